@@ -1,11 +1,5 @@
 add_subdirectory(journal)
-
-if(SLURM_SOURCE_DIR)
-  tollgate_plugin(jobcomp_tollgate SOURCES jobcomp/plugin.cpp LIBRARIES tollgate_journal tollgate_slurm tollgate_state
-                  EXPORTS fini jobcomp_p_set_location jobcomp_p_log_record jobcomp_p_record_job_end
-                          jobcomp_p_record_job_start jobcomp_p_get_jobs)
-  tollgate_plugin(burst_buffer_tollgate SOURCES gate/plugin.cpp LIBRARIES tollgate_slurm ${CMAKE_DL_LIBS} EXPORTS init bb_p_*)
-endif()
+add_subdirectory(jobcomp)
 
 # SQLite and libcurl are for the command alone, and never load into slurmctld.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp budget/*.cpp collect/*.cpp ledger/*.cpp report/*.cpp sacct/*.cpp)

@@ -44,30 +44,19 @@ if(NOT SLURM_PLUGIN_DIR)
   message(STATUS "Slurm's plugin folder was not found; name it with -DSLURM_PLUGIN_DIR, or plugins go to ${SLURM_PLUGIN_DIR}")
 endif()
 
-# Stand-ins for the two headers that Slurm's configure script writes.
-set(generated ${PROJECT_BINARY_DIR}/slurm-headers)
-configure_file(${CMAKE_CURRENT_LIST_DIR}/slurm_config.h.in ${generated}/config.h @ONLY)
-configure_file(${CMAKE_CURRENT_LIST_DIR}/slurm_version.h.in ${generated}/slurm/slurm_version.h @ONLY)
-
+set(shim ${PROJECT_SOURCE_DIR}/common/slurm/shim)
 add_library(slurm_headers INTERFACE)
-target_include_directories(slurm_headers SYSTEM INTERFACE ${generated} ${SLURM_SOURCE_DIR})
+target_include_directories(slurm_headers SYSTEM INTERFACE ${shim}/stand_ins ${SLURM_SOURCE_DIR})
+target_compile_definitions(slurm_headers INTERFACE TG_SLURM_NUMBER=${SLURM_VERSION_NUMBER} TG_SLURM_TEXT="${SLURM_VERSION}")
 
-# tollgate_plugin(NAME SOURCES FILE... EXPORTS SYMBOL... LIBRARIES DEPENDENCY...): the installed target NAME.so.
-# It exports `plugin_name`, `plugin_type`, `plugin_version` and EXPORTS, and leaves Slurm's symbols to whoever loads it.
-function(tollgate_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;EXPORTS;LIBRARIES")
-  list(JOIN arg_EXPORTS "; " exports)
-  set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
-  file(GENERATE OUTPUT ${script} CONTENT "{ global: plugin_name; plugin_type; plugin_version; ${exports}; local: *; };\n")
-
-  add_library(${name}.so MODULE ${arg_SOURCES})
-  set_target_properties(${name}.so PROPERTIES OUTPUT_NAME ${name} PREFIX "" LINK_DEPENDS ${script})
-  target_link_libraries(${name}.so PRIVATE slurm_headers ${arg_LIBRARIES})
-  # nodelete: dlclose must not unmap code that a thread is running. lazy: not every loader has every function.
-  target_link_options(${name}.so PRIVATE LINKER:--version-script=${script},-z,nodelete,-z,lazy,--as-needed)
-  set(component controller)
-  if(name MATCHES "^spank_")
-    set(component node)
-  endif()
-  install(TARGETS ${name}.so LIBRARY DESTINATION ${SLURM_PLUGIN_DIR} COMPONENT ${component})
-endfunction()
+file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS ${shim}/* common/slurm/boundary/* job_submit/plugin/* acct/jobcomp/plugin/*
+     spank/plugin/*)
+set(compile ${PROJECT_SOURCE_DIR}/packaging/build-plugins/compile.sh)
+add_custom_target(plugins ALL)
+foreach(name job_submit burst_buffer jobcomp spank)
+  add_custom_command(OUTPUT ${name}_tollgate.so DEPENDS ${plugin_sources} ${compile} VERBATIM
+                     COMMAND env PLUGIN_SOURCE=${PROJECT_SOURCE_DIR} "CFLAGS=-Wall -Wextra -Wshadow -Wno-unused-parameter -Werror"
+                             bash -c "source ${compile} && compile_plugin ${name} ${SLURM_SOURCE_DIR} ${SLURM_VERSION} ${TOLLGATE_ENGINE_DIR} .")
+  target_sources(plugins PRIVATE ${PROJECT_BINARY_DIR}/${name}_tollgate.so)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}_tollgate.so DESTINATION ${SLURM_PLUGIN_DIR})
+endforeach()

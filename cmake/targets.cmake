@@ -1,8 +1,7 @@
 # tollgate_library(NAME [DEPENDENCY...]): the static library tollgate_NAME, from the C++ files in and below this
-# folder. node/, plugin/ and worker/ are targets of their own.
+# folder.
 function(tollgate_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-  list(FILTER sources EXCLUDE REGEX "^(node|plugin|worker)/")
   add_library(tollgate_${name} STATIC ${sources})
   target_link_libraries(tollgate_${name} PUBLIC ${ARGN})
 endfunction()

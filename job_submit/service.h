@@ -1,12 +1,13 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
-#include <functional>
+#include <memory>
 #include <mutex>
+#include <vector>
 
 #include "job_submit/budgets/budget_keeper.h"
+#include "job_submit/chores/chore.h"
 #include "job_submit/output/decision_queue.h"
 #include "job_submit/output/metrics.h"
 #include "job_submit/output/why_questions.h"
@@ -17,24 +18,27 @@
 
 namespace tollgate {
 
-class Recorder;
+/// Writes to slurmctld's log.
+[[nodiscard]] Log slurm_log();
 
-/// What the hooks read and add to, and the threads that keep it up.
-///
-/// Each thread waits for one thing only, so that none holds up another: the policy's folder, Slurm's locks, the state
-/// folder, or the name service. Only that for budgets needs both the state folder and Slurm's locks, one at a time.
+/// What the hooks read and add to, and the chores that keep it up.
 class Service {
  public:
   /// Loads the policy.
   Service();
-  /// Once started it is never to be destroyed, since its threads may outlast `stop`.
-  void start();
-  /// Does not wait for the threads: the caller may hold a lock of Slurm's that one of them is waiting for.
-  void stop();
+
+  /// Gives each chore a thread. The service is then never to be destroyed.
+  void start_threads();
+  /// Does not wait for them: the caller may hold a lock of Slurm's that one of them is waiting for.
+  void stop_threads();
+  [[nodiscard]] bool has_threads() const { return has_threads_; }
+  /// In place of threads: one step of each chore. No name is looked up.
+  void step();
 
   /// Counts the findings, and queues them for the decision log.
   void log(LoggedDecision&& decision);
 
+  const StateFolder folder;
   PolicyLoader policy;
   slurm::ClusterCache cluster;
   NameCache names;
@@ -43,25 +47,18 @@ class Service {
   WhyQuestions questions;
   BudgetKeeper budgets;
 
- private:
-  void watch_policy();
-  void keep_weights();
-  void warm_names();
-  void record();
-  void write_decisions(Recorder& recorder, std::vector<LoggedDecision>& batch, bool waits_for_gate);
-  void keep_log();
-
-  /// Calls `step` until the service stops, with `pause` in between. What it throws is logged.
-  void repeat(std::chrono::milliseconds pause, const std::function<void()>& step);
-
-  StateFolder folder_;
-  Published<Cluster> last_cluster_;
-  Published<Names> weight_problems_{std::make_shared<const Names>()};
-  Published<Names> log_problems_{std::make_shared<const Names>()};
-  /// From Slurm 23.11 a reconfigure starts a new process.
-  bool follows_reconfigure_;
+  // What one chore tells another.
+  Published<Cluster> last_cluster;
+  Published<Names> weight_problems{std::make_shared<const Names>()};
+  Published<Names> log_problems{std::make_shared<const Names>()};
   /// This controller is in charge, and has looked at what the one before it saved.
-  std::atomic<bool> took_charge_ = false;
+  std::atomic<bool> took_charge = false;
+
+ private:
+  void repeat(Chore& chore);
+
+  std::vector<std::unique_ptr<Chore>> chores_;
+  bool has_threads_ = false;
   std::mutex mutex_;
   std::condition_variable stopping_;
   bool stopped_ = false;

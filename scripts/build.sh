@@ -2,5 +2,5 @@
 # build.sh [TARGET...] builds those targets, or all. build.sh --product builds only what cluster tests need.
 source scripts/common.sh
 
-if [[ ${1:-} == --product ]]; then set -- test_tools tollgate printed_files {job_submit,jobcomp,burst_buffer,spank}_tollgate.so; fi
+if [[ ${1:-} == --product ]]; then set -- test_tools tollgate printed_files plugins tollgate-{engine,spank}.so; fi
 build "$@"

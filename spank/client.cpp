@@ -1,5 +1,7 @@
 #include "spank/client.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -41,61 +43,47 @@ bool is_inherited(std::string_view option, const char* value) {
   return value != nullptr && value == std::getenv(name.c_str());
 }
 
-int take_option(int index, const char* value, int remote) noexcept {
-  try {
-    const std::string_view option = kOptionChannels.at(index).option;
-    if (remote != 0 || is_inherited(option, value)) {
-      return ESPANK_SUCCESS;
-    }
-    // It takes plugins' options, but never calls the hook that sends them.
-    if (std::string_view(program_invocation_short_name) == "scrontab") {
-      slurm_error("scrontab cannot pass on --%s; have the entry run sbatch with it", std::string(option).c_str());
-      return SLURM_ERROR;
-    }
-    const std::string text = value != nullptr ? value : "1";
-    if (const auto error = UserOptions().set(option, text)) {
-      slurm_error("%s", error->text().c_str());
-      return SLURM_ERROR;
-    }
-    given_values().at(index) = text;
-    return ESPANK_SUCCESS;
-  } catch (const std::exception& error) {
-    slurm_error("tollgate: %s", error.what());
-    return SLURM_ERROR;
-  }
-}
-
 }  // namespace
 
-void register_options(spank_t spank) {
+void register_options(const Host& host) {
   given_values();
   for (std::size_t index = 0; index < kOptionChannels.size(); ++index) {
     const auto& [value, usage] = kOptionHelp.at(index);
-    std::string name(kOptionChannels.at(index).option);
-    // Slurm copies the texts.
-    spank_option option{.name = name.data(),
-                        .arginfo = const_cast<char*>(value),
-                        .usage = const_cast<char*>(usage),
-                        .has_arg = value != nullptr ? 1 : 0,
-                        .val = static_cast<int>(index),
-                        .cb = take_option};
-    spank_option_register(spank, &option);
+    const std::string name(kOptionChannels.at(index).option);
+    host.calls.add_option(host.handle, static_cast<int>(index), name.c_str(), value, usage);
   }
 }
 
-bool send_options(spank_t spank) noexcept {
-  const bool is_step = spank_context() == S_CTX_LOCAL && std::getenv("SLURM_JOB_ID") != nullptr;
+bool take_option(const Host& host, int index, const char* value) {
+  const std::string_view option = kOptionChannels.at(index).option;
+  if (is_inherited(option, value)) {
+    return true;
+  }
+  // It takes plugins' options, but never calls the hook that sends them.
+  if (std::string_view(program_invocation_short_name) == "scrontab") {
+    host.log_error(fmt::format("scrontab cannot pass on --{}; have the entry run sbatch with it", option));
+    return false;
+  }
+  const std::string text = value != nullptr ? value : "1";
+  if (const auto error = UserOptions().set(option, text)) {
+    host.log_error(error->text());
+    return false;
+  }
+  given_values().at(index) = text;
+  return true;
+}
+
+bool send_options(const Host& host, bool is_srun) {
+  const bool is_step = is_srun && std::getenv("SLURM_JOB_ID") != nullptr;
   for (std::size_t index = 0; index < kOptionChannels.size(); ++index) {
     const auto& [option, variable] = kOptionChannels[index];
     std::optional<std::string>& value = given_values()[index];
-    const int length = static_cast<int>(option.size());
     if (value && is_step) {
-      slurm_info("--%.*s does nothing for a step inside a job; give it to sbatch or salloc", length, option.data());
+      host.log_info(fmt::format("--{} does nothing for a step inside a job; give it to sbatch or salloc", option));
     }
-    if (!value) {
-      spank_job_control_unsetenv(spank, variable);
-    } else if (spank_job_control_setenv(spank, variable, value->c_str(), 1) != ESPANK_SUCCESS) {
-      slurm_error("--%.*s cannot be sent to the controller", length, option.data());
+    const bool is_sent = host.calls.send_entry(host.handle, variable, value ? value->c_str() : nullptr);
+    if (value && !is_sent) {
+      host.log_error(fmt::format("--{} cannot be sent to the controller", option));
       return false;
     }
     // As with --gres, each component has its own. The other two are for the whole job.

@@ -1,14 +1,17 @@
 #pragma once
 
-#include <slurm/spank.h>
+#include "spank/host.h"
 
 // In sbatch, srun and salloc: the options are only checked and passed on, since SPANK cannot see the request.
 namespace tollgate::spank {
 
 /// Also on the node, to which srun forwards them.
-void register_options(spank_t spank);
+void register_options(const Host& host);
+
+/// False, and the user told, if the value is wrong.
+[[nodiscard]] bool take_option(const Host& host, int index, const char* value);
 
 /// Called once for each component of a job. False, and the user told, if an option that was given cannot be sent.
-[[nodiscard]] bool send_options(spank_t spank) noexcept;
+[[nodiscard]] bool send_options(const Host& host, bool is_srun);
 
 }  // namespace tollgate::spank

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <slurm/spank.h>
-
 #include <ctime>
 #include <optional>
 #include <string>
 
 #include "core/text.h"
+#include "spank/host.h"
 #include "spank/job_output.h"
 
 namespace tollgate::spank {
@@ -19,12 +18,12 @@ class StepPlugin {
   explicit StepPlugin(Names arguments) : arguments_(std::move(arguments)) {}
 
   /// Sets the job's variables.
-  void start_step(spank_t spank);
+  void start_step(const Host& host);
   /// In the task's own process.
   void start_task() const;
-  void end_task(spank_t spank);
+  void end_task(int wait_status) { wait_status_ = wait_status; }
   /// Writes the receipt.
-  void end_step(spank_t spank) const;
+  void end_step(const Host& host) const;
 
  private:
   Names arguments_;

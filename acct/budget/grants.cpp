@@ -20,13 +20,13 @@ GrantEntry read_grant(const SqlStatement& row) {
   grant.user = text(3);
   grant.unit = text(4);
   grant.is_percentage = row.text(5).ends_with('%');
-  grant.amount = or_fail(parse_fraction(row.text(5).substr(0, row.text(5).find('%'))));
+  grant.amount = or_throw(parse_fraction(row.text(5).substr(0, row.text(5).find('%'))));
   grant.from = row.instant(6);
   grant.to = row.is_null(7) ? Instant::max() : row.instant(7);
   grant.months = row.integer(8);
-  grant.zone = or_fail(load_time_zone(text(9)));
-  grant.carry_over = row.text(10) == "all" ? std::nullopt : std::optional(or_fail(parse_fraction(row.text(10))));
-  grant.overdraft = or_fail(parse_fraction(row.text(11)));
+  grant.zone = or_throw(load_time_zone(text(9)));
+  grant.carry_over = row.text(10) == "all" ? std::nullopt : std::optional(or_throw(parse_fraction(row.text(10))));
+  grant.overdraft = or_throw(parse_fraction(row.text(11)));
   grant.partition = text(12);
   grant.rank = row.integer(13);
   grant.refers = row.integer(14);

@@ -92,7 +92,7 @@ std::map<std::string, Statement> make_statements(Ledger& ledger, const Selection
                                                  const Csv& csv) {
   const Period& period = *selection.through;
   const TimeZone zone = ledger.zone();
-  const cctz::civil_month month = or_fail(parse_month(period.name));
+  const cctz::civil_month month = or_throw(parse_month(period.name));
   const Instant begins = selection.after ? selection.after->ends : month_start(month, zone);
   std::vector<Instant> day_ends;
   for (cctz::civil_day day = cctz::civil_day(month) + 1; day < cctz::civil_day(month + 1); ++day) {

@@ -18,7 +18,7 @@ struct CollectOptions {
   std::optional<std::filesystem::path> journal;
   /// For runs that the controller's record does not cover. It is read anew for each batch of them.
   std::filesystem::path policy;
-  std::optional<Installation> installation;
+  std::optional<LocalCluster> installation;
   std::vector<Receiver> receivers;
   /// Asks Slurm's database for the account tree, and may throw. Empty where there is none.
   std::function<Parents()> read_parents = {};

@@ -41,14 +41,14 @@ bool JournalReader::is_read(const Segment& segment) const {
 bool JournalReader::read_some(Ledger& ledger, const std::function<PriceBook()>& open_prices) {
   positions_ = ledger.journal_positions();
 
-  const auto segments = or_fail(list_segments(folder_));
+  const auto segments = or_throw(list_segments(folder_));
   for (const Segment& segment : segments) {
     if (is_read(segment)) {
       continue;
     }
     const auto position = positions_.find(segment.name());
     const std::string text =
-        or_fail(read_segment(segment, position == positions_.end() ? 0 : position->second, kBytesInBatch));
+        or_throw(read_segment(segment, position == positions_.end() ? 0 : position->second, kBytesInBatch));
     if (!text.empty()) {
       take_lines(ledger, open_prices, segment, text);
       return true;

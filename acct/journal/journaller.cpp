@@ -43,6 +43,12 @@ void Journaller::flush(std::chrono::milliseconds patience) {
 void Journaller::write_next() {
   std::unique_lock lock(mutex_);
   added_.wait(lock, [this] { return new_folder_ || (writer_ && waiting_ > 0); });
+  lock.unlock();
+  std::this_thread::sleep_for(write_waiting() ? kGatherFor : kRetryWriteAfter);
+}
+
+bool Journaller::write_waiting() {
+  std::unique_lock lock(mutex_);
   const FindFolder find_folder = std::exchange(new_folder_, nullptr);
   std::vector<JobEnd> endings = std::exchange(queue_, {});
   lock.unlock();
@@ -68,7 +74,7 @@ void Journaller::write_next() {
     written_.notify_all();
   }
   report(error, dropped);
-  std::this_thread::sleep_for(error ? kRetryWriteAfter : kGatherFor);
+  return !error;
 }
 
 void Journaller::report_lost(std::size_t runs) {

@@ -35,6 +35,8 @@ class Journaller {
 
   /// The thread's work, one round at a time: waits for something to write, and tries to.
   void write_next();
+  /// The same with no wait, before or after. False if the disk has failed.
+  bool write_waiting();
 
  private:
   void report_lost(std::size_t runs);

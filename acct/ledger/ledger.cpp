@@ -50,7 +50,7 @@ Entry read_entry(const SqlStatement& row) {
     *field = text();
   }
   run.local_times = unless_null(integer).value_or(posting.source == "import" ? 1 : 0) != 0;
-  posting.gpu_share = row.is_null(column) ? std::nullopt : std::optional(or_fail(parse_fraction(text())));
+  posting.gpu_share = row.is_null(column) ? std::nullopt : std::optional(or_throw(parse_fraction(text())));
   return entry;
 }
 
@@ -80,7 +80,7 @@ Fraction read_amount(const SqlStatement& row, int first) {
   if (row.is_integer(first) && row.is_integer(first + 1) && row.integer(first + 1) != 0) {
     return {row.integer(first), row.integer(first + 1)};
   }
-  return or_fail(parse_fraction(fmt::format("{}/{}", row.text(first), row.text(first + 1))));
+  return or_throw(parse_fraction(fmt::format("{}/{}", row.text(first), row.text(first + 1))));
 }
 
 void add_amount(const SqlStatement& row, int first, Sum& sum) {
@@ -278,7 +278,7 @@ Result<PolicyFiles> Ledger::card(std::int64_t number) {
 
 TimeZone Ledger::zone() {
   SqlStatement query = database_.prepare("SELECT value FROM settings WHERE name = 'timezone'");
-  return query.step() ? or_fail(load_time_zone(std::string(query.text(0)))) : TimeZone();
+  return query.step() ? or_throw(load_time_zone(std::string(query.text(0)))) : TimeZone();
 }
 
 void Ledger::set_zone(const TimeZone& zone) {

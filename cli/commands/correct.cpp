@@ -74,7 +74,7 @@ std::vector<acct::Entry> correct_runs(const Arguments& arguments, acct::Ledger& 
     std::string unit = arguments.get("--unit").value_or("");
     try {
       unit = unit.empty() ? unit : EntryNames(arguments, ledger).unit(unit);
-    } catch (const acct::BadInput& doubt) {
+    } catch (const BadInput& doubt) {
       print_note(printable(doubt.what()));  // it may be an earlier policy's
     }
     return acct::correct_to(ledger, correction, *amount, unit);
@@ -87,7 +87,7 @@ std::vector<acct::Entry> correct_runs(const Arguments& arguments, acct::Ledger& 
     print_remarks(left_alone, "left alone");
     print_remarks(caveats, "charged with a warning");
     return added;
-  } catch (const acct::BadInput&) {
+  } catch (const BadInput&) {
     print_remarks(left_alone, "left alone");
     throw;
   }
@@ -102,17 +102,17 @@ template <int Sign>
 Exit run_without_job(const Arguments& arguments) {
   const Fraction amount = *amount_argument(arguments);
   if (amount <= 0) {
-    throw acct::BadInput("--amount is more than 0: `credit` lowers an account's bill, and `debit` raises it");
+    throw BadInput("--amount is more than 0: `credit` lowers an account's bill, and `debit` raises it");
   }
   acct::Ledger ledger = ledger_to_write(arguments, acct::Access::write);
   const TimeZone zone = ledger.zone();
   EntryNames names(arguments, ledger);
   const Instant now = current_instant();
-  const acct::FinishedRun whose{.user = arguments.get("--user").value_or(""),
-                                .account = names.account(*arguments.get("--account")),
-                                .end = date_argument(arguments, "--at", zone).value_or(now)};
+  const FinishedRun whose{.user = arguments.get("--user").value_or(""),
+                          .account = names.account(*arguments.get("--account")),
+                          .end = date_argument(arguments, "--at", zone).value_or(now)};
   if (whose.end > now || whose.end < Instant(std::chrono::sys_days(std::chrono::year(2000) / 1 / 1))) {
-    throw acct::BadInput("--at is in the future, or before the year 2000");
+    throw BadInput("--at is in the future, or before the year 2000");
   }
   const acct::Correction correction{{}, *arguments.get("--reason"), author_of_entry(), arguments.has("--dry-run")};
   const std::string unit = names.unit(arguments.get("--unit").value_or(""));

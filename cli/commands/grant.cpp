@@ -103,7 +103,7 @@ class GrantReader {
                              std::back_inserter(partitions_.emplace()), &Partition::name);
     }
     if (!partitions_->empty() && !contains(*partitions_, name)) {
-      throw acct::BadInput(fmt::format("the cluster has no partition `{}`; {}", name, suggest(name, *partitions_)));
+      throw BadInput(fmt::format("the cluster has no partition `{}`; {}", name, suggest(name, *partitions_)));
     }
   }
 
@@ -124,7 +124,7 @@ GrantEntries grants_in_file(const std::string& file, GrantReader& reader, const 
   const Names unknown =
       acct::read_table(or_fail(read_file(file)), file, acct::grant_columns(), [&](const acct::TableRow& row) {
         if (row["id"].empty()) {
-          throw acct::BadInput("the id is empty");
+          throw BadInput("the id is empty");
         }
         std::ranges::for_each(row.cells, [&](const auto& cell) { add_once(present, cell.first); });
         const auto found = by_key.find(row["id"]);
@@ -132,7 +132,7 @@ GrantEntries grants_in_file(const std::string& file, GrantReader& reader, const 
         const auto [earlier, is_new] = by_key.try_emplace(entry.key, entry.grant);
         entry.grant.from = row["from"].empty() ? earlier->second.from : entry.grant.from;
         if (!acct::is_same_grant(earlier->second, entry.grant)) {
-          throw acct::BadInput(fmt::format(
+          throw BadInput(fmt::format(
               "the id `{}` is that of another grant; to change one, undo it and give the row a new id", entry.key));
         }
         is_new ? added.push_back(std::move(entry)) : void(++known);
@@ -140,7 +140,7 @@ GrantEntries grants_in_file(const std::string& file, GrantReader& reader, const 
   for (const std::string& name : unknown) {
     // Such a column would be a term that is silently lost.
     if (const auto likely = acct::column_meant_by(name, present); likely && !present.empty()) {
-      throw acct::BadInput(fmt::format("{} has a column `{}`; did you mean `{}`?", file, name, *likely));
+      throw BadInput(fmt::format("{} has a column `{}`; did you mean `{}`?", file, name, *likely));
     }
   }
   if (!unknown.empty()) {
@@ -216,7 +216,7 @@ Exit run_transfer(const Arguments& arguments) {
   const std::string reason = *arguments.get("--reason");
   acct::require_reason(reason);
   if (amount <= 0 || from == to) {
-    throw acct::BadInput("a transfer is of more than 0, and to another account");
+    throw BadInput("a transfer is of more than 0, and to another account");
   }
   const std::int64_t seen = acct::last_grant_number(ledger);
   std::string why_no_holds;
@@ -229,7 +229,7 @@ Exit run_transfer(const Arguments& arguments) {
   const Fraction free =
       row == rows.end() ? 0 : std::max<Fraction>(exact_at(*row, "balance") - exact_at(*row, "held"), 0);
   if (amount > free) {
-    throw acct::BadInput(fmt::format("{} has only {} {} that is neither used nor held", from, free.decimal(), unit));
+    throw BadInput(fmt::format("{} has only {} {} that is neither used nor held", from, free.decimal(), unit));
   }
   const Json receiver = balances_from_ledger(ledger, to, std::nullopt, why_no_holds).at("rows");
   if (std::ranges::any_of(receiver, [&](const Json& it) {
@@ -241,7 +241,7 @@ Exit run_transfer(const Arguments& arguments) {
   return print_grants(
       arguments, acct::append_grants(ledger, arguments.has("--dry-run"), [&](const GrantEntries& so_far) {
         if (so_far.back().grant.number != seen) {
-          throw acct::Failure("another grant or transfer has just been entered; run this again");
+          throw Failure("another grant or transfer has just been entered; run this again");
         }
         GrantEntries entries;
         Fraction left = amount;

@@ -9,7 +9,7 @@ namespace tollgate::cli {
 namespace {
 
 Exit run_import(const Arguments& arguments) {
-  acct::PriceBook prices = price_book_argument(arguments);
+  PriceBook prices = price_book_argument(arguments);
   const acct::ImportOptions options{.zone = zone_argument(arguments, prices.newest().policy->zone),
                                     .zone_assumed = !arguments.has("--timezone"),
                                     .cluster = to_lower(arguments.get("--cluster-name").value_or(""))};
@@ -37,7 +37,7 @@ Exit run_import(const Arguments& arguments) {
                          options, intake, skipped);
     }
     arguments.has("--dry-run") ? intake.rehearse() : intake.commit();
-  } catch (const acct::BadInput& error) {
+  } catch (const BadInput& error) {
     throw CommandError(printable(error.what()) + "\nNothing was imported.", Exit::no);
   }
   print_intake(arguments, intake.summary(), skipped);

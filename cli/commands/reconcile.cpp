@@ -46,7 +46,7 @@ std::string with_steps_of_requeued(std::string allocations, const std::function<
 }
 
 Exit run_reconcile(const Arguments& arguments) {
-  acct::PriceBook prices = price_book_argument(arguments);
+  PriceBook prices = price_book_argument(arguments);
   const TimeZone zone = prices.newest().policy->zone;
   const acct::Selection period = span_argument(arguments, zone);
   const Instant to = period.to.value_or(current_instant() + std::chrono::seconds(1));

@@ -47,7 +47,7 @@ void check_price_record(const DoctorInput& input, DoctorReport& report) {
     Names jobs;
     const acct::Selection recent{.dated_by = acct::DatedBy::recorded, .from = input.now - kRemindFor};
     const auto look = [&](const acct::SqlStatement& row) {
-      if (row.text(1) == acct::kBeganBeforeRecord) {
+      if (row.text(1) == kBeganBeforeRecord) {
         jobs.emplace_back(row.text(0));
       }
     };
@@ -60,7 +60,7 @@ void check_price_record(const DoctorInput& input, DoctorReport& report) {
                        jobs.size(), folder.cards().string()),
            kAction, "tollgate report --job " + printable(jobs.front())});
     }
-  } catch (const acct::Failure&) {
+  } catch (const Failure&) {
     return;  // the collector's status says why there is no ledger to read
   }
 }

@@ -40,7 +40,7 @@ std::string author_of_entry() {
   return behind_sudo != nullptr ? behind_sudo : caller != nullptr ? caller->pw_name : std::to_string(::getuid());
 }
 
-std::optional<acct::Installation> local_installation() {
+std::optional<LocalCluster> local_installation() {
   const auto conf = local_slurm_conf();
   if (!conf) {
     return std::nullopt;
@@ -48,8 +48,8 @@ std::optional<acct::Installation> local_installation() {
   const auto has = [&](const char* key, const char* word) {
     return to_lower(conf->text(key)).find(word) != std::string::npos;
   };
-  return acct::Installation{to_lower(conf->text("ClusterName")), StateFolder(state_save_location(*conf)),
-                            !has("GresTypes", "gpu") || has("AccountingStorageTRES", "gres/gpu")};
+  return LocalCluster{to_lower(conf->text("ClusterName")), StateFolder(state_save_location(*conf)),
+                      !has("GresTypes", "gpu") || has("AccountingStorageTRES", "gres/gpu")};
 }
 
 std::optional<std::filesystem::path> local_journal() {
@@ -60,15 +60,15 @@ std::optional<std::filesystem::path> local_journal() {
   return journal_folder(state_save_location(*conf), conf->text("JobCompLoc"));
 }
 
-std::shared_ptr<const acct::PolicySnapshot> policy_snapshot_argument(const Arguments& arguments) {
+std::shared_ptr<const PolicySnapshot> policy_snapshot_argument(const Arguments& arguments) {
   if (!policy_argument(arguments)->billing) {
     throw CommandError("the policy has no prices; add a `billing` section", Exit::no);
   }
   Diagnostics shown_already;
-  return acct::read_snapshot(policy_path(arguments), shown_already);
+  return read_snapshot(policy_path(arguments), shown_already);
 }
 
-acct::PriceBook price_book_argument(const Arguments& arguments) {
+PriceBook price_book_argument(const Arguments& arguments) {
   return {policy_snapshot_argument(arguments), arguments.has("--no-record") ? std::nullopt : local_installation()};
 }
 

@@ -23,14 +23,14 @@ inline constexpr Option kSpreadsheetOption{
     "--spreadsheet", "", "Print CSV in which a spreadsheet reads dates as dates, and no fraction as one"};
 inline constexpr Option kDryRunOption{"--dry-run", "", "Say what would be added, and add nothing"};
 
-/// Runs a command, and makes acct::BadInput its exit status of 1.
+/// Runs a command, and makes BadInput its exit status of 1.
 template <Exit (*Run)(const Arguments&)>
 Exit refusing_bad_input(const Arguments& arguments) {
   try {
     return Run(arguments);
-  } catch (const acct::BadChoice& error) {
+  } catch (const BadChoice& error) {
     throw CommandError(error.what(), Exit::no);
-  } catch (const acct::BadInput& error) {
+  } catch (const BadInput& error) {
     throw CommandError(printable(error.what()), Exit::no);
   }
 }
@@ -45,13 +45,13 @@ Exit refusing_bad_input(const Arguments& arguments) {
 
 /// Nothing on a machine with no slurm.conf.
 [[nodiscard]] std::optional<SlurmConf> local_slurm_conf();
-[[nodiscard]] std::optional<acct::Installation> local_installation();
+[[nodiscard]] std::optional<LocalCluster> local_installation();
 /// Nothing unless slurm.conf has our accounting plugin.
 [[nodiscard]] std::optional<std::filesystem::path> local_journal();
 
 /// These stop unless the policy is valid and has prices.
-[[nodiscard]] std::shared_ptr<const acct::PolicySnapshot> policy_snapshot_argument(const Arguments& arguments);
-[[nodiscard]] acct::PriceBook price_book_argument(const Arguments& arguments);
+[[nodiscard]] std::shared_ptr<const PolicySnapshot> policy_snapshot_argument(const Arguments& arguments);
+[[nodiscard]] PriceBook price_book_argument(const Arguments& arguments);
 
 /// --timezone, else `otherwise`.
 [[nodiscard]] TimeZone zone_argument(const Arguments& arguments, const TimeZone& otherwise);

@@ -74,7 +74,7 @@ EntryNames::EntryNames(const Arguments& arguments, acct::Ledger& ledger)
 std::string EntryNames::account(const std::string& typed) {
   std::string name = to_lower(trim(typed));
   if (name.empty() || printable(name) != name || name.find(',') != std::string::npos) {
-    throw acct::BadInput(fmt::format("`{}` is not the name of one account", name));
+    throw BadInput(fmt::format("`{}` is not the name of one account", name));
   }
   if (!accounts_.contains(name) && std::exchange(may_ask_slurm_, false)) {
     if (!dry_run_) {
@@ -88,7 +88,7 @@ std::string EntryNames::account(const std::string& typed) {
   }
   if (!accounts_.contains(name)) {
     if (has_tree_ && !ledger_->has_name("account", name)) {
-      throw acct::BadInput(unknown_name("account", name, {accounts_.begin(), accounts_.end()}));
+      throw BadInput(unknown_name("account", name, {accounts_.begin(), accounts_.end()}));
     }
     if (!known_) {
       known_ = ledger_->names_in("account");
@@ -104,7 +104,7 @@ std::string EntryNames::account(const std::string& typed) {
 std::string EntryNames::unit(const std::string& typed) const {
   const Billing* billing = policy_ ? policy_->billing.get() : nullptr;
   if (billing == nullptr && typed.empty()) {
-    throw acct::BadInput("there is no policy with prices to take the unit from; give --unit or --policy");
+    throw BadInput("there is no policy with prices to take the unit from; give --unit or --policy");
   }
   if (billing == nullptr || typed.empty()) {
     return typed.empty() ? billing->unit : typed;
@@ -114,7 +114,7 @@ std::string EntryNames::unit(const std::string& typed) const {
     std::ranges::for_each(card.prices, [&](const Price& price) { add_once(units, price.terms.unit); });
   }
   if (!contains(units, typed)) {
-    throw acct::BadInput(fmt::format("the policy has no unit `{}`; {}", typed, suggest(typed, units)));
+    throw BadInput(fmt::format("the policy has no unit `{}`; {}", typed, suggest(typed, units)));
   }
   return typed;
 }

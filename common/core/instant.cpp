@@ -2,11 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <ctime>
+#include <atomic>
 
 #include "core/text.h"
 
 namespace tollgate {
+namespace {
+
+constinit std::atomic<std::time_t (*)()> wall_clock{[] { return std::time(nullptr); }};
+
+}  // namespace
 
 Result<TimeZone> load_time_zone(const std::string& name) {
   TimeZone zone;
@@ -35,6 +40,8 @@ std::string format_instant(Instant instant, const TimeZone& zone) {
   return cctz::format("%E4Y-%m-%dT%H:%M:%S%Ez", instant, zone);
 }
 
-Instant current_instant() { return instant_of(std::time(nullptr)); }
+Instant current_instant() { return instant_of(wall_clock.load(std::memory_order_relaxed)()); }
+
+void set_wall_clock(std::time_t (*clock)()) { wall_clock = clock; }
 
 }  // namespace tollgate

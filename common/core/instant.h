@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <string>
 #include <string_view>
 
@@ -30,5 +31,7 @@ Result<Instant> parse_instant(std::string_view text, const TimeZone& zone);
 /// The wall clock, for the programs; the libraries take the time as an argument. It is the clock that Slurm dates
 /// jobs with, which lags the precise one by some milliseconds, so both agree on the period that a run starts in.
 [[nodiscard]] Instant current_instant();
+/// The engine takes its time from whoever has started it.
+void set_wall_clock(std::time_t (*clock)());
 
 }  // namespace tollgate

@@ -5,7 +5,7 @@
 
 #include "core/result.h"
 
-namespace tollgate::acct {
+namespace tollgate {
 
 /// Ends the work in hand, which is rolled back. The text is for the admin.
 struct Failure : std::runtime_error {
@@ -23,11 +23,11 @@ struct BadChoice : BadInput {
 };
 
 template <typename T>
-T or_fail(Result<T> result) {
+T or_throw(Result<T> result) {
   if (!result) {
     throw Failure(result.error().text());
   }
   return std::move(*result);
 }
 
-}  // namespace tollgate::acct
+}  // namespace tollgate

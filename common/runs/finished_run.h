@@ -9,7 +9,7 @@
 
 #include "core/instant.h"
 
-namespace tollgate::acct {
+namespace tollgate {
 
 /// Slurm's times are 32 bits wide. Readers refuse more, so that no sum of them can overflow.
 inline constexpr std::int64_t kMaxSeconds = std::int64_t{1} << 33U;
@@ -47,4 +47,4 @@ struct FinishedRun {
   bool operator==(const FinishedRun&) const = default;
 };
 
-}  // namespace tollgate::acct
+}  // namespace tollgate

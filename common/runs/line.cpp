@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "model/run.h"
 
-namespace tollgate::acct {
+namespace tollgate {
 namespace {
 
 using LineJson = nlohmann::ordered_json;
@@ -108,4 +108,4 @@ Result<JournalLine> parse_journal_line(std::string_view text) {
   }
 }
 
-}  // namespace tollgate::acct
+}  // namespace tollgate

@@ -8,7 +8,7 @@
 #include "core/result.h"
 #include "runs/finished_run.h"
 
-namespace tollgate::acct {
+namespace tollgate {
 
 inline constexpr std::int64_t kJournalVersion = 1;
 inline constexpr std::size_t kMaxJournalLine = std::size_t{64} << 10U;
@@ -29,4 +29,4 @@ Result<JournalLine> parse_journal_line(std::string_view text);
 /// The version that a line begins with, if it begins like one of the journal's.
 [[nodiscard]] std::optional<std::int64_t> journal_line_version(std::string_view text);
 
-}  // namespace tollgate::acct
+}  // namespace tollgate

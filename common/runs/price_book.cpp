@@ -8,7 +8,7 @@
 #include "policy/billing/billing.h"
 #include "runs/failure.h"
 
-namespace tollgate::acct {
+namespace tollgate {
 namespace {
 
 std::shared_ptr<const PolicySnapshot> make_snapshot(std::shared_ptr<const Policy> policy, PolicyFiles files) {
@@ -20,7 +20,7 @@ std::shared_ptr<const PolicySnapshot> make_snapshot(std::shared_ptr<const Policy
 }  // namespace
 
 std::shared_ptr<const PolicySnapshot> read_snapshot(const std::filesystem::path& path, Diagnostics& diagnostics) {
-  PolicyFiles files{.policy = or_fail(read_file(path))};
+  PolicyFiles files{.policy = or_throw(read_file(path))};
   const auto read_named = [&](const std::string& name) {
     auto content = read_file(path.parent_path() / name);
     files.named[name] = content ? *content : "";
@@ -49,7 +49,7 @@ Run run_to_price(const FinishedRun& run) {
           std::move(*tres), run.start,   run.elapsed, {},       run.cluster};
 }
 
-PriceBook::PriceBook(std::shared_ptr<const PolicySnapshot> current, std::optional<Installation> installation)
+PriceBook::PriceBook(std::shared_ptr<const PolicySnapshot> current, std::optional<LocalCluster> installation)
     : current_(std::move(current)) {
   if (installation) {
     auto record = list_recorded_cards(installation->state);
@@ -66,7 +66,7 @@ PriceBook::PriceBook(std::shared_ptr<const PolicySnapshot> current, std::optiona
 const PolicySnapshot& PriceBook::recorded(const RecordedCard& card) {
   auto& snapshot = loaded_[card.from];
   if (!snapshot) {
-    snapshot = or_fail(restore_snapshot(card.path.string(), or_fail(read_packed_policy(card.path))));
+    snapshot = or_throw(restore_snapshot(card.path.string(), or_throw(read_packed_policy(card.path))));
   }
   return *snapshot;
 }
@@ -89,4 +89,4 @@ const PolicySnapshot& PriceBook::snapshot_for(const FinishedRun& run) {
   return newest();
 }
 
-}  // namespace tollgate::acct
+}  // namespace tollgate

@@ -8,13 +8,13 @@
 
 #include "model/run.h"
 #include "policy/load/load.h"
+#include "runs/card_record.h"
 #include "runs/finished_run.h"
-#include "state/card_record.h"
 
-namespace tollgate::acct {
+namespace tollgate {
 
 /// The controller on this machine.
-struct Installation {
+struct LocalCluster {
   /// In lower case, as Slurm keeps it.
   std::string cluster;
   StateFolder state;
@@ -47,7 +47,7 @@ inline constexpr std::string_view kBeganBeforeRecord =
 class PriceBook {
  public:
   /// `current` may be null. With no `installation` there is no record. Throws Failure if that cannot be read.
-  PriceBook(std::shared_ptr<const PolicySnapshot> current, std::optional<Installation> installation);
+  PriceBook(std::shared_ptr<const PolicySnapshot> current, std::optional<LocalCluster> installation);
 
   /// It lasts as long as the book.
   [[nodiscard]] const PolicySnapshot& snapshot_for(const FinishedRun& run);
@@ -74,4 +74,4 @@ class PriceBook {
   std::map<Instant, std::shared_ptr<const PolicySnapshot>> loaded_;
 };
 
-}  // namespace tollgate::acct
+}  // namespace tollgate

@@ -11,7 +11,7 @@
 #include "core/file.h"
 #include "core/text.h"
 
-namespace tollgate::acct {
+namespace tollgate {
 
 Result<std::vector<Segment>> list_segments(const std::filesystem::path& folder) {
   std::vector<Segment> segments;
@@ -49,4 +49,4 @@ std::int64_t total_size(const std::vector<Segment>& segments) {
                                [](const Segment& segment) { return segment.size; });
 }
 
-}  // namespace tollgate::acct
+}  // namespace tollgate

@@ -10,7 +10,7 @@
 #include "core/result.h"
 
 // The journal is a folder of segments. Each has one writer, which only appends, and only in the segment's first hour.
-namespace tollgate::acct {
+namespace tollgate {
 
 inline constexpr std::string_view kSegmentExtension = ".jsonl";
 inline constexpr std::chrono::hours kSegmentWrittenFor{1};
@@ -33,4 +33,4 @@ Result<std::string> read_segment(const Segment& segment, std::int64_t position, 
 
 [[nodiscard]] std::int64_t total_size(const std::vector<Segment>& segments);
 
-}  // namespace tollgate::acct
+}  // namespace tollgate

@@ -2,15 +2,17 @@
 
 #include <type_traits>
 
-#include "slurm/shim/visit.h"
+#include "slurm/visit.h"
 
 namespace tollgate::slurm {
 
-bool is_operator(std::uint32_t uid) { return tg_is_operator(uid); }
+bool is_operator(std::uint32_t uid) { return plugin.is_operator(uid); }
 
 std::optional<DatabaseUser> find_user(std::uint32_t uid) {
   std::optional<DatabaseUser> found;
-  visit(tg_find_user, [&](const tg_user* user) { found = {text_of(user->name), text_of(user->default_account)}; }, uid);
+  visit(
+      plugin.find_user, [&](const tg_user* user) { found = {text_of(user->name), text_of(user->default_account)}; },
+      uid);
   return found;
 }
 
@@ -24,8 +26,8 @@ std::optional<Association> find_association(std::uint32_t uid, std::string_view 
     }
   };
   Visitor<decltype(collect)> visitor{collect};
-  tg_find_association(decltype(visitor)::call, decltype(visitor)::call, &visitor, uid, std::string(account).c_str(),
-                      partition.empty() ? nullptr : std::string(partition).c_str());
+  plugin.find_association(decltype(visitor)::call, decltype(visitor)::call, &visitor, uid, std::string(account).c_str(),
+                          partition.empty() ? nullptr : std::string(partition).c_str());
   visitor.rethrow();
   return found;
 }
@@ -33,21 +35,22 @@ std::optional<Association> find_association(std::uint32_t uid, std::string_view 
 Names account_line(std::string_view account) {
   Names names;
   visit(
-      tg_each_account_in_line, [&](const char* name) { names.push_back(text_of(name)); }, std::string(account).c_str());
+      plugin.each_account_in_line, [&](const char* name) { names.push_back(text_of(name)); },
+      std::string(account).c_str());
   return names;
 }
 
-Names sent_identity(const job_desc_msg_t& message) {
+Names sent_identity(const tg_request& message) {
   Names names;
-  visit(tg_each_sent_name, [&](const char* name) { names.push_back(text_of(name)); }, &message);
+  visit(plugin.each_sent_name, [&](const char* name) { names.push_back(text_of(name)); }, &message);
   return names;
 }
 
-std::size_t user_count() { return static_cast<std::size_t>(tg_user_count()); }
+std::size_t user_count() { return static_cast<std::size_t>(plugin.user_count()); }
 
 std::vector<std::uint32_t> user_ids() {
   std::vector<std::uint32_t> uids;
-  visit(tg_each_user, [&](const tg_user* user) { uids.push_back(user->uid); });
+  visit(plugin.each_user, [&](const tg_user* user) { uids.push_back(user->uid); });
   return uids;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <slurm/slurm.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -10,6 +8,7 @@
 #include <vector>
 
 #include "model/user.h"
+#include "slurm/plugin.h"
 
 // The controller's copy of the accounting database. Nothing here asks slurmdbd or the name service.
 namespace tollgate::slurm {
@@ -32,6 +31,6 @@ struct DatabaseUser {
 [[nodiscard]] std::vector<std::uint32_t> user_ids();
 
 /// The owner's name and then their groups, if the client sent them, as it does under AuthInfo=use_client_ids.
-[[nodiscard]] Names sent_identity(const job_desc_msg_t& message);
+[[nodiscard]] Names sent_identity(const tg_request& message);
 
 }  // namespace tollgate::slurm

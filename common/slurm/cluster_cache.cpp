@@ -3,7 +3,7 @@
 #include <functional>
 #include <string_view>
 
-#include "slurm/shim/visit.h"
+#include "slurm/visit.h"
 
 namespace tollgate::slurm {
 namespace {
@@ -33,17 +33,17 @@ class Fingerprint {
 };
 
 std::size_t settings_fingerprint() {
-  const tg_settings it = tg_read_settings();
+  const tg_settings it = plugin.read_settings();
   Fingerprint print;
   print.add(it.by_node, it.by_socket, it.by_core, it.allocates_memory, it.one_task_per_core,
-            it.allow_spec_resources_usage, it.max_tres, it.max_tres_gres, it.defaults, tg_last_changes().settings);
+            it.allow_spec_resources_usage, it.max_tres, it.max_tres_gres, it.defaults, plugin.last_changes().settings);
   return print.value();
 }
 
 std::size_t partitions_fingerprint() {
   Fingerprint print;
-  print.add(tg_read_settings().default_partition);
-  visit(tg_each_partition, [&](const tg_partition* it) {
+  print.add(plugin.read_settings().default_partition);
+  visit(plugin.each_partition, [&](const tg_partition* it) {
     print.add(it->name, it->alternate, it->allow_accounts, it->deny_accounts, it->allow_qos, it->node_list,
               it->max_time, it->default_time, it->min_nodes, it->max_nodes, it->max_cpus_per_node, it->exclusive,
               it->takes_submissions, it->by_socket, it->by_core, it->allocates_memory, it->defaults);
@@ -53,7 +53,7 @@ std::size_t partitions_fingerprint() {
 
 std::size_t reservations_fingerprint() {
   Fingerprint print;
-  visit(tg_each_reservation, [&](const tg_reservation* it) {
+  visit(plugin.each_reservation, [&](const tg_reservation* it) {
     print.add(it->name, it->partition, it->start, it->end, it->node_count, it->maintenance, it->node_list);
   });
   return print.value();
@@ -62,16 +62,16 @@ std::size_t reservations_fingerprint() {
 /// `scontrol update NodeName=...` changes a node's features or GRES by changing its class or moving it to another.
 std::size_t node_classes_fingerprint() {
   Fingerprint print;
-  print.add(tg_node_class_count());
+  print.add(plugin.node_class_count());
   visit(
-      tg_each_node_class, [&](const tg_node_class* it) { print.add(it->node_list, it->gres, it->features); },
+      plugin.each_node_class, [&](const tg_node_class* it) { print.add(it->node_list, it->gres, it->features); },
       kMostNodeClasses);
   return print.value();
 }
 
 std::size_t nodes_fingerprint() {
   Fingerprint print;
-  visit(tg_each_node, [&](const tg_node* it) {
+  visit(plugin.each_node, [&](const tg_node* it) {
     print.add(it->name, it->gres, it->features, it->memory, it->mem_spec_limit, it->sockets, it->cores_per_socket,
               it->threads_per_core, it->cpus, it->core_spec_count);
   });
@@ -80,7 +80,7 @@ std::size_t nodes_fingerprint() {
 
 std::size_t tres_fingerprint() {
   Fingerprint print;
-  visit(tg_each_tres, [&](const char* name) { print.add(name); });
+  visit(plugin.each_tres, [&](const char* name) { print.add(name); });
   return print.value();
 }
 
@@ -97,7 +97,7 @@ bool ClusterCache::Part::changed(std::time_t changed_at, std::time_t now, std::s
 }
 
 std::shared_ptr<const Cluster> ClusterCache::get(std::time_t now) {
-  const tg_changes last = tg_last_changes();
+  const tg_changes last = plugin.last_changes();
   const std::lock_guard guard(mutex_);
   const bool settings_changed = settings_.changed(last.settings, now, settings_fingerprint);
   bool changed = settings_changed;
@@ -123,7 +123,7 @@ std::shared_ptr<const Cluster> ClusterCache::get(std::time_t now) {
 
 std::shared_ptr<const Cluster> ClusterCache::get_thoroughly(const ClusterLock& /*lock*/, std::time_t now) {
   bool changed = awaits_nodes_.exchange(false);
-  changed |= nodes_.changed(tg_last_changes().nodes, now, nodes_fingerprint);
+  changed |= nodes_.changed(plugin.last_changes().nodes, now, nodes_fingerprint);
   changed |= tres_.changed(now, now, tres_fingerprint);
   if (changed) {
     // Before the mutex is taken, so that no hook waits for it.

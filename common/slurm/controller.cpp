@@ -1,9 +1,10 @@
 #include "slurm/controller.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "slurm/shim/log.h"
-#include "slurm/shim/visit.h"
+#include "slurm/visit.h"
 
 namespace tollgate::slurm {
 namespace {
@@ -11,51 +12,51 @@ namespace {
 void log_lines(bool is_error, std::string_view lines) {
   while (!lines.empty()) {
     const std::string_view line = lines.substr(0, lines.find('\n'));
-    tg_log(is_error, ("tollgate: " + std::string(line)).c_str());
+    plugin.log(is_error, ("tollgate: " + std::string(line)).c_str());
     lines.remove_prefix(std::min(line.size() + 1, lines.size()));
   }
 }
 
 }  // namespace
 
-std::string version() { return SLURM_VERSION_STRING; }
+std::string version() { return fmt::format("{}.{:02}.{}", release().year, release().month, plugin.release & 0xffU); }
 
-std::filesystem::path state_save_location() { return text_of(tg_state_save_location()); }
+std::filesystem::path state_save_location() { return text_of(plugin.read_locations().state_save_location); }
 
 std::filesystem::path config_path(const char* name) {
-  char* text = tg_config_path(name);
+  char* text = plugin.config_path(name);
   const std::filesystem::path path = text_of(text);
-  tg_assign(&text, nullptr);
+  plugin.assign(&text, nullptr);
   return std::filesystem::absolute(path);
 }
 
-bool in_charge() { return tg_in_charge(); }
+bool in_charge() { return plugin.in_charge(); }
 
-std::time_t last_partition_change() { return tg_last_partition_change(); }
+std::time_t last_partition_change() { return plugin.last_partition_change(); }
 
 void log_info(std::string_view lines) { log_lines(false, lines); }
 
 void log_error(std::string_view lines) { log_lines(true, lines); }
 
-ClusterLock::ClusterLock() : is_held_(tg_lock_cluster()) {}
+ClusterLock::ClusterLock() : is_held_(plugin.lock_cluster()) {}
 
 ClusterLock::~ClusterLock() {
   if (is_held_) {
-    tg_unlock_cluster();
+    plugin.unlock_cluster();
   }
 }
 
 std::map<std::string, std::string> billing_weights(const ClusterLock& /*lock*/) {
   std::map<std::string, std::string> weights;
-  visit(tg_each_partition, [&](const tg_partition* partition) {
+  visit(plugin.each_partition, [&](const tg_partition* partition) {
     weights[text_of(partition->name)] = text_of(partition->billing_weights);
   });
   return weights;
 }
 
 std::optional<Error> set_billing_weights(const std::string& partition, const std::string& weights) {
-  const int code = tg_set_billing_weights(partition.c_str(), weights.c_str());
-  return code == SLURM_SUCCESS ? std::nullopt : std::optional(Error{text_of(slurm_strerror(code))});
+  const char* fault = plugin.set_billing_weights(partition.c_str(), weights.c_str());
+  return fault == nullptr ? std::nullopt : std::optional(Error{fault});
 }
 
 }  // namespace tollgate::slurm

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/result.h"
+#include "slurm/plugin.h"
 
 // The slurmctld that has loaded the plugin.
 namespace tollgate::slurm {

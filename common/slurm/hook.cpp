@@ -6,31 +6,17 @@
 #include <random>
 
 #include "slurm/request.h"
-#include "slurm/shim/visit.h"
 
 namespace tollgate::slurm {
 namespace {
 
-/// The mark that this thread put on the last update. It stands in `submit_line`, which updates leave unused, because
-/// the message's address could also be that of the next.
-thread_local std::string update_mark;
-
-/// That update as it was before this thread wrote to it.
-struct EditedUpdate {
-  Request change;
-  std::uint64_t flags;
-};
-
-thread_local std::optional<EditedUpdate> edited_update;
-thread_local bool first_component_is_batch = false;
-
-Result<Request> read_change(job_desc_msg_t& message) {
+Result<Request> read_change(tg_request& message, UpdateEdits& edits) {
   Result<Request> change = read_request(message);
-  if (change && edited_update) {
-    edited_update->change.array = change->array;  // ThrottleUpdate sets it for each record
-    write_changes(message, *change, edited_update->change);
-    message.bitflags = edited_update->flags;
-    change = edited_update->change;
+  if (change && edits.sent) {
+    edits.sent->change.array = change->array;  // ThrottleUpdate sets it for each record
+    write_changes(message, *change, edits.sent->change);
+    message.flags = edits.sent->flags;
+    change = edits.sent->change;
   }
   if (change) {
     change->submit_host.reset();  // Slurm puts the caller's host there
@@ -55,32 +41,27 @@ std::string without_states(std::string_view dependencies) {
 
 }  // namespace
 
-bool is_component(const job_desc_msg_t& message) {
-  // Slurm leaves the offset at 0 for these two, which cannot be heterogeneous.
-  const bool stands_alone = message.crontab_entry != nullptr || message.fed_siblings_viable != 0;
-  return message.het_job_offset != NO_VAL && (message.het_job_offset != 0 || !stands_alone);
+bool is_component(const tg_request& message) {
+  return message.component != TG_UNSET32 && (message.component != 0 || !message.stands_alone);
 }
 
-Result<Request> read_submission(const job_desc_msg_t& message) {
+Result<Request> read_submission(const tg_request& message, bool job_has_script) {
   Result<Request> request = read_request(message);
   if (request) {
     request->heterogeneous = is_component(message);
-    if (message.het_job_offset == 0) {
-      first_component_is_batch = message.script != nullptr;
-    }
-    request->interactive = request->heterogeneous ? !first_component_is_batch : message.script == nullptr;
+    request->interactive = !job_has_script;
   }
   return request;
 }
 
-StoredJob read_stored_job(job_record& job) {
-  job_desc_msg_t message;
-  const tg_job facts = tg_describe_job(&job, &message);
+StoredJob read_stored_job(tg_record& job) {
+  tg_request message;
+  const tg_job facts = plugin.describe_job(&job, &message);
   StoredJob stored{facts.id, facts.uid, !facts.waiting, read_request(message)};
   if (stored.request) {
     stored.request->interactive = !facts.batch;
     stored.request->heterogeneous = facts.heterogeneous;
-    if (const tg_array array = tg_array_of(&job); array.tasks != 0) {
+    if (const tg_array array = plugin.array_of(&job); array.tasks != 0) {
       stored.request->array =
           fmt::format("1-{}{}", array.tasks, array.throttle != 0 ? fmt::format("%{}", array.throttle) : "");
     }
@@ -91,39 +72,44 @@ StoredJob read_stored_job(job_record& job) {
   return stored;
 }
 
-bool begin_record(job_desc_msg_t& message) {
-  if (message.submit_line != nullptr && !update_mark.empty() && update_mark == message.submit_line) {
+bool begin_record(tg_request& message, UpdateEdits& edits) {
+  if (message.submit_line != nullptr && !edits.mark.empty() && edits.mark == message.submit_line) {
     return false;
   }
   std::random_device random;
-  update_mark = fmt::format("tollgate {:x}{:x}", random(), random());
-  tg_assign(&message.submit_line, update_mark.c_str());
-  edited_update.reset();
+  edits.mark = fmt::format("tollgate {:x}{:x}", random(), random());
+  plugin.assign(&message.submit_line, edits.mark.c_str());
+  edits.sent.reset();
   return true;
 }
 
-UpdateMessage::UpdateMessage(job_desc_msg_t& message) : message_(&message), change_(read_change(message)) {}
+UpdateMessage::UpdateMessage(tg_request& message, UpdateEdits& edits)
+    : message_(&message), edits_(&edits), change_(read_change(message, edits)) {}
 
-bool UpdateMessage::has_other_fallible_fields() const { return tg_has_other_fallible_fields(message_); }
+bool UpdateMessage::has_other_fallible_fields() const {
+  const tg_request& it = *message_;
+  return it.has_unread_fields || it.priority != TG_UNSET32 || it.nice != TG_UNSET32 || it.contiguous != TG_UNSET16 ||
+         it.reboot != TG_UNSET16 || it.dependency != nullptr || it.admin_comment != nullptr;
+}
 
 void UpdateMessage::replace_change(const Request& change) {
   if (change == *change_) {
     return;
   }
-  if (!edited_update) {
-    edited_update = {*read_request(*message_), message_->bitflags};
+  if (!edits_->sent) {
+    edits_->sent = {*read_request(*message_), message_->flags};
   }
   write_changes(*message_, *change_, change);
 }
 
-void prefer_min_nodes(job_record& job) { tg_prefer_min_nodes(&job); }
+void prefer_min_nodes(tg_record& job) { plugin.prefer_min_nodes(&job); }
 
-void forget_gpu_defaults(job_record& job) { tg_forget_gpu_defaults(&job); }
+void forget_gpu_defaults(tg_record& job) { plugin.forget_gpu_defaults(&job); }
 
 void tell_user(char** slot, const Names& lines) {
   if (slot != nullptr && !lines.empty()) {
     const std::string earlier = text_of(*slot);
-    tg_assign(slot, (earlier + (earlier.empty() ? "" : "\n") + join(lines, "\n")).c_str());
+    plugin.assign(slot, (earlier + (earlier.empty() ? "" : "\n") + join(lines, "\n")).c_str());
   }
 }
 

@@ -4,37 +4,36 @@
 
 #include "core/text.h"
 #include "model/request.h"
-#include "slurm/shim/completion.h"
-#include "slurm/shim/shim.h"
-#include "slurm/shim/visit.h"
+#include "slurm/visit.h"
 #include "state/collect_status.h"
 
 namespace tollgate::slurm {
 
 void list_jobs(const JobLock& /*lock*/, std::vector<QueuedJob>& jobs) {
   jobs.clear();
-  visit(tg_each_job, [&](const tg_queued_job* job) { jobs.push_back(*job); });
+  visit(plugin.each_job, [&](const tg_queued_job* job) { jobs.push_back(*job); });
 }
 
-std::vector<job_record*> components_of(job_record& job) {
-  if (tg_describe_queued(&job).het_id == 0) {
+std::vector<tg_record*> components_of(tg_record& job) {
+  if (plugin.describe_queued(&job).het_id == 0) {
     return {&job};
   }
-  std::vector<job_record*> places(kMaxComponents, &job);
-  places.resize(std::max(tg_list_components(&job, places.data(), kMaxComponents), 1));
+  std::vector<tg_record*> places(kMaxComponents, &job);
+  places.resize(std::max(plugin.list_components(&job, places.data(), kMaxComponents), 1));
   return places;
 }
 
 std::map<std::string, bool> accounts_of(std::uint32_t uid) {
   std::map<std::string, bool> accounts;
-  visit(tg_each_membership, [&](const tg_membership* it) { accounts[text_of(it->account)] |= it->coordinates; }, uid);
+  visit(
+      plugin.each_membership, [&](const tg_membership* it) { accounts[text_of(it->account)] |= it->coordinates; }, uid);
   return accounts;
 }
 
-std::string cluster_name() { return to_lower(text_of(tg_read_completion_settings().cluster)); }
+std::string cluster_name() { return to_lower(text_of(plugin.read_locations().cluster)); }
 
 std::filesystem::path journal_location() {
-  const auto settings = tg_read_completion_settings();
+  const auto settings = plugin.read_locations();
   return journal_folder(text_of(settings.state_save_location), text_of(settings.job_comp_loc));
 }
 

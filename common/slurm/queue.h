@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "slurm/shim/queue.h"
+#include "slurm/plugin.h"
 
 // The controller's jobs, for budgets.
 namespace tollgate::slurm {
@@ -18,12 +18,12 @@ class JobLock {
  public:
   enum class Kind : std::uint8_t { read, write };
 
-  explicit JobLock(Kind kind) : to_write_(kind == Kind::write), is_held_(tg_lock_jobs(to_write_)) {}
+  explicit JobLock(Kind kind) : to_write_(kind == Kind::write), is_held_(plugin.lock_jobs(to_write_)) {}
   JobLock(const JobLock&) = delete;
   JobLock& operator=(const JobLock&) = delete;
   ~JobLock() {
     if (is_held_) {
-      tg_unlock_jobs(to_write_);
+      plugin.unlock_jobs(to_write_);
     }
   }
 
@@ -39,7 +39,7 @@ class JobLock {
 void list_jobs(const JobLock& lock, std::vector<QueuedJob>& jobs);
 
 /// The job itself, or all components of a heterogeneous one. Under the job lock.
-[[nodiscard]] std::vector<job_record*> components_of(job_record& job);
+[[nodiscard]] std::vector<tg_record*> components_of(tg_record& job);
 
 /// The user's accounts, each with whether they coordinate it.
 [[nodiscard]] std::map<std::string, bool> accounts_of(std::uint32_t uid);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cluster_file/cluster_file.h"
-#include "slurm/shim/visit.h"
+#include "slurm/visit.h"
 
 namespace tollgate::slurm {
 namespace {
@@ -49,11 +49,11 @@ class ShapeReader {
 
 JobDefaults read_defaults(const tg_job_defaults& slurm) {
   const auto amount = [](std::uint64_t value) {
-    return value == 0 || value >= NO_VAL64 ? std::nullopt
-                                           : std::optional(static_cast<std::int64_t>(value & ~MEM_PER_CPU));
+    return value == 0 || value >= TG_UNSET64 ? std::nullopt
+                                             : std::optional(static_cast<std::int64_t>(value & ~TG_PER_CPU));
   };
   const auto memory = [&](std::uint64_t value, bool per_cpu) {
-    return ((value & MEM_PER_CPU) != 0) == per_cpu && value != MEM_PER_CPU ? amount(value) : std::nullopt;
+    return ((value & TG_PER_CPU) != 0) == per_cpu && value != TG_PER_CPU ? amount(value) : std::nullopt;
   };
   return {.def_mem_per_cpu = memory(slurm.default_memory, true),
           .def_mem_per_node = memory(slurm.default_memory, false),
@@ -65,7 +65,7 @@ JobDefaults read_defaults(const tg_job_defaults& slurm) {
 
 Partition read_partition(const tg_partition& slurm, NodeTable& nodes) {
   const auto limit = [](std::uint32_t value) {
-    return value >= NO_VAL ? std::nullopt : std::optional<std::int64_t>(value);
+    return value >= TG_UNSET32 ? std::nullopt : std::optional<std::int64_t>(value);
   };
   const auto allowed = [](const char* list) {
     const std::string names = to_lower(text_of(list));
@@ -74,9 +74,9 @@ Partition read_partition(const tg_partition& slurm, NodeTable& nodes) {
   const SelectType own{slurm.by_socket ? AllocationUnit::socket : AllocationUnit::core, slurm.allocates_memory};
   return {.name = text_of(slurm.name),
           .node_groups = nodes.groups_of(slurm),
-          .max_time = slurm.max_time >= NO_VAL ? kUnlimitedTime : std::chrono::minutes(slurm.max_time),
+          .max_time = slurm.max_time >= TG_UNSET32 ? kUnlimitedTime : std::chrono::minutes(slurm.max_time),
           .default_time =
-              slurm.default_time == NO_VAL ? std::nullopt : std::optional(std::chrono::minutes(slurm.default_time)),
+              slurm.default_time == TG_UNSET32 ? std::nullopt : std::optional(std::chrono::minutes(slurm.default_time)),
           .min_nodes = limit(slurm.min_nodes).value_or(0),
           .max_nodes = limit(slurm.max_nodes),
           .max_cpus_per_node = limit(slurm.max_cpus_per_node),
@@ -89,9 +89,9 @@ Partition read_partition(const tg_partition& slurm, NodeTable& nodes) {
 }
 
 Cluster read_settings() {
-  const tg_settings slurm = tg_read_settings();
+  const tg_settings slurm = plugin.read_settings();
   return {.name = text_of(slurm.name),
-          .release = {SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER), SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER)},
+          .release = release(),
           .allocation_unit = slurm.by_node     ? AllocationUnit::node
                              : slurm.by_socket ? AllocationUnit::socket
                              : slurm.by_core   ? AllocationUnit::core
@@ -126,7 +126,7 @@ auto follow_alternates(const std::map<std::string, std::string>& closed) {
 
 NodeTable::NodeTable() {
   ShapeReader reader(shapes_);
-  visit(tg_each_node,
+  visit(plugin.each_node,
         [&](const tg_node* node) { nodes_.push_back({node->name, node->index, reader.shape_of(*node)}); });
   std::ranges::sort(nodes_, {}, &NodeRecord::name);
 }
@@ -139,7 +139,7 @@ const NodeGroups& NodeTable::groups_of(const tg_partition& partition) {
   std::vector<NodeGroup> groups;
   std::map<std::size_t, std::size_t> group_of_shape;
   for (const NodeRecord& node : nodes_) {
-    if (tg_partition_has_node(&partition, node.index)) {
+    if (plugin.partition_has_node(&partition, node.index)) {
       const auto [entry, is_new] = group_of_shape.try_emplace(node.shape, groups.size());
       if (is_new) {
         groups.push_back({shapes_[node.shape], {}});
@@ -155,14 +155,14 @@ Cluster read_cluster(NodeTable& nodes) {
   cluster.node_count = nodes.size();
   std::map<std::string, std::string> closed;
   std::vector<tg_partition> partitions;
-  visit(tg_each_partition, [&](const tg_partition* partition) {
+  visit(plugin.each_partition, [&](const tg_partition* partition) {
     partitions.push_back(*partition);
     cluster.partitions.push_back(read_partition(*partition, nodes));
     if (!partition->takes_submissions) {
       closed[text_of(partition->name)] = text_of(partition->alternate);
     }
   });
-  visit(tg_each_reservation, [&](const tg_reservation* reservation) {
+  visit(plugin.each_reservation, [&](const tg_reservation* reservation) {
     cluster.reservations.push_back({.name = text_of(reservation->name),
                                     .start = instant_of(reservation->start),
                                     .end = instant_of(reservation->end),
@@ -170,12 +170,12 @@ Cluster read_cluster(NodeTable& nodes) {
                                     .node_count = reservation->node_count,
                                     .maintenance = reservation->maintenance});
     for (const tg_partition& partition : partitions) {
-      if (tg_reservation_covers(reservation, &partition)) {
+      if (plugin.reservation_covers(reservation, &partition)) {
         cluster.reservations.back().partitions.push_back(text_of(partition.name));
       }
     }
   });
-  visit(tg_each_tres, [&](const char* name) { cluster.tracked_tres.push_back(text_of(name)); });
+  visit(plugin.each_tres, [&](const char* name) { cluster.tracked_tres.push_back(text_of(name)); });
   cluster.alternates = follow_alternates(closed);
   return cluster;
 }

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "model/cluster.h"
-
-struct tg_partition;
+#include "slurm/plugin.h"
 
 namespace tollgate::slurm {
 

@@ -8,24 +8,22 @@
 #include <limits>
 #include <stdexcept>
 
-#include "slurm/shim/shim.h"
-
 namespace tollgate::slurm {
 namespace {
 
-using Message = job_desc_msg_t;
+using Message = tg_request;
 
-constexpr std::string_view kGresPrefix = SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0) ? "gres/" : "gres:";
+std::string_view gres_prefix() { return release() >= SlurmRelease{23, 11} ? "gres/" : "gres:"; }
 
-/// NO_VAL of that width.
+/// A count of that width that was not given.
 template <typename Number>
 constexpr Number kUnset = std::numeric_limits<Number>::max() - 1;
 
 /// Calls `pair` with each field of a Request and Slurm's field for it.
 template <typename Pair>
 void for_each_field(Pair pair) {
-#define TG_MEMBER(ours, slurms, stored) pair(&Request::ours, &Message::slurms);
-#include "slurm/shim/members.inc"
+#define TG_MEMBER(type, name, slurms, stored) pair(&Request::name, &Message::name);
+#include "slurm/boundary/members.inc"
 #undef TG_MEMBER
 }
 
@@ -61,7 +59,7 @@ void read_field(Request::Count& field, Number number) {
 }
 
 void read_field(std::optional<std::chrono::minutes>& field, std::uint32_t minutes) {
-  if (minutes != NO_VAL) {
+  if (minutes != TG_UNSET32) {
     field.emplace(minutes);
   }
 }
@@ -73,7 +71,7 @@ void read_field(std::optional<Instant>& field, std::time_t time) {
 }
 
 void read_field(std::optional<bool>& field, std::uint16_t flag) {
-  if (flag != NO_VAL16) {
+  if (flag != TG_UNSET16) {
     field = flag != 0;
   }
 }
@@ -86,8 +84,8 @@ void read_field(std::optional<Sharing>& field, std::uint16_t shared) {
 }
 
 void read_field(std::optional<MemoryRequest>& field, std::uint64_t memory) {
-  if (memory != NO_VAL64) {
-    field = {static_cast<Mebibytes>(memory & ~MEM_PER_CPU), (memory & MEM_PER_CPU) != 0};
+  if (memory != TG_UNSET64) {
+    field = {static_cast<Mebibytes>(memory & ~TG_PER_CPU), (memory & TG_PER_CPU) != 0};
   }
 }
 
@@ -99,7 +97,7 @@ Number fitted(std::int64_t value, std::uint64_t limit = kUnset<Number>) {
   return static_cast<Number>(value);
 }
 
-void write_field(char*& field, const Request::Text& text) { tg_assign(&field, text ? text->c_str() : nullptr); }
+void write_field(char*& field, const Request::Text& text) { plugin.assign(&field, text ? text->c_str() : nullptr); }
 
 template <std::unsigned_integral Number>
 void write_field(Number& field, const Request::Count& count) {
@@ -107,7 +105,7 @@ void write_field(Number& field, const Request::Count& count) {
 }
 
 void write_field(std::uint32_t& field, const std::optional<std::chrono::minutes>& time) {
-  field = !time ? NO_VAL : *time >= kUnlimitedTime ? INFINITE : fitted<std::uint32_t>(time->count());
+  field = !time ? TG_UNSET32 : *time >= kUnlimitedTime ? TG_UNLIMITED : fitted<std::uint32_t>(time->count());
 }
 
 void write_field(std::time_t& field, const std::optional<Instant>& time) {
@@ -115,21 +113,15 @@ void write_field(std::time_t& field, const std::optional<Instant>& time) {
 }
 
 void write_field(std::uint16_t& field, const std::optional<bool>& flag) {
-  field = flag ? static_cast<std::uint16_t>(*flag) : NO_VAL16;
+  field = flag ? static_cast<std::uint16_t>(*flag) : TG_UNSET16;
 }
 
 void write_field(std::uint16_t& field, const std::optional<Sharing>& sharing) {
-  field = sharing ? static_cast<std::uint16_t>(*sharing) : NO_VAL16;
+  field = sharing ? static_cast<std::uint16_t>(*sharing) : TG_UNSET16;
 }
 
 void write_field(std::uint64_t& field, const std::optional<MemoryRequest>& memory) {
-  field = memory ? fitted<std::uint64_t>(memory->amount) | (memory->per_cpu ? MEM_PER_CPU : 0) : NO_VAL64;
-}
-
-void write_flag(Message& message, std::uint64_t flag, bool before, bool after) {
-  if (before != after) {
-    message.bitflags = after ? message.bitflags | flag : message.bitflags & ~flag;
-  }
+  field = memory ? fitted<std::uint64_t>(memory->amount) | (memory->per_cpu ? TG_PER_CPU : 0) : TG_UNSET64;
 }
 
 Result<TresList> read_tres(const char* text, const char* option) {
@@ -165,12 +157,13 @@ std::optional<Error> read_tres_fields(Request& request, const Message& message) 
 void write_tres_fields(Message& message, const Request& before, const Request& after) {
   for (const auto& [ours, slurms, option] : kTresLists) {
     if (const auto& list = after.*ours; list != before.*ours) {
-      write_field(message.*slurms, list ? Request::Text(format_tres_list(*list, kGresPrefix)) : std::nullopt);
+      write_field(message.*slurms, list ? Request::Text(format_tres_list(*list, gres_prefix())) : std::nullopt);
     }
   }
   for (const auto& [ours, slurms, option] : kPerGpuCounts) {
     if (const auto& count = after.*ours; count != before.*ours) {
-      write_field(message.*slurms, count ? Request::Text(fmt::format("{}gpu:{}", kGresPrefix, *count)) : std::nullopt);
+      write_field(message.*slurms,
+                  count ? Request::Text(fmt::format("{}gpu:{}", gres_prefix(), *count)) : std::nullopt);
     }
   }
 }
@@ -185,32 +178,25 @@ Result<Request> read_request(const Message& message) {
     result = std::move(*error);
     return result;
   }
-  if (message.core_spec < NO_VAL16) {
-    const bool threads = (message.core_spec & CORE_SPEC_THREAD) != 0;
-    (threads ? request.spec_threads : request.spec_cores) = message.core_spec & ~CORE_SPEC_THREAD;
+  if (message.core_spec < TG_UNSET16) {
+    const bool threads = (message.core_spec & TG_SPEC_THREADS) != 0;
+    (threads ? request.spec_threads : request.spec_cores) = message.core_spec & ~TG_SPEC_THREADS;
   }
-  if (message.nice != NO_VAL) {
-    request.nice = std::int64_t{message.nice} - NICE_OFFSET;
+  if (message.nice != TG_UNSET32) {
+    request.nice = std::int64_t{message.nice} - TG_NICE_OFFSET;
   }
-  request.reboot = message.reboot != 0 && message.reboot != NO_VAL16;
-  request.overcommit = message.overcommit != 0 && message.overcommit != NO_VAL8;
-  request.contiguous = message.contiguous != 0 && message.contiguous != NO_VAL16;
-  request.use_min_nodes = (message.bitflags & USE_MIN_NODES) != 0;
-  request.binds_gres = (message.bitflags & GRES_ENFORCE_BIND) != 0;
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
-  request.lists_node_counts = message.job_size_str != nullptr;
-#endif
-  request.spread = (message.bitflags & SPREAD_JOB) != 0;
-  request.arbitrary_layout = (message.task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_ARBITRARY;
-  if ((message.task_dist & SLURM_DIST_STATE_BASE) == SLURM_DIST_PLANE) {
+  request.reboot = message.reboot != 0 && message.reboot != TG_UNSET16;
+  request.overcommit = message.overcommit != 0 && message.overcommit != TG_UNSET8;
+  request.contiguous = message.contiguous != 0 && message.contiguous != TG_UNSET16;
+  request.use_min_nodes = message.flags.use_min_nodes;
+  request.binds_gres = message.binds_gres;
+  request.lists_node_counts = message.lists_node_counts;
+  request.spread = message.flags.spread;
+  request.arbitrary_layout = message.arbitrary_layout;
+  if (message.has_plane_layout) {
     request.plane_size = message.plane_size;
   }
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
-  const std::uint32_t job_id = message.step_id.job_id;
-#else
-  const std::uint32_t job_id = message.job_id;
-#endif
-  request.hold = message.priority == 0 && job_id == NO_VAL && message.job_id_str == nullptr;
+  request.hold = message.priority == 0 && !message.names_job;
   if (message.script != nullptr) {
     request.script = message.script;
   }
@@ -225,35 +211,39 @@ void write_changes(Message& message, const Request& before, const Request& after
   });
   write_tres_fields(message, before, after);
   if (after.tasks != before.tasks) {
-    write_flag(message, JOB_NTASKS_SET, !after.tasks, after.tasks.has_value());
+    message.flags.has_tasks = after.tasks.has_value();
   }
   if (after.cpus_per_task != before.cpus_per_task) {
-    write_flag(message, JOB_CPUS_SET, !after.cpus_per_task, after.cpus_per_task.has_value());
+    message.flags.has_cpus_per_task = after.cpus_per_task.has_value();
   }
-  write_flag(message, USE_MIN_NODES, before.use_min_nodes, after.use_min_nodes);
-  write_flag(message, SPREAD_JOB, before.spread, after.spread);
+  if (after.use_min_nodes != before.use_min_nodes) {
+    message.flags.use_min_nodes = after.use_min_nodes;
+  }
+  if (after.spread != before.spread) {
+    message.flags.spread = after.spread;
+  }
   if (after.spec_cores != before.spec_cores || after.spec_threads != before.spec_threads) {
     const Request::Count count = after.spec_threads ? after.spec_threads : after.spec_cores;
-    const std::uint16_t kind = after.spec_threads ? CORE_SPEC_THREAD : 0;
-    message.core_spec = count ? fitted<std::uint16_t>(*count, CORE_SPEC_THREAD) | kind : NO_VAL16;
+    const std::uint16_t kind = after.spec_threads ? TG_SPEC_THREADS : 0;
+    message.core_spec = count ? fitted<std::uint16_t>(*count, TG_SPEC_THREADS) | kind : TG_UNSET16;
   }
   if (after.nice != before.nice) {
-    message.nice = after.nice ? fitted<std::uint32_t>(*after.nice + NICE_OFFSET) : NO_VAL;
+    message.nice = after.nice ? fitted<std::uint32_t>(*after.nice + TG_NICE_OFFSET) : TG_UNSET32;
   }
   if (after.reboot != before.reboot) {
     message.reboot = after.reboot ? 1 : 0;
   }
   if (after.overcommit != before.overcommit) {
-    message.overcommit = after.overcommit ? 1 : NO_VAL8;
+    message.overcommit = after.overcommit ? 1 : TG_UNSET8;
   }
   if (after.contiguous != before.contiguous) {
     message.contiguous = after.contiguous ? 1 : 0;
   }
   if (after.arbitrary_layout != before.arbitrary_layout) {
-    message.task_dist = after.arbitrary_layout ? SLURM_DIST_ARBITRARY : SLURM_DIST_UNKNOWN;
+    message.arbitrary_layout = after.arbitrary_layout;
   }
   if (after.hold != before.hold) {
-    message.priority = after.hold ? 0 : NO_VAL;
+    message.priority = after.hold ? 0 : TG_UNSET32;
   }
 }
 

@@ -1,18 +1,17 @@
 #pragma once
 
-#include <slurm/slurm.h>
-
 #include "core/result.h"
 #include "model/request.h"
+#include "slurm/plugin.h"
 
 namespace tollgate::slurm {
 
 /// What a submission asks for, or an update changes. It borrows the script. Neither `interactive` nor `heterogeneous`
 /// is set, since the message alone does not tell.
-Result<Request> read_request(const job_desc_msg_t& message);
+Result<Request> read_request(const tg_request& message);
 
 /// Writes the fields in which `after` differs from `before`; the others keep their very bytes. Throws
 /// std::range_error for a value that Slurm's field cannot hold.
-void write_changes(job_desc_msg_t& message, const Request& before, const Request& after);
+void write_changes(tg_request& message, const Request& before, const Request& after);
 
 }  // namespace tollgate::slurm

@@ -5,15 +5,13 @@
 #include "core/text.h"
 #include "slurm/option_channel.h"
 #include "slurm/queue.h"
-#include "slurm/shim/completion.h"
-#include "slurm/shim/start.h"
-#include "slurm/shim/visit.h"
 #include "slurm/user_options.h"
+#include "slurm/visit.h"
 
 namespace tollgate::slurm {
 
-std::optional<Allocation> read_allocation(const job_record& job) {
-  const tg_allocation picked = tg_allocation_of(&job);
+std::optional<Allocation> read_allocation(const tg_record& job) {
+  const tg_allocation picked = plugin.allocation_of(&job);
   if (picked.nodes == 0) {
     return std::nullopt;
   }
@@ -29,21 +27,21 @@ std::optional<Allocation> read_allocation(const job_record& job) {
                     .memory = picked.memory.known ? std::optional(amount(picked.memory)) : std::nullopt};
 }
 
-Run run_without_tres(const tg_job_end& facts) {
+Run run_without_tres(const tg_run& facts) {
   return {.partition = text_of(facts.partition),
           .account = text_of(facts.account),
           .qos = text_of(facts.qos),
           .user = text_of(facts.user),
           .start = instant_of(std::max(facts.start, facts.resized)),
-          .cluster = text_of(tg_read_completion_settings().cluster)};
+          .cluster = text_of(facts.cluster)};
 }
 
-Run read_starting_run(job_record& job) {
-  const tg_job_end facts = tg_describe_job_end(&job);  // as the journal will have them
+Run read_starting_run(tg_record& job) {
+  const tg_run facts = plugin.describe_run(&job);  // as the journal will have them
   Run run = run_without_tres(facts);
   run.start = instant_of(facts.start);
   visit(
-      tg_each_allocated_tres,
+      plugin.each_allocated_tres,
       [&](const tg_tres_count* held) {
         run.tres[to_lower(text_of(held->name))] = static_cast<std::int64_t>(held->count);
       },
@@ -52,26 +50,26 @@ Run read_starting_run(job_record& job) {
   return run;
 }
 
-std::string_view admitted_with(const job_record& job) { return kept_with(job, kAdmittedVariable).value_or(""); }
+std::string_view admitted_with(const tg_record& job) { return kept_with(job, kAdmittedVariable).value_or(""); }
 
-void keep_admitted(job_desc_msg_t& message, std::string_view admitted) {
-  tg_add_spank_env(&message, fmt::format("{}={}", kAdmittedVariable, admitted).c_str());
+void keep_admitted(tg_request& message, std::string_view admitted) {
+  plugin.add_entry(&message.spank_env, fmt::format("{}={}", kAdmittedVariable, admitted).c_str());
 }
 
-void keep_admitted(job_record& job, std::string_view admitted) {
+void keep_admitted(tg_record& job, std::string_view admitted) {
   if (admitted != admitted_with(job)) {
-    tg_put_spank_env(&job, fmt::format("{}={}", kAdmittedVariable, admitted).c_str());
+    plugin.put_spank_env(&job, fmt::format("{}={}", kAdmittedVariable, admitted).c_str());
   }
 }
 
-void tell_rate(job_record& job, std::string_view rate) {
-  tg_put_job_env(&job, fmt::format("{}{}={}", kRateVariable, tg_component_number(&job), rate).c_str());
+void tell_rate(tg_record& job, std::string_view rate) {
+  plugin.put_job_env(&job, fmt::format("{}{}={}", kRateVariable, plugin.component_number(&job), rate).c_str());
 }
 
-void retry_if_stopped(job_record& job, const job_desc_msg_t& update) {
-  const bool waits_for_funds = tg_describe_queued(&job).state == TG_WAITS_FOR_FUNDS;
-  if (waits_for_funds ? update.priority == 0 : tg_is_stopped(&job)) {
-    tg_release_stopped(&job);
+void retry_if_stopped(tg_record& job, const tg_request& update) {
+  const bool waits_for_funds = plugin.describe_queued(&job).state == TG_WAITS_FOR_FUNDS;
+  if (waits_for_funds ? update.priority == 0 : plugin.is_stopped(&job)) {
+    plugin.release_stopped(&job);
   }
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <slurm/slurm.h>
-
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,32 +7,30 @@
 
 #include "model/allocation.h"
 #include "model/run.h"
-
-struct job_record;
-struct tg_job_end;
+#include "slurm/plugin.h"
 
 // What the gate reads of a job and does to it. All of it needs the job write lock.
 namespace tollgate::slurm {
 
 /// Nothing for a job that is running already.
-[[nodiscard]] std::optional<Allocation> read_allocation(const job_record& job);
+[[nodiscard]] std::optional<Allocation> read_allocation(const tg_record& job);
 
 /// It starts at the job's last resize.
-[[nodiscard]] Run run_without_tres(const tg_job_end& facts);
+[[nodiscard]] Run run_without_tres(const tg_run& facts);
 
 /// While Slurm counts the job's allocated TRES. Its `user` is empty without accounting.
-[[nodiscard]] Run read_starting_run(job_record& job);
+[[nodiscard]] Run read_starting_run(tg_record& job);
 
 /// See forecast/admitted.h.
-[[nodiscard]] std::string_view admitted_with(const job_record& job);
-void keep_admitted(job_desc_msg_t& message, std::string_view admitted);
-void keep_admitted(job_record& job, std::string_view admitted);
+[[nodiscard]] std::string_view admitted_with(const tg_record& job);
+void keep_admitted(tg_request& message, std::string_view admitted);
+void keep_admitted(tg_record& job, std::string_view admitted);
 
 /// For the job's nodes; see kRateVariable.
-void tell_rate(job_record& job, std::string_view rate);
+void tell_rate(tg_record& job, std::string_view rate);
 
 /// For an update that has passed. A job that the gate has stopped is tried again. If the update is a hold, Slurm then
 /// places that as its own, and so it does for a job that waits for funds.
-void retry_if_stopped(job_record& job, const job_desc_msg_t& update);
+void retry_if_stopped(tg_record& job, const tg_request& update);
 
 }  // namespace tollgate::slurm

@@ -8,7 +8,6 @@
 
 #include "core/text.h"
 #include "slurm/option_channel.h"
-#include "slurm/shim/shim.h"
 #include "slurm/user_options.h"
 
 namespace tollgate::slurm {
@@ -24,15 +23,14 @@ std::string throttle_entry(std::uint32_t throttle) { return fmt::format("{}={}",
 
 }  // namespace
 
-void keep_throttle(job_desc_msg_t& message) {
-  if (message.array_inx != nullptr) {
-    tg_add_spank_env(&message, throttle_entry(throttle_after_mark(message.array_inx)).c_str());
+void keep_throttle(tg_request& message) {
+  if (message.array != nullptr) {
+    plugin.add_entry(&message.spank_env, throttle_entry(throttle_after_mark(message.array)).c_str());
   }
 }
 
-ThrottleUpdate::ThrottleUpdate(job_desc_msg_t& message, job_record& job)
-    : message_(&message), sent_(message.array_inx) {
-  const tg_array array = tg_array_of(&job);
+ThrottleUpdate::ThrottleUpdate(tg_request& message, tg_record& job) : message_(&message), sent_(message.array) {
+  const tg_array array = plugin.array_of(&job);
   head_ = array.head;
   std::string asked;
   if (sent_ != nullptr && head_ != nullptr) {
@@ -42,23 +40,23 @@ ThrottleUpdate::ThrottleUpdate(job_desc_msg_t& message, job_record& job)
     // Slurm passes the head first, unless that has ended. By the other tasks' turn the throttle is already set.
     if (head_ == &job || old != array.throttle) {
       asked = fmt::format("%{}", array.throttle);
-      tg_set_throttle(head_, old);
+      plugin.set_throttle(head_, old);
     }
   }
-  message.array_inx = nullptr;
-  tg_assign(&message.array_inx, asked.empty() ? nullptr : asked.c_str());
+  message.array = nullptr;
+  plugin.assign(&message.array, asked.empty() ? nullptr : asked.c_str());
 }
 
 ThrottleUpdate::~ThrottleUpdate() {
-  tg_assign(&message_->array_inx, nullptr);
-  message_->array_inx = sent_;
+  plugin.assign(&message_->array, nullptr);
+  message_->array = sent_;
 }
 
 void ThrottleUpdate::apply() const {
-  if (head_ != nullptr && message_->array_inx != nullptr) {
-    const std::uint32_t throttle = throttle_after_mark(message_->array_inx);
-    tg_put_spank_env(head_, throttle_entry(throttle).c_str());
-    tg_set_throttle(head_, throttle);
+  if (head_ != nullptr && message_->array != nullptr) {
+    const std::uint32_t throttle = throttle_after_mark(message_->array);
+    plugin.put_spank_env(head_, throttle_entry(throttle).c_str());
+    plugin.set_throttle(head_, throttle);
   }
 }
 

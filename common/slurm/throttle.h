@@ -1,21 +1,19 @@
 #pragma once
 
-#include <slurm/slurm.h>
-
-struct job_record;
+#include "slurm/plugin.h"
 
 // Slurm applies ArrayTaskThrottle before it calls the hook, forgets the old value, and undoes nothing on a refusal. So
 // the throttle that was last admitted is kept with the array.
 namespace tollgate::slurm {
 
 /// For a new job, after any rewrite.
-void keep_throttle(job_desc_msg_t& message);
+void keep_throttle(tg_request& message);
 
 /// While this lives, the array has its old throttle again and the message has the new one as `%N`, like any change that
 /// is still to be made. Under the job write lock.
 class ThrottleUpdate {
  public:
-  ThrottleUpdate(job_desc_msg_t& message, job_record& job);
+  ThrottleUpdate(tg_request& message, tg_record& job);
   ThrottleUpdate(const ThrottleUpdate&) = delete;
   ThrottleUpdate& operator=(const ThrottleUpdate&) = delete;
   ~ThrottleUpdate();
@@ -24,9 +22,9 @@ class ThrottleUpdate {
   void apply() const;
 
  private:
-  job_desc_msg_t* message_;
+  tg_request* message_;
   /// Null for a job that is no array.
-  job_record* head_ = nullptr;
+  tg_record* head_ = nullptr;
   char* sent_;
 };
 

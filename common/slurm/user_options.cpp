@@ -6,13 +6,12 @@
 #include "slurm/hook.h"
 #include "slurm/option_channel.h"
 #include "slurm/queue.h"
-#include "slurm/shim/shim.h"
 
 namespace tollgate::slurm {
 namespace {
 
 /// Of the last entry with that name, so that what the controller appends outweighs what the client sent.
-std::optional<std::string_view> spank_value(tg_spank_env entries, std::string_view name) {
+std::optional<std::string_view> spank_value(tg_entries entries, std::string_view name) {
   std::optional<std::string_view> value;
   for (const char* text : std::span(entries.items, entries.count)) {
     const std::string_view entry = text != nullptr ? text : "";
@@ -23,7 +22,7 @@ std::optional<std::string_view> spank_value(tg_spank_env entries, std::string_vi
   return value;
 }
 
-Result<UserOptions> options_in(tg_spank_env entries) {
+Result<UserOptions> options_in(tg_entries entries) {
   UserOptions options;
   for (const auto& [option, variable] : kOptionChannels) {
     if (const auto value = spank_value(entries, variable)) {
@@ -37,23 +36,21 @@ Result<UserOptions> options_in(tg_spank_env entries) {
 
 }  // namespace
 
-Result<UserOptions> read_user_options(const job_desc_msg_t& message) {
-  return options_in({message.spank_job_env, message.spank_job_env_size});
+Result<UserOptions> read_user_options(const tg_request& message) { return options_in(message.spank_env); }
+
+std::optional<std::string_view> kept_with(const tg_record& job, std::string_view name) {
+  return spank_value(plugin.spank_env_of(&job), name);
 }
 
-std::optional<std::string_view> kept_with(const job_record& job, std::string_view name) {
-  return spank_value(tg_spank_env_of(&job), name);
-}
-
-std::optional<StoredMaxCost> read_max_cost(job_record& job) {
-  const std::vector<job_record*> components = components_of(job);
+std::optional<StoredMaxCost> read_max_cost(tg_record& job) {
+  const std::vector<tg_record*> components = components_of(job);
   // The last component to be submitted was judged together with all the others.
-  const Result<UserOptions> options = options_in(tg_spank_env_of(components.back()));
+  const Result<UserOptions> options = options_in(plugin.spank_env_of(components.back()));
   if (!options || !options->max_cost) {
     return std::nullopt;
   }
   StoredMaxCost stored{.amount = *options->max_cost};
-  for (job_record* component : components) {
+  for (tg_record* component : components) {
     if (component == &job) {
       continue;
     }

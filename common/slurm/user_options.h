@@ -1,7 +1,5 @@
 #pragma once
 
-#include <slurm/slurm.h>
-
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -9,16 +7,15 @@
 #include "core/result.h"
 #include "model/request.h"
 #include "model/user_options.h"
-
-struct job_record;
+#include "slurm/plugin.h"
 
 namespace tollgate::slurm {
 
 /// What the client sent, which is checked like anything else that a user types.
-Result<UserOptions> read_user_options(const job_desc_msg_t& message);
+Result<UserOptions> read_user_options(const tg_request& message);
 
 /// The last entry of the job's `spank_job_env` with that name.
-[[nodiscard]] std::optional<std::string_view> kept_with(const job_record& job, std::string_view name);
+[[nodiscard]] std::optional<std::string_view> kept_with(const tg_record& job, std::string_view name);
 
 /// The --max-cost of a job that Slurm holds, and what shares it.
 struct StoredMaxCost {
@@ -27,6 +24,6 @@ struct StoredMaxCost {
 };
 
 /// Under the job lock.
-[[nodiscard]] std::optional<StoredMaxCost> read_max_cost(job_record& job);
+[[nodiscard]] std::optional<StoredMaxCost> read_max_cost(tg_record& job);
 
 }  // namespace tollgate::slurm

@@ -26,7 +26,7 @@ std::filesystem::path segment_path(const std::filesystem::path& log, Instant clo
   return archive_of(log) / cctz::format(kSegmentName, closed, TimeZone());
 }
 
-Result<std::vector<LogSegment>> list_segments(const std::filesystem::path& log) {
+Result<std::vector<LogSegment>> list_log_segments(const std::filesystem::path& log) {
   std::vector<LogSegment> segments;
   std::error_code failure;
   for (std::filesystem::directory_iterator entry(archive_of(log), failure), end; !failure && entry != end;

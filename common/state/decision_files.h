@@ -24,7 +24,7 @@ struct LogSegment {
 [[nodiscard]] std::filesystem::path archive_of(const std::filesystem::path& log);
 [[nodiscard]] std::filesystem::path segment_path(const std::filesystem::path& log, Instant closed);
 /// The oldest first.
-Result<std::vector<LogSegment>> list_segments(const std::filesystem::path& log);
+Result<std::vector<LogSegment>> list_log_segments(const std::filesystem::path& log);
 
 /// Without their newlines. An unfinished last line is left out, and one of megabytes comes in pieces. False, with errno
 /// set, if reading fails.

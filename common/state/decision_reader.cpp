@@ -61,7 +61,7 @@ Result<std::uint64_t> read_decisions(const std::filesystem::path& log, const Dec
   if (!newest && (errno != ENOENT || ::access((log.parent_path() / ".").c_str(), F_OK) != 0)) {
     return file_error("read", log);
   }
-  const auto segments = list_segments(log);
+  const auto segments = list_log_segments(log);
   if (!segments) {
     return segments.error();
   }

@@ -25,7 +25,7 @@ class StateFolder {
   [[nodiscard]] std::filesystem::path budget_metrics() const { return path_ / "budgets.prom"; }
   /// See policy_history.h.
   [[nodiscard]] std::filesystem::path history() const { return path_ / "history"; }
-  /// See card_record.h.
+  /// See runs/card_record.h.
   [[nodiscard]] std::filesystem::path cards() const { return path_ / "cards"; }
   /// Present while an editor has the policy open, so that a restart does not take it for finished.
   [[nodiscard]] std::filesystem::path unfinished_edits() const { return path_ / "unfinished-edits"; }

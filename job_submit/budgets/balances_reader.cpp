@@ -36,7 +36,7 @@ void BalancesReader::read_file_if_changed(News& news) {
   }
   try {
     auto next = std::make_shared<PublishedBalances>();
-    next->text = acct::or_fail(read_file(file_, kMaxBalancesFile));
+    next->text = or_throw(read_file(file_, kMaxBalancesFile));
     std::string_view text = next->text;
     const std::string_view header = cut_line(text);
     next->place = parse_balances_header(header, std::ranges::count(text, '\n'));
@@ -73,23 +73,22 @@ void BalancesReader::read_file_if_changed(News& news) {
   }
 }
 
-void BalancesReader::read_journal(const std::function<acct::PriceBook&()>& prices, News& news) {
-  const std::vector<acct::Segment> segments = acct::or_fail(acct::list_segments(journal_));
-  std::erase_if(place_,
-                [&](const auto& it) { return std::ranges::count(segments, it.first, &acct::Segment::name) == 0; });
-  for (const acct::Segment& segment : segments) {
+void BalancesReader::read_journal(const std::function<PriceBook&()>& prices, News& news) {
+  const std::vector<Segment> segments = or_throw(list_segments(journal_));
+  std::erase_if(place_, [&](const auto& it) { return std::ranges::count(segments, it.first, &Segment::name) == 0; });
+  for (const Segment& segment : segments) {
     const std::string name = segment.name();
     for (std::int64_t& position = place_[name]; position < segment.size;) {
-      const std::string lines = acct::or_fail(acct::read_segment(segment, position, kJournalBytesAtOnce));
+      const std::string lines = or_throw(read_segment(segment, position, kJournalBytesAtOnce));
       if (lines.empty()) {
         break;
       }
-      acct::PriceBook& book = prices();
+      PriceBook& book = prices();
       for (std::string_view text = lines; !text.empty();) {
         const std::size_t left = text.size();
-        auto line = acct::parse_journal_line(cut_line(text));
+        auto line = parse_journal_line(cut_line(text));
         const auto charge = line && line->run.started ? price_run(*book.snapshot_for(line->run).policy,
-                                                                  acct::run_to_price(line->run), Working::omitted)
+                                                                  run_to_price(line->run), Working::omitted)
                                                       : Error{};
         position += static_cast<std::int64_t>(left - text.size());
         if (!line) {
@@ -112,7 +111,7 @@ void BalancesReader::read_journal(const std::function<acct::PriceBook&()>& price
   }
 }
 
-BalancesReader::News BalancesReader::read(const std::function<acct::PriceBook&()>& prices) {
+BalancesReader::News BalancesReader::read(const std::function<PriceBook&()>& prices) {
   News news;
   // In this order, so that no run is in the file and yet unread in the journal.
   read_file_if_changed(news);

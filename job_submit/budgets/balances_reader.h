@@ -31,7 +31,7 @@ struct JournalCharge {
   /// Of the end of its line.
   std::int64_t position;
   std::uint32_t uid;
-  acct::FinishedRun run;
+  FinishedRun run;
   /// 0 if it has no price, or is a repeat.
   Fraction amount;
   std::string unit;
@@ -53,7 +53,7 @@ class BalancesReader {
       : file_(std::move(file)), journal_(std::move(journal)) {}
 
   /// Gives nothing until the file has been read once.
-  News read(const std::function<acct::PriceBook&()>& prices);
+  News read(const std::function<PriceBook&()>& prices);
   [[nodiscard]] bool has_read() const { return published_ != nullptr; }
   [[nodiscard]] bool has_segment(const std::string& name) const { return place_.contains(name); }
   /// Why the file or the journal could not be read; empty if they could.
@@ -61,7 +61,7 @@ class BalancesReader {
 
  private:
   void read_file_if_changed(News& news);
-  void read_journal(const std::function<acct::PriceBook&()>& prices, News& news);
+  void read_journal(const std::function<PriceBook&()>& prices, News& news);
 
   std::filesystem::path file_;
   std::filesystem::path journal_;

@@ -2,12 +2,9 @@
 #include "job_submit/budgets/budget_keeper.h"
 
 #include <algorithm>
-#include <ctime>
 
 #include "slurm/accounts.h"
 #include "slurm/controller.h"
-#include "slurm/shim/completion.h"
-#include "slurm/shim/visit.h"
 
 namespace tollgate {
 namespace {
@@ -68,10 +65,10 @@ void BudgetKeeper::learn_parents(std::string_view account) {
   }
 }
 
-void BudgetKeeper::put_now(job_record& job, const Terms& terms) {
+void BudgetKeeper::put_now(tg_record& job, const Terms& terms) {
   JobCopy copy = copy_job(job);
   const slurm::QueuedJob queued = copy.queued;
-  Claim claim = claim_for(std::move(copy), *terms.policy, *cluster_->get(std::time(nullptr)));
+  Claim claim = claim_for(std::move(copy), *terms.policy, *cluster_->get(slurm::plugin.now()));
   const std::lock_guard guard(mutex_);
   jobs_.put(queued.id, std::move(claim), queued.tasks, queued.stamp, current_instant());
 }
@@ -83,14 +80,14 @@ void BudgetKeeper::take_in_new_jobs(const Terms& terms, std::uint32_t before_id)
       before_id != 0 ? std::clamp(next_id_, before_id - std::min(before_id, 4 * kIdsLookedAhead), before_id) : next_id_;
   for (std::uint32_t misses = 0, taken = 0;
        before_id != 0 ? id < before_id : misses < kIdsLookedAhead && taken < kNewJobsAtOnce; ++id) {
-    job_record* job = tg_find_job(id);
+    tg_record* job = slurm::plugin.find_job(id);
     misses = job == nullptr ? misses + 1 : 0;
     if (job == nullptr) {
       continue;
     }
     next_id_ = id + 1;
     ++taken;
-    const slurm::QueuedJob queued = tg_describe_queued(job);
+    const slurm::QueuedJob queued = slurm::plugin.describe_queued(job);
     if (jobs_.find(id) != nullptr) {
       jobs_.set_tasks(id, queued.tasks);
     } else if (queued.state != TG_ENDED) {
@@ -107,8 +104,8 @@ void BudgetKeeper::catch_up() {
     std::unique_lock lock(mutex_);
     const std::uint32_t id = std::exchange(last_updated_, 0);
     lock.unlock();
-    job_record* job = id != 0 ? tg_find_job(id) : nullptr;
-    if (const auto state = job != nullptr ? tg_describe_queued(job).state : TG_ENDED;
+    tg_record* job = id != 0 ? slurm::plugin.find_job(id) : nullptr;
+    if (const auto state = job != nullptr ? slurm::plugin.describe_queued(job).state : TG_ENDED;
         state != TG_ENDED && state != TG_RUNNING) {
       put_now(*job, *now);
     }
@@ -146,7 +143,7 @@ void BudgetKeeper::note_update(std::uint32_t id) {
   wants_sweep_ = true;
 }
 
-std::optional<Shortfall> BudgetKeeper::note_creation(job_record& job, std::int64_t tasks) {
+std::optional<Shortfall> BudgetKeeper::note_creation(tg_record& job, std::int64_t tasks) {
   const auto now = terms();
   if (!now->keeps_jobs) {
     return std::nullopt;
@@ -161,7 +158,7 @@ std::optional<Shortfall> BudgetKeeper::note_creation(job_record& job, std::int64
   if (!now->refuses && !may_be_lowered) {
     return std::nullopt;
   }
-  Claim claim = claim_for(std::move(copy), *now->policy, *cluster_->get(std::time(nullptr)));
+  Claim claim = claim_for(std::move(copy), *now->policy, *cluster_->get(slurm::plugin.now()));
   const std::lock_guard guard(mutex_);
   next_id_ = queued.id;
   auto shortfall =
@@ -172,7 +169,7 @@ std::optional<Shortfall> BudgetKeeper::note_creation(job_record& job, std::int64
   return shortfall;
 }
 
-bool BudgetKeeper::has_funds(job_record& job) {
+bool BudgetKeeper::has_funds(tg_record& job) {
   const auto now = terms();
   if (!now->makes_wait) {
     return true;
@@ -187,9 +184,9 @@ bool BudgetKeeper::has_funds(job_record& job) {
   }
   const Instant time = current_instant();
   std::vector<std::uint32_t> ids;
-  for (job_record* component : slurm::components_of(job)) {
-    const slurm::QueuedJob queued = tg_describe_queued(component);
-    const tg_job_end facts = tg_describe_job_end(component);
+  for (tg_record* component : slurm::components_of(job)) {
+    const slurm::QueuedJob queued = slurm::plugin.describe_queued(component);
+    const tg_run facts = slurm::plugin.describe_run(component);
     ids.push_back(queued.id);
     const JobHolds::Job* known = jobs_.find(queued.id);
     const bool is_lowered = known != nullptr && known->time_limit > std::chrono::minutes(facts.time_limit);
@@ -201,27 +198,28 @@ bool BudgetKeeper::has_funds(job_record& job) {
       lock.lock();
     }
   }
-  if (!jobs_.shortfall(ids, slurm::text_of(tg_describe_job_end(&job).partition), time)) {
+  if (!jobs_.shortfall(ids, slurm::text_of(slurm::plugin.describe_run(&job).partition), time)) {
     return true;
   }
   wants_sweep_ = true;
   return false;
 }
 
-void BudgetKeeper::note_start(job_record& job, Run run) {
+void BudgetKeeper::note_start(tg_record& job, Run run) {
   const auto now = terms();
   if (!now->keeps_jobs) {
     return;
   }
-  const tg_job_end facts = tg_describe_job_end(&job);
-  JobCopy copy{.queued = tg_describe_queued(&job),
+  const tg_run facts = slurm::plugin.describe_run(&job);
+  JobCopy copy{.queued = slurm::plugin.describe_queued(&job),
                .uid = facts.uid,
                .run = std::move(run),
                .time_limit = std::chrono::minutes(facts.time_limit)};
   copy.queued.state = TG_RUNNING;
   const slurm::QueuedJob queued = copy.queued;
   // The rest of an array keeps the id under which it was priced.
-  job_record* rest = facts.part_mark == '_' && facts.whole_id != facts.id ? tg_find_job(facts.whole_id) : nullptr;
+  tg_record* rest =
+      facts.part_mark == '_' && facts.whole_id != facts.id ? slurm::plugin.find_job(facts.whole_id) : nullptr;
   std::unique_lock lock(mutex_);
   if (const JobHolds::Job* asked =
           jobs_.find(rest != nullptr && jobs_.find(facts.id) == nullptr ? facts.whole_id : facts.id);
@@ -233,7 +231,7 @@ void BudgetKeeper::note_start(job_record& job, Run run) {
   lock.lock();
   jobs_.put(queued.id, std::move(claim), 1, queued.stamp, current_instant());
   if (rest != nullptr) {
-    jobs_.set_tasks(facts.whole_id, tg_describe_queued(rest).tasks);
+    jobs_.set_tasks(facts.whole_id, slurm::plugin.describe_queued(rest).tasks);
   }
 }
 

@@ -38,10 +38,10 @@ class BudgetKeeper {
   void note_update(std::uint32_t id);
   /// Under the job write lock, where no other submission can come between. Why `when_short: refuse` turns the new job
   /// down.
-  [[nodiscard]] std::optional<Shortfall> note_creation(job_record& job, std::int64_t tasks);
-  [[nodiscard]] bool has_funds(job_record& job);
+  [[nodiscard]] std::optional<Shortfall> note_creation(tg_record& job, std::int64_t tasks);
+  [[nodiscard]] bool has_funds(tg_record& job);
   /// Takes the hold for the job's `run`, which is starting.
-  void note_start(job_record& job, Run run);
+  void note_start(tg_record& job, Run run);
   /// The lines that answer `question`; see budget/balance_json.h.
   [[nodiscard]] Names answer(std::uint32_t uid, const std::string& user, std::string_view question);
 
@@ -73,15 +73,15 @@ class BudgetKeeper {
 
     void add(int sign) const;
   };
-  using Clock = std::chrono::steady_clock;
+  using Clock = slurm::SteadyClock;
 
   std::shared_ptr<const Terms> terms();
   Claim claim_for(JobCopy job, const Policy& policy, const Cluster& cluster);
   void learn_parents(std::string_view account);
-  void put_now(job_record& job, const Terms& terms);
+  void put_now(tg_record& job, const Terms& terms);
   void take_in_new_jobs(const Terms& terms, std::uint32_t before_id);
 
-  acct::PriceBook& prices();
+  PriceBook& prices();
   std::shared_ptr<const Policy> policy_at(Instant start, const Terms& terms);
   std::vector<std::uint32_t> known_ids();
   void read_balances();
@@ -114,7 +114,7 @@ class BudgetKeeper {
 
   // The thread's own.
   BalancesReader reader_;
-  std::optional<acct::PriceBook> prices_;
+  std::optional<PriceBook> prices_;
   std::filesystem::file_time_type cards_written_;
   std::vector<slurm::QueuedJob> listed_;
   /// What operators had set, for the jobs that wait for funds.

@@ -5,8 +5,6 @@
 #include "model/defaults.h"
 #include "pricing/charge.h"
 #include "slurm/hook.h"
-#include "slurm/shim/completion.h"
-#include "slurm/shim/visit.h"
 #include "slurm/start.h"
 
 namespace tollgate {
@@ -43,11 +41,11 @@ void price_waiting(const JobCopy& job, const Policy& policy, const Cluster& clus
 
 }  // namespace
 
-JobCopy copy_job(job_record& job) {
+JobCopy copy_job(tg_record& job) {
   using slurm::text_of;
-  const tg_job_end facts = tg_describe_job_end(&job);
+  const tg_run facts = slurm::plugin.describe_run(&job);
   JobCopy copy{
-      .queued = tg_describe_queued(&job),
+      .queued = slurm::plugin.describe_queued(&job),
       .uid = facts.uid,
       .run = slurm::run_without_tres(facts),
       .time_limit = facts.time_limit >= 0 ? std::optional(std::chrono::minutes(facts.time_limit)) : std::nullopt,

@@ -27,7 +27,7 @@ struct JobCopy {
 };
 
 /// Under the job lock.
-[[nodiscard]] JobCopy copy_job(job_record& job);
+[[nodiscard]] JobCopy copy_job(tg_record& job);
 
 /// The price of a job that waits is its quote. That of one that runs is what it would pay at its time limit, under the
 /// `policy` of its start. A job that takes too much work to price has no bound.

@@ -2,14 +2,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
 #include <thread>
 
 #include "core/file.h"
 #include "job_submit/budgets/budget_keeper.h"
 #include "runs/failure.h"
 #include "slurm/controller.h"
-#include "slurm/shim/start.h"
 #include "state/prometheus.h"
 
 namespace tollgate {
@@ -49,13 +47,13 @@ void BudgetKeeper::ExtraCharge::add(int sign) const {
   Budgets::add_charge(line, {user, partition, charge.unit, start, charge.amount * sign});
 }
 
-acct::PriceBook& BudgetKeeper::prices() {
+PriceBook& BudgetKeeper::prices() {
   std::error_code absent;
   const auto written = std::filesystem::last_write_time(folder_.cards(), absent);
   const auto policy = terms_.get()->policy;
   if (!prices_ || std::exchange(cards_written_, written) != written || prices_->newest().policy != policy) {
-    prices_.emplace(std::make_shared<const acct::PolicySnapshot>(acct::PolicySnapshot{policy}),
-                    acct::Installation{slurm::cluster_name(), folder_});
+    prices_.emplace(std::make_shared<const PolicySnapshot>(PolicySnapshot{policy}),
+                    LocalCluster{slurm::cluster_name(), folder_});
   }
   return *prices_;
 }
@@ -64,7 +62,7 @@ acct::PriceBook& BudgetKeeper::prices() {
 std::shared_ptr<const Policy> BudgetKeeper::policy_at(Instant start, const Terms& terms) {
   try {
     return prices().snapshot_for({.start = start}).policy;
-  } catch (const acct::Failure&) {
+  } catch (const Failure&) {
     return terms.policy;
   }
 }
@@ -75,7 +73,7 @@ std::vector<std::uint32_t> BudgetKeeper::known_ids() {
 }
 
 void BudgetKeeper::read_balances() {
-  BalancesReader::News news = reader_.read([this]() -> acct::PriceBook& { return prices(); });
+  BalancesReader::News news = reader_.read([this]() -> PriceBook& { return prices(); });
   has_news_ = has_news_ || news.published || !news.runs.empty();
   std::vector<std::shared_ptr<const Book>> books;
   std::ranges::for_each(news.accounts,
@@ -108,7 +106,7 @@ void BudgetKeeper::read_balances() {
     });
   }
   for (const JournalCharge& it : news.runs) {
-    const acct::FinishedRun& run = it.run;
+    const FinishedRun& run = it.run;
     if (it.amount != 0 && !is_published(it)) {
       extra_.push_back({it.segment,
                         it.position,
@@ -131,9 +129,10 @@ void BudgetKeeper::price_stale_jobs(const Terms& terms, const std::vector<std::u
     std::shared_ptr<const Cluster> cluster;
     std::uint64_t copied_at = 0;
     if (const slurm::JobLock lock(slurm::JobLock::Kind::read); lock) {
-      cluster = cluster_->get(std::time(nullptr));
+      cluster = cluster_->get(slurm::plugin.now());
       for (const std::uint32_t id : some) {
-        if (job_record* job = tg_find_job(id); job != nullptr && tg_describe_queued(job).state != TG_ENDED) {
+        if (tg_record* job = slurm::plugin.find_job(id);
+            job != nullptr && slurm::plugin.describe_queued(job).state != TG_ENDED) {
           copies.push_back(copy_job(*job));
         }
       }
@@ -155,7 +154,7 @@ void BudgetKeeper::price_stale_jobs(const Terms& terms, const std::vector<std::u
 void BudgetKeeper::sweep(const Terms& terms) {
   const auto began = Clock::now();
   wants_sweep_ = false;
-  swept_at_ = std::time(nullptr);
+  swept_at_ = slurm::plugin.now();
   std::uint64_t listed_at = 0;
   bool ids_have_wrapped = false;
   if (const slurm::JobLock lock(slurm::JobLock::Kind::read); lock) {
@@ -203,7 +202,7 @@ void BudgetKeeper::sweep(const Terms& terms) {
 
   price_stale_jobs(terms, stale_running);
   if (!is_ready_.exchange(terms.keeps_jobs)) {
-    tg_wake_scheduler();
+    slurm::plugin.wake_scheduler();
   }
   if (stale_waiting.size() > kPricedInStep) {
     stale_waiting.resize(kPricedInStep);
@@ -250,21 +249,21 @@ void BudgetKeeper::hold_or_release(const Terms& terms) {
   in_stretches(changes, [&](auto some) {
     const slurm::JobLock lock(slurm::JobLock::Kind::write);
     for (const auto& [listed, reason] : some) {
-      job_record* job = lock ? tg_find_job(listed->id) : nullptr;
-      const tg_job_state state = job != nullptr ? tg_describe_queued(job).state : TG_ENDED;
+      tg_record* job = lock ? slurm::plugin.find_job(listed->id) : nullptr;
+      const tg_job_state state = job != nullptr ? slurm::plugin.describe_queued(job).state : TG_ENDED;
       if (state == TG_WAITS_FOR_FUNDS && reason.empty()) {
         const auto set = set_priorities_.extract(listed->id);
-        tg_end_wait_for_funds(job, set ? set.mapped() : 0);
+        slurm::plugin.end_wait_for_funds(job, set ? set.mapped() : 0);
       } else if ((state == TG_PENDING || state == TG_WAITS_FOR_FUNDS) && !reason.empty()) {
-        if (const std::uint32_t set = tg_wait_for_funds(job, reason.c_str()); set != 0) {
+        if (const std::uint32_t set = slurm::plugin.wait_for_funds(job, reason.c_str()); set != 0) {
           set_priorities_[listed->id] = set;
         }
       }
-      listed->state = job != nullptr ? tg_describe_queued(job).state : TG_ENDED;
+      listed->state = job != nullptr ? slurm::plugin.describe_queued(job).state : TG_ENDED;
     }
   });
   if (std::ranges::any_of(changes, [](const auto& change) { return change.second.empty(); })) {
-    tg_wake_scheduler();
+    slurm::plugin.wake_scheduler();
   }
 }
 
@@ -333,7 +332,7 @@ void BudgetKeeper::step() {
   has_balances_ = !has_budgets || reader_.has_read();
   problems_.set(std::make_shared<const Names>(has_budgets ? reader_.problems() : Names()));
 
-  const bool is_due = (wants_sweep_ || tg_last_job_change() >= swept_at_) && Clock::now() >= next_sweep_;
+  const bool is_due = (wants_sweep_ || slurm::plugin.last_job_change() >= swept_at_) && Clock::now() >= next_sweep_;
   // With no budgets there is one sweep, which releases any job that still waits for funds.
   if (has_new_terms || (now->keeps_jobs && is_due)) {
     sweep(*now);

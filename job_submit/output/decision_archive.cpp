@@ -107,7 +107,7 @@ std::optional<Error> DecisionArchive::close_newest_if_due(const Limits& limits, 
 }
 
 std::optional<Error> DecisionArchive::prune(const Limits& limits, Instant now) {
-  const auto all = list_segments(log_);
+  const auto all = list_log_segments(log_);
   if (!all) {
     return all.error();
   }

@@ -10,7 +10,7 @@
 
 #include "core/file.h"
 #include "job_submit/users/saved_users.h"
-#include "state/card_record.h"
+#include "runs/card_record.h"
 #include "state/policy_history.h"
 
 namespace tollgate {

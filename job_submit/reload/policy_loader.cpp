@@ -9,7 +9,7 @@
 #include "policy/lint/cluster_check.h"
 #include "policy/load/load.h"
 #include "pricing/weights/weights.h"
-#include "state/card_record.h"
+#include "runs/card_record.h"
 
 namespace tollgate {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <ctime>
 
 #include "job_submit/service.h"
 #include "model/user.h"
@@ -13,7 +12,7 @@ namespace tollgate {
 class LiveOwner final : public Owner {
  public:
   /// `submission` may say who the owner is, for as long as the cache does not know.
-  LiveOwner(std::uint32_t uid, Service& service, const job_desc_msg_t* submission = nullptr)
+  LiveOwner(std::uint32_t uid, Service& service, const tg_request* submission = nullptr)
       : uid_(uid), service_(&service), submission_(submission) {}
 
   [[nodiscard]] std::optional<std::string> name() const override {
@@ -41,7 +40,7 @@ class LiveOwner final : public Owner {
     auto funds = service_->budgets.funds(account, name().value_or(""), partition, unit);
     // Slurm will refuse a job for someone else's account, and no message is to show its funds before that.
     const bool is_anothers =
-        funds && !association(account, partition) && service_->cluster.get(std::time(nullptr))->enforces_associations;
+        funds && !association(account, partition) && service_->cluster.get(slurm::plugin.now())->enforces_associations;
     return is_anothers ? std::nullopt : funds;
   }
   [[nodiscard]] UserQueue queue() const override { return service_->budgets.queue_of(uid_); }
@@ -67,7 +66,7 @@ class LiveOwner final : public Owner {
 
   std::uint32_t uid_;
   Service* service_;
-  const job_desc_msg_t* submission_;
+  const tg_request* submission_;
   mutable std::optional<std::shared_ptr<const UnixUser>> unix_user_;
   mutable std::optional<std::optional<slurm::DatabaseUser>> database_user_;
   struct LastAssociation {

@@ -1,7 +1,6 @@
 #include "spank/worker/ended_job.h"
 
 #include <fmt/format.h>
-#include <slurm/slurm.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -9,10 +8,9 @@
 #include <span>
 
 #include "policy/billing/billing.h"
-#include "slurm/node/running_job.h"
-#include "spank/step_item.h"
 #include "spank/subprocess.h"
 #include "spank/worker.h"
+#include "spank/worker/running_job.h"
 
 namespace tollgate::spank {
 namespace {
@@ -24,8 +22,8 @@ constexpr std::string_view kResized = "RESIZING";
 constexpr std::size_t kPiecesInRun = 7;
 
 /// The runs as text, or only one of the two states above if the controller no longer has the run that is ending.
-Names controllers_answer(std::uint32_t job_id) {
-  const auto job = slurm::ask_controller(job_id);
+Names controllers_answer(const Host& host, std::uint32_t job_id) {
+  const auto job = ask_controller(host, job_id);
   if (!job) {
     throw std::runtime_error(job.error().text());
   }
@@ -73,7 +71,7 @@ bool prices_licenses(const Card& card) {
   });
 }
 
-std::string doubt_about(const slurm::JobOnNode& job, const Policy& policy) {
+std::string doubt_about(const JobOnNode& job, const Policy& policy) {
   if (count_of(job.run.tres, "node") > 1) {
     return "this node does not know all that the job held on the others";
   }
@@ -87,22 +85,21 @@ std::string doubt_about(const slurm::JobOnNode& job, const Policy& policy) {
 
 }  // namespace
 
-Result<Receipt> describe_ended_job(spank_t spank, const Policy* policy, const std::vector<RunRate>& rates,
+Result<Receipt> describe_ended_job(const Host& host, const Policy* policy, const std::vector<RunRate>& rates,
                                    Instant script_began, int wait_status) {
-  auto job = slurm::read_job_on_node(spank);
+  auto job = read_job_on_node(host);
   if (!job) {
-    return job.error();
+    return Error{"this node does not know what the job held"};
   }
   Run& local = job->run;
   local.start = std::min(local.start, script_began);
   local.elapsed = current_instant() - local.start;
   local.state = state_after(wait_status);
 
-  const auto job_id = step_item<std::uint32_t>(spank, S_JOB_ID);
-  const auto task = step_item<std::uint32_t>(spank, S_JOB_ARRAY_TASK_ID);
-  Receipt receipt{.job = task == NO_VAL ? std::to_string(job_id)
-                                        : fmt::format("{}_{}", step_item<std::uint32_t>(spank, S_JOB_ARRAY_ID), task),
-                  .runs = {local}};
+  const tg_step step = host.step();
+  Receipt receipt{
+      .job = step.is_array_task ? fmt::format("{}_{}", step.array_id, step.array_task) : std::to_string(step.job_id),
+      .runs = {local}};
   const std::string lasting_doubt =
       std::ranges::all_of(rates, [](const RunRate& rate) { return rate.is_whole_price || !rate.per_hour; })
           ? ""
@@ -110,17 +107,17 @@ Result<Receipt> describe_ended_job(spank_t spank, const Policy* policy, const st
   if (policy == nullptr) {
     receipt.runs.front().tres = rates.front().tres;
   }
-  if (!slurm::job_variable(spank, "SLURM_HET_SIZE").empty()) {
+  if (!host.variable("SLURM_HET_SIZE").empty()) {
     receipt.doubt = "this node knows only the job's first component";
   } else {
     receipt.doubt = policy != nullptr ? doubt_about(*job, *policy) : lasting_doubt;
   }
-  if (task != NO_VAL || job->has_run_before) {
+  if (step.is_array_task || job->has_run_before) {
     return receipt;
   }
-  const auto answer = run_in_subprocess([&] { return controllers_answer(job_id); }, kPatienceWithController);
+  const auto answer = run_in_subprocess([&] { return controllers_answer(host, step.job_id); }, kPatienceWithController);
   if (!answer) {
-    slurm_info("tollgate: the receipt goes by what the node knows: %s", answer.error().text().c_str());
+    host.log_info("tollgate: the receipt goes by what the node knows: " + answer.error().text());
   } else if (answer->front() == kResized) {
     receipt.doubt = "the job was resized, and this is what it held at first";
   } else if (answer->front() == kRequeued) {

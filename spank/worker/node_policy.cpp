@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <slurm/spank.h>
 #include <sys/file.h>
 
 #include <algorithm>
@@ -10,13 +9,12 @@
 #include "core/descriptor.h"
 #include "core/file.h"
 #include "policy/load/load.h"
-#include "slurm/node/shim.h"
 #include "state/policy_files.h"
 
 namespace tollgate::spank {
 namespace {
 
-Result<std::filesystem::path> policy_path(const Names& arguments) {
+Result<std::filesystem::path> policy_path(const Host& host, const Names& arguments) {
   constexpr std::string_view kKey = "policy=";
   std::string name = "tollgate.yaml";
   for (const std::string& argument : arguments) {
@@ -26,7 +24,7 @@ Result<std::filesystem::path> policy_path(const Names& arguments) {
     }
     name = argument.substr(kKey.size());
   }
-  return std::filesystem::path(name.starts_with('/') ? name : tg_node_config_path(name.c_str()));
+  return std::filesystem::path(name.starts_with('/') ? name : host.calls.node_config_path(name.c_str()));
 }
 
 Result<std::shared_ptr<const Policy>> compile_policy(Source source, const ReadNamedFile& read_named) {
@@ -40,8 +38,8 @@ Result<std::shared_ptr<const Policy>> compile_policy(Source source, const ReadNa
 
 }  // namespace
 
-Result<NodePolicy> load_node_policy(const Names& arguments) {
-  const auto path = policy_path(arguments);
+Result<NodePolicy> load_node_policy(const Host& host, const Names& arguments) {
+  const auto path = policy_path(host, arguments);
   const auto text = path ? read_file(*path) : path.error();
   if (!text) {
     return text.error();
@@ -67,11 +65,11 @@ Result<std::shared_ptr<const Policy>> unpack_node_policy(std::string_view packed
                         [&](const std::string& name) -> Result<std::string> { return files->named[name]; });
 }
 
-void log_once(const std::filesystem::path& folder, const std::string& fault) {
-  const std::filesystem::path path = folder / "tollgate-fault";
+void log_once(const Host& host, const std::filesystem::path& folder, const std::string& fault) {
+  const std::filesystem::path path = folder.empty() ? folder : folder / "tollgate-fault";
   if (fault.empty()) {
     if (::unlink(path.c_str()) == 0) {
-      slurm_info("tollgate: this node reads its policy again");
+      host.log_info("tollgate: this node reads its policy again");
     }
     return;
   }
@@ -82,8 +80,8 @@ void log_once(const std::filesystem::path& folder, const std::string& fault) {
     return;
   }
   const bool is_noted = ::ftruncate(note.get(), 0) == 0 && write_all(note.get(), fault);
-  slurm_error("tollgate: jobs run without TOLLGATE_ variables and receipts%s: %s", is_noted ? " (logged once)" : "",
-              fault.c_str());
+  host.log_error(fmt::format("tollgate: jobs run without TOLLGATE_ variables and receipts{}: {}",
+                             is_noted ? " (logged once)" : "", fault));
 }
 
 }  // namespace tollgate::spank

@@ -132,22 +132,22 @@ void policies(std::string_view input) {
   }
 }
 
-void expect_chargeable(const acct::FinishedRun& run) {
-  expect(run.elapsed.count() >= 0 && run.elapsed.count() <= acct::kMaxSeconds, "a run's length is bounded");
+void expect_chargeable(const FinishedRun& run) {
+  expect(run.elapsed.count() >= 0 && run.elapsed.count() <= kMaxSeconds, "a run's length is bounded");
 }
 
 void sacct(std::string_view input) {
   const auto runs = acct::parse_sacct(input, capella().policy->zone);
   expect(runs || runs.error().text().find_first_of("\r\x1b") == std::string::npos, "an error is plain text");
-  for (const acct::FinishedRun& run : runs ? *runs : std::vector<acct::FinishedRun>{}) {
+  for (const FinishedRun& run : runs ? *runs : std::vector<FinishedRun>{}) {
     expect_chargeable(run);
   }
 }
 
 void journal(std::string_view input) {
-  if (const auto line = acct::parse_journal_line(input)) {
+  if (const auto line = parse_journal_line(input)) {
     expect_chargeable(line->run);
-    const auto again = acct::parse_journal_line(trim(acct::format_journal_line(*line)));
+    const auto again = parse_journal_line(trim(format_journal_line(*line)));
     expect(again && again->run.tres == line->run.tres && again->run.elapsed == line->run.elapsed, "a line reads back");
   }
 }

@@ -4,10 +4,10 @@
 
 #include "core/yaml_reader.h"
 #include "policy/billing/billing.h"
+#include "policy/load/document.h"
 #include "policy/load/keys.h"
 #include "policy/load/load_rules.h"
 #include "policy/load/load_tables.h"
-#include "state/policy_document.h"
 
 namespace tollgate {
 namespace {

@@ -4,12 +4,10 @@
 #include <src/common/identity.h>
 #endif
 
-#include "slurm/shim/shim.h"
-
-void tg_each_sent_name(void (*visit)(void*, const char*), void* context, const job_desc_msg_t* request) {
+void tg_each_sent_name(void (*visit)(void*, const char*), void* context, const struct tg_request* request) {
 #if SLURM_SINCE(23, 11)
-  const identity_t* id = request->id;
-  if (!id || id->uid != request->user_id || !id->pw_name || !id->gr_names) {
+  const identity_t* id = request->identity;
+  if (!id || id->uid != request->uid || !id->pw_name || !id->gr_names) {
     return;
   }
   visit(context, id->pw_name);
@@ -125,6 +123,46 @@ void tg_each_tres(void (*visit)(void*, const char*), void* context) {
   assoc_mgr_lock(&locks);
   for (uint32_t index = 0; assoc_mgr_tres_name_array && index < g_tres_count; index++) {
     visit(context, assoc_mgr_tres_name_array[index]);
+  }
+  assoc_mgr_unlock(&locks);
+}
+
+struct membership_walk {
+  void (*visit)(void*, const struct tg_membership*);
+  void* context;
+  uint32_t uid;
+};
+
+static int walk_own_association(void* item, void* argument) {
+  const slurmdb_assoc_rec_t* association = item;
+  const struct membership_walk* walk = argument;
+  if (association->uid == walk->uid && association->user) {
+    walk->visit(walk->context, &(struct tg_membership){association->acct, false});
+  }
+  return 0;
+}
+
+static int walk_coordinated(void* item, void* argument) {
+  const struct membership_walk* walk = argument;
+  walk->visit(walk->context, &(struct tg_membership){((slurmdb_coord_rec_t*)item)->name, true});
+  return 0;
+}
+
+static int walk_coordinator(void* item, void* argument) {
+  const slurmdb_user_rec_t* user = item;
+  if (user->uid == ((struct membership_walk*)argument)->uid && user->coord_accts) {
+    list_for_each_ro(user->coord_accts, walk_coordinated, argument);
+  }
+  return 0;
+}
+
+void tg_each_membership(void (*visit)(void*, const struct tg_membership*), void* context, uint32_t uid) {
+  assoc_mgr_lock_t locks = {.assoc = READ_LOCK, .user = READ_LOCK};
+  struct membership_walk walk = {visit, context, uid};
+  assoc_mgr_lock(&locks);
+  if (assoc_mgr_assoc_list && assoc_mgr_user_list) {
+    list_for_each_ro(assoc_mgr_assoc_list, walk_own_association, &walk);
+    list_for_each_ro(assoc_mgr_user_list, walk_coordinator, &walk);
   }
   assoc_mgr_unlock(&locks);
 }

@@ -1,7 +1,5 @@
 #include "slurm/shim/internal.h"
 
-#include "slurm/shim/shim.h"
-
 /* The record that holds what the whole array shares. Slurm keeps it until the last task is gone. */
 static job_record_t* head_of_array(job_record_t* job) {
   job_record_t* head = job->array_recs || job->array_task_id == NO_VAL ? job : find_job_record(job->array_job_id);

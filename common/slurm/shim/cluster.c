@@ -1,7 +1,5 @@
 #include "slurm/shim/internal.h"
 
-#include "slurm/shim/shim.h"
-
 static int take_gpu_default(void* item, void* argument) {
   const job_defaults_t* entry = item;
   struct tg_job_defaults* defaults = argument;

@@ -1,10 +1,14 @@
 #include "slurm/shim/internal.h"
 
-#include "slurm/shim/shim.h"
-
 static const slurmctld_lock_t kClusterReadLocks = {.conf = READ_LOCK, .node = READ_LOCK, .part = READ_LOCK};
 
-const char* tg_state_save_location(void) { return slurm_conf.state_save_location; }
+time_t tg_now(void) { return time(NULL); }
+
+int64_t tg_steady_now(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (now.tv_sec * INT64_C(1000000000)) + now.tv_nsec;
+}
 
 char* tg_config_path(const char* name) { return get_extra_conf_path((char*)name); }
 
@@ -38,22 +42,16 @@ bool tg_lock_cluster(void) { return tg_lock(kClusterReadLocks); }
 void tg_unlock_cluster(void) { tg_unlock(kClusterReadLocks); }
 
 /* What `scontrol update` does, without a request that could reach another controller or wait on the network. */
-int tg_set_billing_weights(const char* partition, const char* weights) {
+const char* tg_set_billing_weights(const char* partition, const char* weights) {
   const slurmctld_lock_t locks = {.conf = READ_LOCK, .job = WRITE_LOCK, .node = WRITE_LOCK, .part = WRITE_LOCK};
   update_part_msg_t update;
   slurm_init_part_desc_msg(&update);
   update.name = (char*)partition;
   update.billing_weights_str = (char*)weights;
   if (!tg_lock(locks)) {
-    return SLURM_SUCCESS;
+    return NULL;
   }
   const int code = update_part(&update, false);
   tg_unlock(locks);
-  return code;
-}
-
-void tg_assign(char** field, const char* text) {
-  char* copy = xstrdup(text);
-  xfree(*field);
-  *field = copy;
+  return code == SLURM_SUCCESS ? NULL : slurm_strerror(code);
 }

@@ -1,4 +1,4 @@
-/* Slurm's internal headers, which C++ cannot read, and one name for each thing that its releases name differently. */
+/* Slurm's internal headers, and one name for each thing that its releases name differently. */
 #pragma once
 
 #define _GNU_SOURCE
@@ -38,6 +38,17 @@ typedef struct job_details job_details_t;
 #ifndef PRIORITY_FLAGS_MAX_TRES_GRES
 #define PRIORITY_FLAGS_MAX_TRES_GRES 0
 #endif
+
+/* So the boundary's handle for a job is Slurm's own record, with no cast. */
+#define tg_record job_record
+#include "slurm/boundary/controller.h"
+
+#define TG_CALL(result, name, parameters) result tg_##name parameters;
+#include "slurm/boundary/controller_calls.inc"
+#undef TG_CALL
+
+void tg_read_request(const job_desc_msg_t* message, struct tg_request* request);
+void tg_write_request(const struct tg_request* request, job_desc_msg_t* message);
 
 /* How a thread of our own takes Slurm's locks. False, with none taken, unless the controller is in charge. */
 bool tg_lock(slurmctld_lock_t locks);

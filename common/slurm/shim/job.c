@@ -1,7 +1,5 @@
 #include "slurm/shim/internal.h"
 
-#include "slurm/shim/shim.h"
-
 /* A record says "unset" with 0 or INFINITE, where a request has NO_VAL. */
 static uint16_t or_unset16(uint32_t value) { return value == 0 || value >= NO_VAL16 ? NO_VAL16 : value; }
 static uint32_t or_unset32(uint32_t value) { return value == 0 || value == INFINITE ? NO_VAL : value; }
@@ -94,8 +92,8 @@ static char* mail_user_of(const job_record_t* job) {
 static void describe_request(const job_record_t* job, const job_details_t* details, job_desc_msg_t* request) {
   static const multi_core_data_t kNoCores;
   const multi_core_data_t* cores = details->mc_ptr ? details->mc_ptr : &kNoCores;
-#define TG_MEMBER(ours, slurms, stored) request->slurms = (stored);
-#include "slurm/shim/members.inc"
+#define TG_MEMBER(type, ours, slurms, stored) request->slurms = (stored);
+#include "slurm/boundary/members.inc"
 #undef TG_MEMBER
 #if SLURM_SINCE(25, 11)
   /* Slurm stores its default in a batch job that gave none. */
@@ -124,11 +122,13 @@ static void describe_request(const job_record_t* job, const job_details_t* detai
   request->mem_per_tres = unless_default(job, job->mem_per_tres, has_default_memory);
 }
 
-struct tg_job tg_describe_job(struct job_record* job, job_desc_msg_t* request) {
-  slurm_init_job_desc_msg(request);
+struct tg_job tg_describe_job(struct job_record* job, struct tg_request* request) {
+  job_desc_msg_t message;
+  slurm_init_job_desc_msg(&message);
   if (job->details) {
-    describe_request(job, job->details, request);
+    describe_request(job, job->details, &message);
   }
+  tg_read_request(&message, request);
   return (struct tg_job){.id = job->job_id,
                          .uid = job->user_id,
                          .waiting = IS_JOB_PENDING(job),
@@ -140,25 +140,8 @@ void tg_prefer_min_nodes(struct job_record* job) { job->bit_flags |= USE_MIN_NOD
 
 void tg_forget_gpu_defaults(struct job_record* job) { FREE_NULL_LIST(job->gres_list_req_accum); }
 
-bool tg_has_other_fallible_fields(const job_desc_msg_t* change) {
-#if SLURM_SINCE(23, 2)
-  if (change->extra || change->job_size_str) {
-    return true;
-  }
-#endif
-  return change->max_cpus != NO_VAL || change->end_time || change->priority != NO_VAL || change->nice != NO_VAL ||
-         change->contiguous != NO_VAL16 || change->cluster_features || change->clusters || change->dependency ||
-         change->reboot != NO_VAL16 || change->fed_siblings_viable || change->tres_bind || change->tres_freq ||
-         change->mcs_label || change->admin_comment;
-}
-
-struct tg_spank_env tg_spank_env_of(const struct job_record* job) {
-  return (struct tg_spank_env){job->spank_job_env, job->spank_job_env_size};
-}
-
-void tg_add_spank_env(job_desc_msg_t* request, const char* entry) {
-  xrecalloc(request->spank_job_env, request->spank_job_env_size + 2, sizeof(char*));
-  request->spank_job_env[request->spank_job_env_size++] = xstrdup(entry);
+struct tg_entries tg_spank_env_of(const struct job_record* job) {
+  return (struct tg_entries){job->spank_job_env, job->spank_job_env_size};
 }
 
 void tg_put_spank_env(struct job_record* job, const char* entry) {

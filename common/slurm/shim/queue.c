@@ -1,8 +1,5 @@
 #include "slurm/shim/internal.h"
 
-#include "slurm/shim/queue.h"
-#include "slurm/shim/start.h"
-
 static const char kFundsMark[] = "tollgate: waits for funds: ";
 
 static slurmctld_lock_t job_locks(bool to_write) {
@@ -86,44 +83,4 @@ void tg_end_wait_for_funds(struct job_record* job, uint32_t set_priority) {
     job->priority = set_priority;
     job->direct_set_prio = 1;
   }
-}
-
-struct membership_walk {
-  void (*visit)(void*, const struct tg_membership*);
-  void* context;
-  uint32_t uid;
-};
-
-static int walk_own_association(void* item, void* argument) {
-  const slurmdb_assoc_rec_t* association = item;
-  const struct membership_walk* walk = argument;
-  if (association->uid == walk->uid && association->user) {
-    walk->visit(walk->context, &(struct tg_membership){association->acct, false});
-  }
-  return 0;
-}
-
-static int walk_coordinated(void* item, void* argument) {
-  const struct membership_walk* walk = argument;
-  walk->visit(walk->context, &(struct tg_membership){((slurmdb_coord_rec_t*)item)->name, true});
-  return 0;
-}
-
-static int walk_coordinator(void* item, void* argument) {
-  const slurmdb_user_rec_t* user = item;
-  if (user->uid == ((struct membership_walk*)argument)->uid && user->coord_accts) {
-    list_for_each_ro(user->coord_accts, walk_coordinated, argument);
-  }
-  return 0;
-}
-
-void tg_each_membership(void (*visit)(void*, const struct tg_membership*), void* context, uint32_t uid) {
-  assoc_mgr_lock_t locks = {.assoc = READ_LOCK, .user = READ_LOCK};
-  struct membership_walk walk = {visit, context, uid};
-  assoc_mgr_lock(&locks);
-  if (assoc_mgr_assoc_list && assoc_mgr_user_list) {
-    list_for_each_ro(assoc_mgr_assoc_list, walk_own_association, &walk);
-    list_for_each_ro(assoc_mgr_user_list, walk_coordinator, &walk);
-  }
-  assoc_mgr_unlock(&locks);
 }

@@ -2,8 +2,6 @@
 
 #include <src/common/job_resources.h>
 
-#include "slurm/shim/start.h"
-
 static const char kStoppedMark[] = "tollgate: ";
 
 static void add_node(struct tg_amount* amount, uint64_t count) {
@@ -100,10 +98,6 @@ void tg_release_stopped(struct job_record* job) {
   job->direct_set_prio = 0;
   job->state_reason = WAIT_NO_REASON;
   set_job_prio(job);
-}
-
-bool tg_are_allocated_tres(const struct job_record* job, const uint64_t* counts) {
-  return counts && counts == job->tres_alloc_cnt;
 }
 
 void tg_each_allocated_tres(void (*visit)(void*, const struct tg_tres_count*), void* context,

@@ -31,7 +31,7 @@ bool is_fault(const std::string& name) {
 
 bool is_tollgate(void* address) {
   Dl_info place{};
-  return dladdr(address, &place) != 0 && std::strstr(place.dli_fname, "spank_tollgate") != nullptr;
+  return dladdr(address, &place) != 0 && std::strstr(place.dli_fname, "tollgate") != nullptr;
 }
 
 std::string current_hook;

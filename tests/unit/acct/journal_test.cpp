@@ -111,7 +111,7 @@ TEST_CASE_METHOD(Scratch, "the record of cards grows only when a price can chang
   REQUIRE_FALSE(record_card(state, files("2", "eve"), second(200), second(200)));
   CHECK(list_recorded_cards(state)->size() == 2);
 
-  PriceBook book(*restore_snapshot("current", files("3", "eve")), Installation{"alpha", state});
+  PriceBook book(*restore_snapshot("current", files("3", "eve")), LocalCluster{"alpha", state});
   const auto rate = [&book](const char* cluster, std::int64_t start) {
     return book.snapshot_for({.cluster = cluster, .start = second(start)}).files.named.at("rates.yaml");
   };

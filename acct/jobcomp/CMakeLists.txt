@@ -1,0 +1,2 @@
+tollgate_library(jobcomp tollgate_journal)
+target_compile_definitions(tollgate_jobcomp PRIVATE TOLLGATE_VERSION="${PROJECT_VERSION}")

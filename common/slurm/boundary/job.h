@@ -1,0 +1,106 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+/* A job that Slurm holds. The engine only hands it back. */
+struct tg_record;
+
+struct tg_job {
+  uint32_t id;
+  uint32_t uid;
+  bool waiting;
+  bool batch;
+  bool heterogeneous;
+};
+
+struct tg_array {
+  /* As many as were submitted; 0 for a job that is no array. */
+  uint32_t tasks;
+  /* 0 for none. */
+  uint32_t throttle;
+  /* The record that has the throttle, if there is one. */
+  struct tg_record* head;
+};
+
+enum tg_job_state {
+  TG_ENDED,
+  /* Or suspended. */
+  TG_RUNNING,
+  TG_PENDING,
+  /* Pending, but held by someone else, or waiting for another job or for its last run to end. */
+  TG_NOT_ELIGIBLE,
+  TG_WAITS_FOR_FUNDS,
+};
+
+struct tg_queued_job {
+  uint32_t id;
+  uint32_t het_id;
+  /* The pending tasks of an array; else 1. */
+  uint32_t tasks;
+  enum tg_job_state state;
+  /* Changes when its price may have. */
+  uint64_t stamp;
+};
+
+struct tg_amount {
+  uint64_t total;
+  uint64_t on_node;
+  bool known;
+};
+
+struct tg_allocation {
+  const char* partition;
+  const char* qos;
+  const char* reservation;
+  /* 0 for a job that is not about to start. */
+  uint32_t nodes;
+  struct tg_amount cpus;
+  struct tg_amount gpus;
+  struct tg_amount memory;
+};
+
+struct tg_tres_count {
+  const char* name;
+  uint64_t count;
+};
+
+/* A job's latest run, which may be starting or ending. */
+struct tg_run {
+  const char* cluster;
+  uint32_t id;
+  uint32_t uid;
+  /* The array or heterogeneous job that it is part of, with '_' or '+' and its place in it; else 0. */
+  uint32_t whole_id;
+  char part_mark;
+  uint32_t part;
+  /* It stands for several tasks of an array, which never started. */
+  bool many_tasks;
+  bool has_nodes;
+  bool resizing;
+  bool suspended;
+  const char* name;
+  const char* user;
+  const char* account;
+  const char* partition;
+  const char* qos;
+  /* As slurmdbd will be told. */
+  const char* state;
+  const char* tres;
+  /* In MiB; `tres` may have it rounded. */
+  uint64_t memory;
+  /* What it holds of these, whether or not Slurm tracks them. */
+  uint64_t gpus;
+  uint64_t shards;
+  uint64_t mps;
+  /* In minutes; -1 if it has none yet. */
+  int64_t time_limit;
+  time_t submit;
+  time_t start;
+  time_t end;
+  time_t resized;
+  /* The last suspension or resumption, and how long the job had run by the last suspension. */
+  time_t suspend_changed;
+  time_t run_before_suspension;
+};

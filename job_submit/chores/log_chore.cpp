@@ -1,0 +1,45 @@
+#include "job_submit/output/decision_archive.h"
+#include "job_submit/service.h"
+
+namespace tollgate {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Prunes the decision log, and searches it for users' `tollgate why`.
+class LogChore final : public Chore {
+ public:
+  explicit LogChore(Service& service)
+      : Chore("tollgate-log", 25ms), service_(service), archive_(service.folder.decision_log(), service.metrics) {}
+
+ private:
+  void step() override {
+    service_.questions.answer_next(service_.folder.decision_log());
+    const auto state = service_.policy.state();
+    const Instant now = current_instant();
+    // With no policy it is not known how much is to be kept.
+    if (!slurm::in_charge() || !state->policy || tidied_at_ == now) {
+      return;
+    }
+    tidied_at_ = now;
+    const auto& retention = state->policy->log_retention;
+    archive_.add_losses(service_.decisions.take_lost(), now);
+    const auto error =
+        archive_.tidy({std::chrono::days(retention.days), static_cast<std::uint64_t>(retention.mebibytes) << 20U}, now);
+    const Names problems = error ? Names{error->text()} : Names{};
+    if (error && problems != *service_.log_problems.get()) {
+      slurm::log_error(error->text());
+    }
+    service_.log_problems.set(std::make_shared<const Names>(problems));
+  }
+
+  Service& service_;
+  DecisionArchive archive_;
+  Instant tidied_at_;
+};
+
+}  // namespace
+
+std::unique_ptr<Chore> log_chore(Service& service) { return std::make_unique<LogChore>(service); }
+
+}  // namespace tollgate

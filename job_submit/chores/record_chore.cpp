@@ -1,0 +1,108 @@
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+#include "job_submit/output/recorder.h"
+#include "job_submit/service.h"
+
+namespace tollgate {
+namespace {
+
+using namespace std::chrono_literals;
+
+Status identity_of_this_controller(const std::filesystem::path& policy_path) {
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  return {.plugin_version = TOLLGATE_VERSION,
+          .slurm_version = slurm::version(),
+          .host = host.data(),
+          .pid = ::getpid(),
+          .started = current_instant(),
+          .policy_path = policy_path.string()};
+}
+
+/// Writes the decision log, the status, the metrics and the last good policy. A reconfigure ends this process with no
+/// warning but that it is no longer in charge, so that is watched closely.
+class RecordChore final : public Chore {
+ public:
+  explicit RecordChore(Service& service)
+      : Chore("tollgate-record", 10ms),
+        service_(service),
+        recorder_(service.folder, identity_of_this_controller(service.policy.path()), service.metrics, slurm_log()) {}
+
+ private:
+  void step() override {
+    const bool in_charge = service_.took_charge && slurm::in_charge();
+    const auto now = slurm::SteadyClock::now();
+    if (in_charge) {
+      may_save_until_ = now + 1s;
+    }
+    const bool is_stopping = !in_charge && now < may_save_until_;
+    if (now < due_ && !is_stopping) {
+      return;
+    }
+    due_ = now + 45ms;
+    if (in_charge && follows_reconfigure_) {
+      follows_reconfigure_ = false;
+      recorder_.restore_counts();
+    }
+    const auto state = service_.policy.state();
+    write_decisions(in_charge);
+    if (const Instant second = current_instant(); is_stopping || (in_charge && second != counts_saved_at_)) {
+      counts_saved_at_ = second;
+      recorder_.save_counts(*state);
+    }
+    if (now < may_save_until_) {
+      recorder_.record_prices(*state, on_standby_at_);
+      recorder_.save_policy(*state);
+      recorder_.save_users(service_.names);
+    } else {
+      if (!slurm::in_charge()) {
+        on_standby_at_ = current_instant();
+      }
+      recorder_.forget_what_was_written();
+    }
+    if (in_charge) {
+      write_status(*state);
+    }
+  }
+
+  void write_decisions(bool waits_for_gate) {
+    service_.decisions.take(batch_, std::chrono::steady_clock::now() - (waits_for_gate ? 20ms : -1h));
+    std::vector<DecisionRecord> records;
+    for (const LoggedDecision& decision : batch_) {
+      const auto user = service_.names.find(decision.uid);
+      records.push_back(record_of(decision, user ? user->name : ""));
+    }
+    if (!recorder_.write_decisions(records)) {
+      service_.decisions.count_as_lost(batch_);
+    }
+  }
+
+  void write_status(const PolicyState& state) {
+    Names problems = service_.budgets.problems();
+    std::ranges::copy(*service_.weight_problems.get(), std::back_inserter(problems));
+    std::ranges::copy(*service_.log_problems.get(), std::back_inserter(problems));
+    service_.metrics.has_balances = service_.budgets.has_balances();
+    recorder_.write_status_and_metrics(state, std::move(problems), current_instant());
+  }
+
+  Service& service_;
+  Recorder recorder_;
+  /// From Slurm 23.11 a reconfigure starts a new process.
+  bool follows_reconfigure_ = std::getenv("SLURMCTLD_RECONF") != nullptr;
+  /// A controller that is stopping still saves what the next one needs.
+  slurm::SteadyClock::time_point may_save_until_ = slurm::SteadyClock::time_point::min();
+  Instant on_standby_at_ = current_instant();
+  slurm::SteadyClock::time_point due_;
+  Instant counts_saved_at_;
+  std::vector<LoggedDecision> batch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Chore> record_chore(Service& service) { return std::make_unique<RecordChore>(service); }
+
+}  // namespace tollgate

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+#include "job_submit/service.h"
+#include "job_submit/thread_state.h"
+
+// These run under Slurm's locks, and may run in many threads at once. `reply` is null where Slurm can tell the user
+// nothing.
+namespace tollgate {
+
+/// False to refuse.
+bool on_submit(Service& service, ThreadState& thread, tg_request& message, std::uint32_t caller, char** reply);
+bool on_update(Service& service, ThreadState& thread, tg_request& message, tg_record& job, std::uint32_t caller,
+               char** reply);
+
+/// A user's question comes as a marked submission, and its answer goes back in the refusal. False for a real job.
+bool answer_question(Service& service, const tg_request& message, std::uint32_t caller, char** reply);
+
+}  // namespace tollgate
