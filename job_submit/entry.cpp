@@ -18,7 +18,8 @@ void start_service(const tg_slurm* table, bool with_threads) noexcept {
   slurm::plugin = *table;
   set_wall_clock(table->now);
   try {
-    running_service = new Service;
+    // Whoever steps the engine also edits its files, and never at the same time.
+    running_service = new Service(with_threads ? PolicyLoader::kQuiet : std::chrono::milliseconds(0));
     if (with_threads) {
       running_service.load()->start_threads();
     }

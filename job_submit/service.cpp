@@ -25,9 +25,9 @@ void start_logging_failure(const char* name, std::function<void()> body) {
 
 Log slurm_log() { return {slurm::log_info, slurm::log_error}; }
 
-Service::Service()
+Service::Service(std::chrono::milliseconds quiet)
     : folder(slurm::state_save_location()),
-      policy(slurm::config_path(kPolicyFileName), folder, slurm_log()),
+      policy(slurm::config_path(kPolicyFileName), folder, slurm_log(), quiet),
       names(resolve_unix_user),
       budgets(policy, cluster, names, folder) {
   names.restore(read_saved_users(folder.users()));

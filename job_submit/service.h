@@ -24,8 +24,8 @@ namespace tollgate {
 /// What the hooks read and add to, and the chores that keep it up.
 class Service {
  public:
-  /// Loads the policy.
-  Service();
+  /// Loads the policy. A file of it is read once it has been left alone for `quiet`.
+  explicit Service(std::chrono::milliseconds quiet);
 
   /// Gives each chore a thread. The service is then never to be destroyed.
   void start_threads();

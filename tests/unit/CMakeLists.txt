@@ -1,3 +1,5 @@
+add_subdirectory(fake_slurm)
+
 find_package(Catch2 3 QUIET)
 if(NOT Catch2_FOUND)  # as on Debian 12, which still needs the cluster tests' tools
   message(WARNING "The unit tests are left out, since they need Catch2 3.")
@@ -13,4 +15,4 @@ endforeach()
 tollgate_test(budget tollgate_budget)
 tollgate_test(acct tollgate_acct)
 tollgate_test(robustness fuzz_targets Threads::Threads)
-tollgate_test(job_submit tollgate_job_submit tollgate_jobcomp tollgate_acct)
+tollgate_test(job_submit tollgate_fake_slurm)

@@ -1,0 +1,2 @@
+tollgate_library(fake_slurm tollgate_job_submit tollgate_jobcomp tollgate_acct)
+target_include_directories(tollgate_fake_slurm PUBLIC ..)

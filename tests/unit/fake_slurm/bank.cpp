@@ -1,0 +1,39 @@
+#include "fake_slurm/bank.h"
+
+#include "acct/budget/grants.h"
+#include "acct/collect/collector.h"
+
+namespace tollgate::fake {
+
+void Bank::collect() const {
+  const State& state = slurm_.state;
+  acct::collect({.ledger = ledger(),
+                 .journal = journal_folder(state.state_save_location, ""),
+                 .policy = state.folder / kPolicyFileName,
+                 .installation = LocalCluster{state.site.cluster.name, StateFolder(state.folder)},
+                 .read_parents = [&] { return acct::Parents(state.parents.begin(), state.parents.end()); },
+                 .once = true});
+}
+
+void Bank::enter(Grant grant) const {
+  acct::Ledger books(ledger(), acct::Access::create);
+  acct::append_grants(books, false, [&](const auto&) { return std::vector<acct::GrantEntry>{{grant, "", "test"}}; });
+}
+
+void Bank::grant(const std::string& account, Fraction amount) const {
+  enter({.account = account, .unit = "SU", .amount = amount, .from = current_instant()});
+  collect();
+  slurm_.settle();
+}
+
+Fraction Bank::charged(const std::string& account) const {
+  Fraction total;
+  for (const acct::Entry& entry : acct::Ledger(ledger(), acct::Access::read).entries({})) {
+    if (entry.run.account == account) {
+      total += entry.posting.amount.value();
+    }
+  }
+  return total;
+}
+
+}  // namespace tollgate::fake
