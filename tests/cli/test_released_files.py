@@ -11,19 +11,17 @@ from datetime import datetime
 
 import pytest
 
-from harness.released import RELEASED, assert_keeps, saved_json
+from harness.released import FIRST, RELEASES, WITH_BUDGETS, assert_keeps, for_each_release
 from harness.tools import TOOLS
 
-COMMANDS = dict(line.split(maxsplit=1) for line in (RELEASED / "commands.txt").read_text().splitlines())
+COMMANDS = [pytest.param(it, name, id=f"{it.name}-{name}") for it in RELEASES for name in it.commands()]
 # Wording and advice may improve, and a test case with no time of its own runs now.
 FREE = ("messages", "notes", "fixes", "trace", "at")
-# On update, 417756a showed no value where the controller reads Slurm's default.
-MENDED = ("requeue",)
 
 
 @pytest.fixture
-def released(here):
-    shutil.copytree(RELEASED, here.folder, dirs_exist_ok=True)
+def released(here, release):
+    shutil.copytree(release.folder, here.folder, dirs_exist_ok=True)
     (here.folder / "state").rename(here.folder / "tollgate")
     here.write(
         "etc/slurm.conf", f"ClusterName=capella\nStateSaveLocation={here.folder}\nJobCompType=jobcomp/tollgate\n"
@@ -31,38 +29,54 @@ def released(here):
     return here
 
 
+def without_local_names(answer):
+    """The count of lost decisions holds a uid, which `log` names as the reader's machine does."""
+    for lost in answer.get("lost", []):
+        del lost["user"]
+    return answer
+
+
+def rows(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
 def collect(released, ledger):
     return released.json(f"collect --once --policy policy/policy.yaml --ledger {ledger}")
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_prints_what_it_did(released, name):
-    printed = released.run(COMMANDS[name], status=1 if "refuse" in name else 0).stdout
-    saved = (RELEASED / "outputs" / name).read_text()
+@pytest.mark.parametrize("release, name", COMMANDS)
+def test_a_command_prints_what_it_did(released, release, name):
+    printed = released.run(release.commands()[name], status=1 if "refuse" in name else 0).stdout
+    saved = (release.folder / "outputs" / name).read_text()
     if name.endswith(".json"):
-        assert_keeps(json.loads(saved), json.loads(printed), FREE + MENDED)
+        assert_keeps(without_local_names(json.loads(saved)), json.loads(printed), FREE + release.mended)
     else:
-        assert_keeps(list(csv.DictReader(saved.splitlines())), list(csv.DictReader(printed.splitlines())))
+        assert_keeps(rows(saved), rows(printed))
 
 
-def test_the_journal_is_priced_by_the_recorded_cards(released):
+@for_each_release()
+def test_the_journal_is_priced_by_the_recorded_cards(released, release):
     collect(released, "new.db")
-    assert_keeps(saved_json("outputs/collected.json"), released.json("export --ledger new.db"), ["recorded"])
+    assert_keeps(release.json("outputs/collected.json"), released.json("export --ledger new.db"), ["recorded"])
 
 
-def test_the_ledger_goes_on_where_it_was(released):
+@for_each_release()
+def test_the_ledger_goes_on_where_it_was(released, release):
     assert collect(released, "ledger.db")["added"] == 1
     released.run("refund --ledger ledger.db --job 2 --reason again")
     *earlier, late, refund = released.json("export --ledger ledger.db")["entries"]
-    assert_keeps(saved_json("outputs/export.json")["entries"], earlier)
+    assert_keeps(release.json("outputs/export.json")["entries"], earlier)
     assert (late["name"], late["exact"], refund["exact"]) == ("late", "6", "-5/2")
 
 
-def test_status_reads_the_controllers_and_the_collectors_files(released):
-    is_stale = time.time() - datetime.fromisoformat(saved_json("state/status.json")["heartbeat"]).timestamp() > 30
+@for_each_release()
+def test_status_reads_the_controllers_and_the_collectors_files(released, release):
+    is_stale = time.time() - datetime.fromisoformat(release.json("state/status.json")["heartbeat"]).timestamp() > 30
     status = released.json("status --ledger ledger.db", status=int(is_stale))
-    assert_keeps(saved_json("state/status.json"), status["controller"], ["version"])
-    assert_keeps(saved_json("ledger.db.status.json"), status["collector"], ["version"])
+    controller = release.json("state/status.json")
+    assert_keeps(controller.pop("counters", {}), status["counters"])
+    assert_keeps(controller, status["controller"], ["version"])
+    assert_keeps(release.json("ledger.db.status.json"), status["collector"], ["version"])
     assert status["counters"]["decisions"]["submit"] == {"accept": 7, "refuse": 2}
 
 
@@ -71,24 +85,27 @@ def sql(released, statement):
         return ledger.execute(statement).fetchall()
 
 
-def test_a_ledger_that_cannot_be_written_is_read_as_it_is(released):
+@for_each_release()
+def test_a_ledger_that_cannot_be_written_is_read_as_it_is(released, release):
     before = (released.folder / "ledger.db").read_bytes()
     released.run("report --ledger ledger.db --by period,parent --under physics --period open")
     released.run("close --ledger ledger.db 2026-01 --dry-run")
     released.run("refund --ledger ledger.db --job 2 --reason again --dry-run")
     assert (released.folder / "ledger.db").read_bytes() == before
-    line = [shutil.which("tollgate"), "report", "--json", "--by=account,gpu_type", f"--ledger={RELEASED}/ledger.db"]
+    ledger = release.folder / "ledger.db"
+    line = [shutil.which("tollgate"), "report", "--json", "--by=account,gpu_type", f"--ledger={ledger}"]
     printed = subprocess.run(line, user="nobody", capture_output=True, check=True).stdout
-    assert_keeps(saved_json("outputs/report.json"), json.loads(printed))
+    assert_keeps(release.json("outputs/report.json"), json.loads(printed))
 
 
-def test_the_migration_survives_a_kill_before_any_of_its_writes(released):
+@for_each_release([FIRST])
+def test_the_migration_survives_a_kill_before_any_of_its_writes(released, release):
     line = ["tollgate", "close", "2026-01", f"--ledger={released.folder}/ledger.db"]
     versions = []
     for write in range(1, 1000):
-        shutil.copy(RELEASED / "ledger.db", released.folder)
+        shutil.copy(release.folder / "ledger.db", released.folder)
         result = subprocess.run(["env", f"LD_PRELOAD={TOOLS}/killed_at_write.so", f"KILLED_AT_WRITE={write}", *line])
-        assert_keeps(saved_json("outputs/export.json"), released.json("export --ledger ledger.db"))
+        assert_keeps(release.json("outputs/export.json"), released.json("export --ledger ledger.db"))
         versions += sql(released, "PRAGMA user_version")[0]
         assert sql(released, "PRAGMA integrity_check") == [("ok",)]
         released.run("close --ledger ledger.db 2026-01")
@@ -97,7 +114,8 @@ def test_the_migration_survives_a_kill_before_any_of_its_writes(released):
     assert versions == sorted(versions) and versions.count(1) > 10 and versions[-1] == 2
 
 
-def test_an_amount_that_no_report_could_add_up_is_taken_back(released):
+@for_each_release([FIRST])
+def test_an_amount_that_no_report_could_add_up_is_taken_back(released, release):
     columns = [name for _, name, *_ in sql(released, "PRAGMA table_info(entries)")]
     changed = {"id": "NULL", "numerator": f"'{'9' * 37}'", "denominator": "1", "kind": "'correction'", "revision": "1"}
     values = ", ".join(changed.get(name, f'"{name}"') for name in columns)
@@ -105,3 +123,25 @@ def test_an_amount_that_no_report_could_add_up_is_taken_back(released):
     assert "job 5_1 has an amount too large" in released.run("report --ledger ledger.db", 2).stderr
     released.run("refund --ledger ledger.db --job 5_1 --reason typo")
     assert released.json("report --ledger ledger.db --account chemistry")["totals"][0]["exact"] == "2"
+
+
+@for_each_release(WITH_BUDGETS)
+def test_a_closed_month_keeps_its_statements_whatever_is_entered_later(released, release):
+    collect(released, "ledger.db")
+    released.run("refund --ledger ledger.db --job 901 --reason late")
+    released.run(release.commands()["statements.json"])
+    saved, written = (
+        {file.name: rows(file.read_text()) for file in sorted(folder.glob("statements/*.csv"))}
+        for folder in (release.folder / "outputs", released.folder)
+    )
+    assert saved and saved.keys() == written.keys()
+    assert_keeps(saved, written)
+
+
+@for_each_release(WITH_BUDGETS)
+def test_a_table_of_grants_is_known_again(released, release):
+    released.write("awards.csv", "id,account,amount,from\nA-17,chemistry,60,2026-01-01\n")
+    released.run("grant --ledger ledger.db --policy policy/policy.yaml --file awards.csv")
+    assert_keeps(
+        release.json("outputs/grants.json"), json.loads(released.run(release.commands()["grants.json"]).stdout)
+    )

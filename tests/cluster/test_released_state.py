@@ -9,23 +9,30 @@ from harness.cli import tollgate
 from harness.decisions import wait_for_decisions
 from harness.ledgers import JOBCOMP, Ledger
 from harness.policies import assert_time_limit
-from harness.released import RELEASED, assert_keeps, saved_json
+from harness.released import WITH_BUDGETS, assert_keeps, for_each_release
 from harness.user import User, assert_refused
-from minislurm import paths, run, wait_until
+from minislurm import load_facts, paths, run, wait_until
 
 pytestmark = pytest.mark.core
 
 
-def test_its_last_good_policy_is_in_force_and_its_journal_is_collected(boot_capella, alice):
-    cluster = boot_capella("version: 1\nrules: [", extra_conf=[JOBCOMP])
+@pytest.fixture
+def folder(clusters, release):
+    """The release's state folder, under a controller whose own policy is broken."""
+    facts = load_facts(release.folder / "policy/cluster.yaml")
+    cluster = clusters.boot(facts, "version: 1\nrules: [", extra_conf=[JOBCOMP])
     folder = paths.STATE / "tollgate"
     cluster.controller.stop()
     shutil.rmtree(folder)
-    shutil.copytree(RELEASED / "state", folder)
+    shutil.copytree(release.folder / "state", folder)
     run("chown", "-R", "slurm:", folder)
     run("chmod", "-R", "go-w", folder)
     cluster.controller.start()
+    return folder
 
+
+@for_each_release()
+def test_its_last_good_policy_is_in_force_and_its_journal_is_collected(release, folder, alice):
     assert_time_limit(alice, 12)
     assert_refused(User("carol").sbatch("--hold"), "blocked")
 
@@ -35,11 +42,28 @@ def test_its_last_good_policy_is_in_force_and_its_journal_is_collected(boot_cape
     wait_until(lambda: loaded()["from_saved_copy"], "a new status")
     wait_until(lambda: "blocked" in tollgate("history", loaded()["hash"]).stdout, "the history to have it")
 
-    earlier = [json.loads(line) for line in (RELEASED / "state/decisions.jsonl").read_text().splitlines()]
+    earlier = release.decisions()
     logged = wait_for_decisions(len(earlier) + 1)
     assert [{key: new[key] for key in old} for old, new in zip(earlier, logged)] == earlier
 
     ledger = Ledger()
-    policy = shutil.copytree(RELEASED / "policy", ledger.path.parent / "policy") / "policy.yaml"
+    policy = shutil.copytree(release.folder / "policy", ledger.path.parent / "policy") / "policy.yaml"
     ledger.json("collect", "--once", "--policy", policy)
-    assert_keeps(saved_json("outputs/collected.json")["entries"], ledger.entries(), ["recorded"])
+    assert_keeps(release.json("outputs/collected.json")["entries"], ledger.entries(), ["recorded"])
+
+
+@for_each_release(WITH_BUDGETS)
+def test_its_balances_are_enforced_with_the_run_that_no_collector_has_seen(release, folder):
+    printed = wait_until(lambda: (result := tollgate("balance", "--json")).ok and result.stdout, "the balances")
+    assert_keeps(release.json("outputs/controller-balance.json")["rows"], json.loads(printed)["rows"], ["runs_out"])
+    job = User("bob").submit("--gres=gpu:4 --time=12:00:00")
+    reason = ["squeue", "--noheader", "--format=%200r", f"--jobs={job.id}"]
+    wait_until(lambda: "waits for funds: account chemistry" in run(*reason).stdout, "the job to wait")
+
+
+@for_each_release(WITH_BUDGETS)
+def test_an_earlier_policy_of_its_history_can_be_put_back(release, folder, alice):
+    earliest = release.json("outputs/history.json")["policies"][-1]
+    result = tollgate("rollback", "--force", earliest["hash"])  # which keeps the log for less long
+    assert result.ok, str(result)
+    assert_time_limit(alice, 24)
