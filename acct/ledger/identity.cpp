@@ -36,15 +36,31 @@ bool overlap(const FinishedRun& one, const FinishedRun& other) {
   return std::min(one.end, other.end) - std::max(one.start, other.start) > kTimePrecision;
 }
 
+bool is_on_the_minute(Instant time) { return time == std::chrono::floor<std::chrono::minutes>(time); }
+
+bool may_lack_seconds(const FinishedRun& run) { return run.local_times && is_on_the_minute(run.start); }
+
+/// Whether `cut` may be a run that began `dropped` later. One run in 60 does begin on the minute, and the job's next
+/// run may follow within that minute.
+bool may_have_dropped(const FinishedRun& cut, std::chrono::seconds dropped) {
+  // With no End column the end is worked out from Elapsed, so its seconds alone prove nothing.
+  const bool has_next_run = cut.state == "RESIZING" || cut.state == "REQUEUED";
+  const bool has_seconds =
+      (cut.submit && !is_on_the_minute(*cut.submit)) || (has_next_run && !is_on_the_minute(cut.end));
+  return dropped.count() >= 0 && dropped < kTimePrecision && !(has_seconds && cut.end <= cut.start + dropped);
+}
+
 /// Whether they would be the same if `one` were `shift` earlier, given that a spreadsheet may have dropped seconds.
 bool match_to_the_minute(const FinishedRun& one, const FinishedRun& other, std::chrono::seconds shift) {
-  const auto is_cut = [](const FinishedRun& run) {
-    return run.local_times && run.start == std::chrono::floor<std::chrono::minutes>(run.start);
-  };
-  const std::chrono::seconds slack =
-      (is_cut(one) ? !is_cut(other) : is_cut(other)) ? kTimePrecision : std::chrono::seconds(1);
-  return abs(one.start - shift - other.start) < slack && abs(one.elapsed - other.elapsed) < slack &&
-         one.state == other.state;
+  if (one.state != other.state) {
+    return false;
+  }
+  const std::chrono::seconds later = one.start - shift - other.start;
+  if (may_lack_seconds(one) == may_lack_seconds(other)) {
+    return later.count() == 0 && one.elapsed == other.elapsed;
+  }
+  return abs(one.elapsed - other.elapsed) < kTimePrecision &&
+         (may_lack_seconds(one) ? may_have_dropped(one, -later) : may_have_dropped(other, later));
 }
 
 bool is_plainly_same(const FinishedRun& one, const FinishedRun& other) {

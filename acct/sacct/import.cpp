@@ -43,12 +43,12 @@ class CutOffWatch {
 };
 
 /// Requeueing a job that has ended, as scrontab does after each run, overwrites its state and may move its end. Its
-/// batch step keeps both.
+/// batch step keeps both. A step that outlasts the run was ended by the requeue, whatever its script then returned.
 void end_as_batch_step_did(FinishedRun& run, const FinishedRun& step) {
   constexpr std::chrono::seconds kStepsLag{1};
   const bool ended_earlier = step.end + kStepsLag < run.end;
-  if (step.job != run.label() || step.end < run.start || (step.state == "CANCELLED" && !ended_earlier) ||
-      step.state.empty()) {
+  if (step.job != run.label() || step.end < run.start || step.end > run.end ||
+      (step.state == "CANCELLED" && !ended_earlier) || step.state.empty()) {
     return;
   }
   if (step.end < run.end) {

@@ -167,3 +167,69 @@ def test_a_run_in_the_far_future_is_refused(here, start):
     here.write("prices.yaml", POLICY)
     here.write("sacct.txt", f"JobID|Partition|State|Start|ElapsedRaw|AllocTRES\n1|cpu|FAILED|{start}|60|cpu=1\n")
     assert "line 2: the run ends at" in here.run(IMPORT, 1).stderr
+
+
+RAW_HEADER = "JobID|JobIDRaw|Cluster|User|Account|Partition|State|Submit|Start|End|ElapsedRaw|AllocTRES\n"
+# The times that Slurm 24.11 gave a job whose first resize fell on the minute.
+RESIZED = """\
+53|53|capella|alice|physics|cpu|RESIZING|2025-01-01T06:44:48|2025-01-01T06:44:48|2025-01-01T06:45:00|12|cpu=3
+53.batch|53.batch|capella||physics||RESIZING|2025-01-01T06:44:48|2025-01-01T06:44:48|2025-01-01T06:45:00|12|cpu=1
+53|53|capella|alice|physics|cpu|RESIZING|2025-01-01T06:45:00|2025-01-01T06:45:00|2025-01-01T06:45:02|2|cpu=2
+53|53|capella|alice|physics|cpu|CANCELLED by 0|2025-01-01T06:45:02|2025-01-01T06:45:02|2025-01-01T06:45:03|1|cpu=1
+"""
+# And one that was requeued while it ran, and whose script took two seconds to exit with 0.
+TRAPPED = """\
+51|51|capella|alice|physics|cpu|REQUEUED|2025-01-01T06:44:29|2025-01-01T06:44:29|2025-01-01T06:44:35|6|cpu=1
+51.batch|51.batch|capella||physics||COMPLETED|2025-01-01T06:44:29|2025-01-01T06:44:29|2025-01-01T06:44:37|8|cpu=1
+"""
+
+
+def import_raw(here, rows):
+    here.write("prices.yaml", POLICY)
+    here.write("sacct.txt", RAW_HEADER + rows)
+    return here.json(IMPORT)
+
+
+def test_a_size_that_begins_on_the_minute_is_not_taken_for_the_one_before(here):
+    assert import_raw(here, RESIZED)["added"] == 3
+    assert [entry["elapsed"] for entry in here.json("export --ledger l.db")["entries"]] == [12, 2, 1]
+    assert import_raw(here, RESIZED)["added"] == 0
+
+
+def test_a_script_that_outlasts_its_requeue_does_not_give_the_run_its_state(here):
+    import_raw(here, TRAPPED)
+    assert totals(here, "state") == {"REQUEUED": "1/600"}
+
+
+def short_run(state, submit, start, end):
+    """The times are minutes and seconds."""
+    times = {"Submit": submit, "Start": start, "End": end}
+    seconds = (int(end[:2]) - int(start[:2])) * 60 + int(end[3:]) - int(start[3:])
+    row = {name: f"2025-01-15T10:{time}" for name, time in times.items()}
+    return {"JobID": "5", "State": state, **row, "Elapsed": f"00:00:{seconds:02}"}
+
+
+@pytest.mark.parametrize("way", ["together", "one by one", "last first"])
+@pytest.mark.parametrize(
+    "state, times",
+    [
+        ("RESIZING", ["01:00 01:00 01:02", "01:02 01:02 01:04", "01:04 01:04 01:06"]),
+        ("REQUEUED", ["01:00 01:00 01:10", "01:11 01:30 01:40"]),
+        ("FAILED", ["00:42 01:00 01:10", "01:11 01:30 01:40"]),
+        ("COMPLETED", ["00:11 01:01 01:11", "01:11 02:00 02:10", "02:10 03:01 03:11"]),
+    ],
+    ids=["resized", "requeued", "requeued on exit", "scrontab"],
+)
+def test_short_runs_around_one_that_begins_on_the_minute_all_count(here, state, times, way):
+    runs = [short_run(state, *each.split()) for each in times]
+    inputs = [runs] if way == "together" else [[run] for run in (runs if way == "one by one" else runs[::-1])]
+    assert sum(import_rows(here, *rows)["added"] for rows in inputs) == len(runs)
+    assert import_rows(here, *runs)["added"] == 0
+
+
+@pytest.mark.parametrize("state", ["COMPLETED", "RESIZING", "REQUEUED"])
+@pytest.mark.parametrize("order", [1, -1], ids=["exact first", "cut first"])
+def test_a_short_run_is_known_again_with_its_seconds_dropped(here, state, order):
+    exact = short_run(state, "00:42", "01:30", "01:40")
+    cut = {**exact, **{name: exact[name][:-3] for name in ("Submit", "Start", "End")}}
+    assert sum(import_rows(here, row)["added"] for row in [exact, cut][::order]) == 1
