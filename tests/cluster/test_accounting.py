@@ -18,7 +18,8 @@ CONF = [
     "PartitionName=wide Nodes=c[1-2],m1 PreemptMode=OFF",
     "PartitionName=urgent Nodes=m1 PriorityTier=10",
 ]
-SLEEP = "sleep 600"
+# A shell whose child gets the signal first exits with 143, and sacct then shows a requeued run as one that had failed.
+SLEEP = "exec sleep 600"
 JOURNAL = paths.STATE / "tollgate/journal"
 
 
