@@ -34,6 +34,13 @@ def boot_capella(clusters):
 
 
 @pytest.fixture
+def spoils_cluster(clusters):
+    """For a test that leaves its cluster unfit for others."""
+    yield
+    clusters.stop()
+
+
+@pytest.fixture
 def alice():
     return User("alice")
 

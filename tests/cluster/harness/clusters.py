@@ -1,5 +1,10 @@
 """Hands out the container's one cluster, and resumes its nodes after a crash."""
 
+import contextlib
+import inspect
+
+import pytest
+
 from minislurm import Cluster, Site, paths, run
 
 from .ledgers import JOBCOMP
@@ -11,6 +16,8 @@ class Clusters:
         self.current = None
         self._shared_site = None
         self._policy_edited = False
+        self._kept = {}
+        self._clean_up = contextlib.ExitStack()
 
     def boot(self, facts, policy=None, **options):
         """A new cluster, which the test may change as it likes. The options are Cluster's."""
@@ -37,10 +44,25 @@ class Clusters:
         self._policy_edited = policy != site.policy()
         return self.current
 
+    def kept(self, make):
+        """What `make(self)` returns or yields. It is made anew once its cluster or that one's controller is gone."""
+        if make not in self._kept or not self.current.controller.pid():
+            self.stop()
+            made = contextlib.contextmanager(make)(self) if inspect.isgeneratorfunction(make) else None
+            self._kept[make] = self._clean_up.enter_context(made) if made else make(self)
+        return self._kept[make]
+
     def stop(self):
+        self._kept.clear()
+        self._clean_up.close()
         cluster, self.current, self._shared_site = self.current, None, None
         if cluster:
             cluster.stop()
+
+
+def kept_cluster(make):
+    """Makes a fixture of a function that boots a cluster. Tests share it, in any order, until one spoils it."""
+    return pytest.fixture(lambda clusters: clusters.kept(make), name=make.__name__)
 
 
 def resume_nodes():
