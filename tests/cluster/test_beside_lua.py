@@ -44,7 +44,7 @@ REQUESTS = [
 CONF = paths.CONFIG / "slurm.conf"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def site(clusters):
     """slurm.conf before tollgate."""
     facts = Site("capella").facts()

@@ -12,22 +12,23 @@ import pytest
 
 from harness.budgets import Bank, budget_policy, figures, wait_for_figures
 from harness.cli import tollgate
-from harness.clusters import resume_nodes
+from harness.clusters import kept_cluster, resume_nodes
 from harness.gate import with_gate
 from harness.ledgers import JOBCOMP
 from harness.policies import install_policy
 from harness.random_requests import SEED
 from harness.user import assert_refused
-from minislurm import Site, run, wait_until
+from minislurm import Site, paths, run, wait_until
 
 LONG = "exec sleep 600"
+POLICY = budget_policy("{when_short: refuse}")
 JOBS = int(os.environ.get("TOLLGATE_CRASH_JOBS", 60))
 
 
-@pytest.fixture(scope="module")
+@kept_cluster
 def booted(clusters):
     conf = [JOBCOMP, "PartitionName=free Nodes=c[1-2]"]
-    cluster = clusters.boot(Site("capella").facts(), budget_policy("{when_short: refuse}"), extra_conf=conf)
+    cluster = clusters.boot(Site("capella").facts(), POLICY, extra_conf=conf)
     cluster.bank = Bank()
     yield cluster
     cluster.bank.collector.kill()
@@ -37,6 +38,8 @@ def booted(clusters):
 def bank(booted):
     yield booted.bank
     booted.cancel_all_jobs()
+    if paths.POLICY.read_text() != POLICY:
+        install_policy(booted, POLICY)
 
 
 @pytest.mark.core
@@ -90,8 +93,7 @@ def mend_what_slurm_forgot():
             run("scancel", job, check=False)
 
 
-def test_after_kills_the_controller_and_the_ledger_agree(clusters, booted, alice):
-    booted.bank.collector.kill()
+def test_after_kills_the_controller_and_the_ledger_agree(clusters, alice):
     cluster = clusters.boot(with_gate(Site("capella").facts()), budget_policy(), extra_conf=[JOBCOMP])
     bank, chance = Bank(), random.Random(SEED)
     # The first runs out; the others can pay for all of their jobs, but only for some at a time.

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harness.clusters import kept_cluster
 from harness.policies import rules_policy
 from harness.user import User, assert_refused, refusing_rules
 from minislurm import Site, run
@@ -37,17 +38,19 @@ def test_a_resource_list_that_cannot_be_read_is_refused_with_the_cause(capella, 
     assert not result.ok and "cannot read --gres" in result.stdout + result.stderr, str(result)
 
 
+@kept_cluster
+def cluster(clusters):
+    policy = rules_policy(
+        "id: time, match: {name: time}, limit: {time: 1h}",
+        """id: fits, match: {name: fits}, when: "!job.fits", refuse: No such node.""",
+        "id: where, match: {name: where, partition: capella-interactive}, refuse: Not there.",
+    )
+    return clusters.boot(Site("capella").facts(), policy)
+
+
+@pytest.mark.usefixtures("cluster")
 class TestAChangeToTheCluster:
     """Slurm dates changes to the second, so each test makes several in quick succession."""
-
-    @pytest.fixture(scope="class", autouse=True)
-    def cluster(self, clusters):
-        policy = rules_policy(
-            "id: time, match: {name: time}, limit: {time: 1h}",
-            """id: fits, match: {name: fits}, when: "!job.fits", refuse: No such node.""",
-            "id: where, match: {name: where, partition: capella-interactive}, refuse: Not there.",
-        )
-        clusters.boot(Site("capella").facts(), policy)
 
     def test_to_a_partition_applies_to_the_next_job(self, alice):
         for minutes in (30, 90, 30, 90):
@@ -74,6 +77,7 @@ class TestAChangeToTheCluster:
             )
             assert_refused(alice.sbatch(f"--hold -J where --reservation={name}"), "where")
 
+    @pytest.mark.usefixtures("spoils_cluster")
     def test_that_sends_jobs_to_an_alternate_has_them_judged_there(self, alice):
         run("scontrol", "update", "PartitionName=capella", "Alternate=capella-interactive", "State=DRAIN")
         assert_refused(alice.sbatch("--hold -J where"), "where")

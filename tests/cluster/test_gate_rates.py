@@ -59,9 +59,10 @@ def raw_usage(user):
 
 @pytest.mark.parametrize(
     "user, options, per_hour",
-    [("alice", "--mem=100G -q high", Fraction(75)), ("bob", "--mem=82G", Fraction(205, 8))],
+    [("operator1", "--mem=100G -q high", Fraction(75)), ("bob", "--mem=82G", Fraction(205, 8))],
 )
 def test_fair_share_and_the_ledger_agree(user, options, per_hour):
+    """No other test runs a job as these users."""
     job = User(user).submit(options, "sleep 3")
     wait_for_end(job)
     ledger = Ledger()

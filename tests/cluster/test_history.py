@@ -13,7 +13,7 @@ POLICY = "version: 1\ninclude: [shared.yaml]\ntables: {blocked: {file: blocked.t
 BLOCKED = "  - {id: blocked, when: user.name in tables.blocked, refuse: No.}\n"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def cluster(clusters):
     return clusters.boot(Site("capella").facts(), time_limit_policy(2))
 

@@ -7,13 +7,16 @@ import pytest
 import yaml
 
 from harness.cli import tollgate
+from harness.clusters import kept_cluster
 from harness.user import assert_refused
 from minislurm import billing_weights, load_facts, paths, run
+
+pytestmark = pytest.mark.usefixtures("cluster")
 
 WEIGHTS = "CPU=0.5,Mem=0.25G,GRES/gpu=2,GRES/gpu:a100=30,License/matlab=3"
 
 
-@pytest.fixture(scope="module", autouse=True)
+@kept_cluster
 def cluster(clusters):
     facts = load_facts(Path(__file__).parent / "data/large-cluster.yaml")
     del facts["settings"]["priority_flags"]
@@ -68,6 +71,7 @@ def test_a_first_policy_charges_what_slurm_bills(cluster, alice, options):
     cluster.cancel_all_jobs()
 
 
+@pytest.mark.usefixtures("spoils_cluster")
 def test_a_first_policy_changes_nothing_until_a_rule_is_enforced(alice):
     policy = saved_output("first.yaml", "init")
     result = tollgate("apply", policy)

@@ -13,7 +13,8 @@ class TestALargeCluster:
     def cluster(self, clusters):
         clusters.boot(load_facts(Path(__file__).parent / "data/large-cluster.yaml"), stock=True)
 
-    def test_has_every_node_but_runs_only_a_few(self):
+    def test_has_every_node_but_runs_only_a_few(self, clusters):
+        clusters.current.cancel_all_jobs()
         states = run("sinfo", "--noheader", "--format=%R %F").stdout.splitlines()
         assert states == ["cpu 0/3/357/360", "GPU 0/3/18/21"]
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.clusters import kept_cluster
 from harness.policies import LOADED, rules_policy
 from harness.tools import flood
 from minislurm import Site, paths, run
@@ -79,7 +80,7 @@ def meanwhile(step, pause):
     assert not failures
 
 
-@pytest.fixture(scope="module")
+@kept_cluster
 def cluster(clusters):
     conf = ["MaxJobCount=200000"]
     return clusters.boot(Site("capella").facts(), edition(0), extra_conf=conf)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness.cli import tollgate
+from harness.clusters import kept_cluster
 from harness.decisions import decisions, wait_for_decisions, why
 from harness.gate import STATE, metric, wait_for_metric, with_gate
 from harness.policies import install_policy
@@ -104,10 +105,15 @@ class TestWithoutTheGate:
         assert [option(it, "time") for it in submissions(why(job.id))] == ["00:07:00"]
 
 
+@kept_cluster
+def gated(clusters):
+    return clusters.boot(with_gate(Site("capella").facts()), POLICY, extra_conf=["MaxJobCount=100000"])
+
+
 class TestWithTheGate:
-    @pytest.fixture(scope="class")
-    def cluster(self, clusters):
-        return clusters.boot(with_gate(Site("capella").facts()), POLICY, extra_conf=["MaxJobCount=100000"])
+    @pytest.fixture
+    def cluster(self, gated):
+        return gated
 
     @pytest.mark.usefixtures("cluster")
     def test_jobs_of_one_second_and_name_are_told_apart(self, alice):
@@ -142,6 +148,7 @@ class TestWithTheGate:
         wait_for_metric(name, len(accepted))
         assert metric(name) == len(accepted)
 
+    @pytest.mark.usefixtures("spoils_cluster")
     def test_a_flood_pushes_out_only_its_own_users_decisions(self, cluster, alice):
         install_policy(cluster, POLICY + "decision_log: {size: 1MiB}\n")
         job = alice.submit("--hold --job-name=early")
