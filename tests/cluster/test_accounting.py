@@ -1,12 +1,13 @@
 """Runs of every kind reach the ledger once, at the same price, through the plugin and through sacct."""
 
-import time
 from fractions import Fraction
 from types import SimpleNamespace
 
 import pytest
 
+from harness.clusters import kept_cluster
 from harness.ledgers import JOBCOMP, Ledger, policy_with_cpus_at, sacct, sacct_runs
+from harness.passes import next_second
 from harness.policies import install_policy
 from harness.user import User
 from minislurm import Site, paths, run, wait_until
@@ -25,10 +26,6 @@ JOURNAL = paths.STATE / "tollgate/journal"
 
 def scontrol(*words):
     run("scontrol", *words)
-
-
-def next_second():
-    time.sleep(1.05 - time.time() % 1)
 
 
 def wait_for_state(job, state):
@@ -94,10 +91,16 @@ def play_workload(cluster):
     return jobs
 
 
-@pytest.fixture(scope="module")
-def history(clusters):
+@kept_cluster
+def workload(clusters):
     cluster = clusters.boot(Site("capella").facts(), policy_with_cpus_at(1), extra_conf=CONF)
-    jobs = play_workload(cluster)
+    return cluster, play_workload(cluster)
+
+
+@pytest.fixture
+def history(workload):
+    """Each test has ledgers of its own."""
+    cluster, jobs = workload
     collected, imported = Ledger(), Ledger()
     imported.first_import = imported.import_sacct()
     wait_until(lambda: collected.collect()["entries"] > len(imported.entries()), "the journal")
@@ -189,6 +192,7 @@ def test_the_controller_loads_neither_sqlite_nor_libcurl_for_the_plugin(history)
     assert "libstdc++" in libraries and "sqlite" not in libraries and "curl" not in libraries
 
 
+@pytest.mark.usefixtures("spoils_cluster")
 def test_a_price_edit_changes_no_run_that_had_started_however_late_it_arrives(history):
     alice, earlier = User("alice"), history.jobs.unfinished
     assert history.imported.first_import["unfinished"] == 1 and not history.imported.entries(earlier)

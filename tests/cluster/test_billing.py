@@ -6,12 +6,13 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from harness.cli import tollgate
-from harness.policies import let_the_plugin_react, priced_policy
+from harness.policies import priced_policy
 from minislurm import billing_weights, paths, run, wait_until
 
 pytestmark = pytest.mark.core
 
 H100 = "--gres=gpu:h100:1"
+NAMES_A_MARKER = "rules: [{id: a, match: {partition: marker}, refuse: No.}]\n"
 
 
 def h100_weight():
@@ -104,8 +105,23 @@ def test_a_dated_card_takes_effect_with_no_further_edit(capella_under, alice):
     assert alice.submit(H100).billing() == 14
 
 
+def wait_for_a_look_at_the_weights():
+    """The pass that sets them also reads the partitions, which the warning about a missing one follows."""
+
+    def is_missed():
+        return "`marker`" in tollgate("status", "--json").stdout
+
+    wait_until(is_missed, "the warning")
+    run("scontrol", "create", "PartitionName=marker")
+    try:
+        wait_until(lambda: not is_missed(), "one pass to begin")
+    finally:
+        run("scontrol", "delete", "PartitionName=marker")
+    wait_until(is_missed, "the next pass")
+
+
 def test_a_site_can_keep_its_own_weights(capella_under, alice):
-    cluster = capella_under(priced_policy(1, more="  weights: false\n"))
+    cluster = capella_under(priced_policy(1, more="  weights: false\n" + NAMES_A_MARKER))
     overwrite_by_hand(cluster.controller)
-    let_the_plugin_react()
+    wait_for_a_look_at_the_weights()
     assert alice.submit(H100).billing() == 5

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 
@@ -12,8 +11,10 @@ import pytest
 from harness.backup import backup_controller
 from harness.budgets import Bank, balance_row, budget_policy, figures, wait_for_figures
 from harness.cli import tollgate
+from harness.clusters import kept_cluster
 from harness.gate import STATE, metric, with_gate
 from harness.ledgers import JOBCOMP
+from harness.passes import next_second, run_marker_job
 from harness.policies import install_policy
 from harness.user import User, assert_refused
 from minislurm import Site, paths, run, submitted_job, wait_until
@@ -26,7 +27,7 @@ WAITS = "tollgate: waits for funds: "
 SOON = 20
 
 
-@pytest.fixture(scope="module")
+@kept_cluster
 def booted(clusters):
     conf = [JOBCOMP, "PartitionName=free Nodes=c[1-2]"]
     cluster = clusters.boot(with_gate(Site("capella").facts()), budget_policy(), extra_conf=conf)
@@ -58,6 +59,15 @@ def wait_for_counts(account, running, waiting):
         return text.count("RUNNING"), text.count(WAITS)
 
     wait_until(lambda: counts() == (running, waiting), f"{running} jobs to run and {waiting} to wait")
+
+
+def wait_for_a_release(bank, user):
+    """The sweep that releases this job looks at all others too."""
+    account = bank.new_account(1)
+    marker = user.submit(f"-A {account} -t1")
+    wait_until_waiting(marker)
+    bank.grant(account, 59)
+    marker.started()
 
 
 def test_a_hold_from_start_to_end_through_a_restart(booted, bank, alice):
@@ -104,7 +114,8 @@ def test_a_heterogeneous_job_is_tested_whole(bank, alice):
     job = alice.submit(f"-A {account} -c5 -t1 : -A {account} -c4 -t1", LONG)
     wait_until_waiting(job, f"account {account} is 40 SU short")
     assert "available" not in queue()
-    time.sleep(2)
+    marker = run_marker_job(alice, "-p free")
+    wait_until(lambda: bank.ledger.entries(marker), "the marker in the ledger")
     assert figures(account) == (500, 0) and not bank.ledger.entries(job)
     bank.grant(account, 40)
     wait_for_counts(account, 2, 0)
@@ -144,7 +155,7 @@ def test_someone_elses_hold_is_never_released(bank, alice):
     run("scontrol", "hold", by_admin.id)
     bank.grant(account, 1000)
     wait_for_figures(account, 1001, 0)
-    time.sleep(2)
+    wait_for_a_release(bank, alice)
     assert [job.record()["Reason"] for job in (by_owner, by_admin, from_start)] == [
         "JobHeldUser",
         "JobHeldAdmin",
@@ -152,13 +163,13 @@ def test_someone_elses_hold_is_never_released(bank, alice):
     ]
 
 
-def test_a_longer_time_limit_a_resize_and_a_requeue(bank, alice):
+def test_a_longer_time_limit_a_resize_and_a_requeue(booted, bank, alice):
     account = bank.new_account(1000)
     job = alice.submit(f"-A {account} -N2 -t4 --requeue", LONG)
     job.started()
     run("scontrol", "update", f"JobId={job.id}", "TimeLimit=10")
     wait_for_figures(account, 1000, 1200)
-    time.sleep(1)
+    next_second()
     run("scontrol", "update", f"JobId={job.id}", "NumNodes=1")
     charged = wait_until(lambda: bank.ledger.total(job), "the first run")
     wait_for_figures(account, 1000 - charged, 600 - charged / 2)
@@ -166,7 +177,8 @@ def test_a_longer_time_limit_a_resize_and_a_requeue(bank, alice):
     wait_until(lambda: len(bank.ledger.entries(job)) == 2, "the second run")
     wait_for_figures(account, 1000 - bank.ledger.total(job), 0)
     wait_until_waiting(job)
-    time.sleep(2)  # slurmd refuses a start in the second in which it ended the last run
+    booted.wait_for_idle_nodes()
+    next_second()  # slurmd refuses a start in the second in which it ended the last run
     assert alice.update(job, "TimeLimit=2 StartTime=now").ok
     wait_for_counts(account, 1, 0)
 

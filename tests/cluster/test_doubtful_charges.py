@@ -6,7 +6,9 @@ import time
 import pytest
 
 from harness.cli import tollgate
+from harness.clusters import kept_cluster
 from harness.ledgers import JOBCOMP, Ledger, policy_with_cpus_at, sacct_runs
+from harness.passes import next_second
 from harness.policies import install_policy
 from harness.receipts import wait_for_end
 from minislurm import Site, paths, run, wait_until
@@ -14,7 +16,7 @@ from minislurm import Site, paths, run, wait_until
 POLICY = policy_with_cpus_at(1) + "      factors: [{match: {state: FAILED}, times: 1/2}]\n"
 
 
-@pytest.fixture(scope="module")
+@kept_cluster
 def cluster(clusters):
     return clusters.boot(Site("capella").facts(), POLICY, extra_conf=[JOBCOMP])
 
@@ -30,7 +32,7 @@ def both_ways(job, runs=1):
 def test_a_job_that_is_requeued_after_its_end(cluster, alice):
     job = alice.submit("--requeue", "sleep 2; exit 1")
     wait_for_end(job)
-    time.sleep(4)
+    time.sleep(4)  # by which the requeue moves its end in sacct
     run("scontrol", "requeuehold", job.id)
     wait_until(lambda: [row for row in sacct_runs() if (row["JobID"], row["State"]) == (job.id, "REQUEUED")], "sacct")
     collected, reconciled = both_ways(job)
@@ -47,7 +49,7 @@ def test_a_refused_heterogeneous_srun_is_one_entry(cluster, alice):
     before = len(ledger.entries())
     assert not alice.run("srun -n1 true : -n8 true").ok and not alice.run("srun -n1 true : -C nothing true").ok
     wait_until(lambda: ledger.collect()["entries"] > before, "the journal")
-    time.sleep(1)
+    both_ways(alice.submit(""))  # each way keeps its order, so both have the refused jobs too
     ledger.collect()
     assert ledger.json("reconcile")["added"] == 0
 
@@ -61,10 +63,11 @@ def test_slurms_account_tree_is_recorded(cluster, alice):
         assert [row["parent"] for row in rows] == ["science"]
 
 
+@pytest.mark.usefixtures("spoils_cluster")
 def test_a_run_that_outlasts_the_record_of_prices_gets_a_note_and_a_fault(cluster, alice):
     job = alice.submit("", "exec sleep 600")
     job.started()
-    time.sleep(1)
+    next_second()
     cluster.controller.stop()
     shutil.rmtree(paths.STATE / "tollgate")
     cluster.controller.start()

@@ -9,9 +9,11 @@ import signal
 import pytest
 
 from harness.backup import backup_controller
+from harness.clusters import kept_cluster
 from harness.gate import STOPPED, logged_starts, metric, wait_for_metric, with_gate
 from harness.ledgers import JOBCOMP, Ledger
-from harness.policies import install_policy, let_the_plugin_react
+from harness.passes import run_marker_job, wait_for_records
+from harness.policies import install_policy
 from harness.user import User
 from minislurm import Site, paths, run, slurm_release, wait_until
 
@@ -43,7 +45,7 @@ WHOLE = "--comment=whole"
 LONG = "exec sleep 600"
 
 
-@pytest.fixture(scope="module")
+@kept_cluster
 def booted(clusters):
     conf = [JOBCOMP, "JobSubmitPlugins=tollgate,lua"]
     return clusters.boot(with_gate(Site("capella").facts()), POLICY, extra_conf=conf, files={"job_submit.lua": LUA})
@@ -95,7 +97,10 @@ def test_an_operators_hold_on_a_stopped_job_stands(alice):
     wait_until_stopped(job)
     run("scontrol", "hold", job.id)
     assert alice.update(job, "Partition=capella-interactive").ok
-    let_the_plugin_react()
+    marker = alice.submit(WHOLE)  # the same update, with no hold
+    wait_until_stopped(marker)
+    assert alice.update(marker, "Partition=capella-interactive").ok
+    marker.started()
     assert "PENDING JobHeldAdmin" in reasons(job)
 
 
@@ -165,7 +170,9 @@ def test_a_heterogeneous_job_runs_no_part_and_costs_nothing(cluster, alice):
     job = alice.submit(f"-p capella-interactive : {WHOLE} -p capella", "touch ~/ran")
     wait_until_stopped(job)
     cluster.wait_for_idle_nodes()
-    let_the_plugin_react()
+    marker = run_marker_job(alice)
+    wait_for_records(alice)
+    wait_until(lambda: (probe := Ledger()).collect() and probe.entries(marker), "the marker in the journal")
     assert len([line for line in logged_starts() if line["job_id"] == int(job.id) + 1]) == 1
     assert not os.path.exists("/home/alice/ran")
     ledger = Ledger()

@@ -10,8 +10,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness.gate import logged_starts, metric, with_gate
-from harness.policies import let_the_plugin_react, rules_policy
+from harness.gate import logged_starts, metric, wait_for_metric, with_gate
+from harness.passes import wait_for_records
+from harness.policies import rules_policy
 from harness.random_requests import SEED, RequestGenerator
 from minislurm import load_facts, run, submitted_job
 from minislurm.notation import mebibytes
@@ -76,18 +77,18 @@ def jobs_over_a_limit():
     ]
 
 
-def test_no_job_gets_more_than_its_forecast_or_a_limit(clusters):
+def test_no_job_gets_more_than_its_forecast_or_a_limit(clusters, alice):
     cluster = clusters.boot(facts(), POLICY, files={"plugstack.conf": ""})
     generator = RequestGenerator(cluster.facts, SEED, cluster.running_nodes)
     made = {}
-    let_the_plugin_react()
+    wait_for_metric(STARTED, 0)
     while metric(STARTED) < STARTS:
         requests = [generator.waiting() for _ in range(JOBS_IN_A_ROUND)]
         with ThreadPoolExecutor(3) as pool:
             made.update(filter(None, pool.map(lambda pair: submit_and_move(*pair), requests)))
         wait_while_jobs_run()
         run("scancel", "--state=PENDING")
-    let_the_plugin_react()
+    wait_for_records(alice)
     misses = [
         f"{made[start['job_id']]}\n  in {start['partition']}: {'. '.join(it['message'] for it in start['findings'])}"
         for start in logged_starts()

@@ -8,7 +8,6 @@ from harness.policies import (
     LOADED,
     NOT_LOADED,
     assert_time_limit,
-    let_the_plugin_react,
     time_limit_policy,
     wait_for_time_limit,
 )
@@ -101,13 +100,16 @@ def test_a_partition_that_the_cluster_lacks_is_only_a_warning(controller, alice)
 def test_a_file_is_not_read_until_its_writer_is_done(controller, alice, restart):
     text = time_limit_policy(5)
     cut = text.index("  - id: walltime")
+    log = controller.log.from_now()
     with paths.POLICY.open("w") as file:
         file.write(text[:cut])
         file.flush()
         if restart:
             wait_until((paths.STATE / "tollgate/unfinished-edits").exists, "the controller to see the writer")
-            controller.restart()
-        let_the_plugin_react()
+            controller.stop()
+            log = controller.log.from_now()
+            controller.start()
+        log.wait_for("is still being written")
         assert_time_limit(alice, 2)
         file.write(text[cut:])
     wait_for_time_limit(alice, 5)

@@ -1,7 +1,5 @@
 """Small policies for Capella's nodes that differ in one number, and how to tell which is in force."""
 
-import time
-
 from minislurm import paths, wait_until
 
 from .user import assert_refused, refusing_rules
@@ -69,8 +67,3 @@ def wait_for_time_limit(user, hours):
         return _try_minutes(user, hours * 60).ok and refusing_rules(_try_minutes(user, hours * 60 + 1)) == ["walltime"]
 
     wait_until(in_force, f"a limit of {hours}h")
-
-
-def let_the_plugin_react():
-    """For showing that nothing happens: outlasts the 2 s within which the plugin acts on any change."""
-    time.sleep(2.5)
