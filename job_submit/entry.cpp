@@ -87,7 +87,7 @@ bool may_queue(tg_record* job, char** reply) noexcept {
 }
 
 bool has_funds(tg_record* job) noexcept {
-  return in_gate([&](Service& service) { return service.budgets.has_funds(*job); });
+  return in_gate([&](Service& service) { return before_placement(service, *job); });
 }
 
 bool may_start(tg_record* job) noexcept {

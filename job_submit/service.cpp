@@ -29,9 +29,10 @@ Service::Service(std::chrono::milliseconds quiet)
     : folder(slurm::state_save_location()),
       policy(slurm::config_path(kPolicyFileName), folder, slurm_log(), quiet),
       names(resolve_unix_user),
-      budgets(policy, cluster, names, folder) {
+      budgets(policy, cluster, names) {
   names.restore(read_saved_users(folder.users()));
-  for (const auto make : {policy_chore, weights_chore, users_chore, record_chore, log_chore, budget_chore}) {
+  for (const auto make :
+       {policy_chore, weights_chore, users_chore, record_chore, log_chore, queue_chore, funds_chore}) {
     chores_.push_back(make(*this));
   }
 }

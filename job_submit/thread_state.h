@@ -55,6 +55,8 @@ struct ThreadState {
   /// From the gate's consent to a start to the counting of its TRES. Slurm also counts them at a resize and a restart,
   /// when the rate must stay as it is.
   const tg_record* starting_job = nullptr;
+  /// The most that its time limit can become.
+  std::chrono::minutes starting_time_limit{0};
 };
 
 }  // namespace tollgate

@@ -38,7 +38,7 @@ grep -q "define TG_BOUNDARY_VERSION ${boundary% *}U" common/slurm/boundary/versi
 
 for folder in common/*/ tests/unit/*/; do
   known=" ${libraries[*]} "
-  [[ $folder == common/* ]] || known+="${programs[*]} fake_slurm robustness support "
+  [[ $folder == common/* ]] || known+="${programs[*]} fake_slurm robustness simulation support "
   [[ $known == *" $(basename "$folder") "* ]] || complain "$folder is no library of common/CMakeLists.txt"
 done
 exit $status

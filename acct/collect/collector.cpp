@@ -247,7 +247,7 @@ class Collector {
   Ledger tree_ledger_;
   std::string tree_fault_;
   Descriptor lock_;
-  JournalReader reader_;
+  JournalIntake reader_;
   Publisher publisher_;
   std::filesystem::file_time_type policy_written_;
   std::shared_ptr<const PolicySnapshot> snapshot_;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "acct/collect/journal_reader.h"
+#include "acct/collect/journal_intake.h"
 #include "acct/collect/protocols.h"
 #include "state/collect_status.h"
 

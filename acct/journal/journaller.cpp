@@ -4,6 +4,8 @@
 
 #include <thread>
 
+#include "runs/unwritten_runs.h"
+
 namespace tollgate::acct {
 namespace {
 
@@ -12,6 +14,8 @@ constexpr std::chrono::seconds kRetryWriteAfter{1};
 constexpr std::chrono::milliseconds kGatherFor{20};
 
 }  // namespace
+
+Journaller::~Journaller() { UnwrittenRuns::of_this_process().clear(); }
 
 void Journaller::set_folder(FindFolder find) {
   const std::lock_guard guard(mutex_);
@@ -60,13 +64,16 @@ bool Journaller::write_waiting() {
     splitter_.emplace(*folder / "resizes");
   }
   for (JobEnd& job_end : endings) {
-    lines_ += format_journal_line(splitter_->run_of(std::move(job_end)));
+    JournalLine line = splitter_->run_of(std::move(job_end));
+    lines_ += format_journal_line(line);
+    UnwrittenRuns::of_this_process().add(std::move(line));
   }
   const auto error = lines_.empty() ? std::nullopt : writer_->append(lines_);
 
   std::size_t dropped = 0;
   if (!error) {
     lines_ = {};
+    UnwrittenRuns::of_this_process().clear();
     lock.lock();
     waiting_ -= std::exchange(lines_count_, 0);
     dropped = std::exchange(dropped_, 0);

@@ -25,6 +25,7 @@ class Journaller {
   static constexpr std::size_t kMaxWaiting = 100'000;
 
   explicit Journaller(LogLine log) : log_(std::move(log)) {}
+  ~Journaller();
 
   /// The thread calls `find`, which may wait for the disk.
   void set_folder(FindFolder find);

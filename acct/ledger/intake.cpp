@@ -151,8 +151,7 @@ void Intake::price(const FinishedRun& run, const Policy& policy, Allocation& all
 }
 
 void Intake::take(FinishedRun run, const SourceLimits& limits) {
-  // A resize within a run's first second leaves a run of no length, which must not take the next one's place.
-  if (run.state == "RESIZING" && run.end <= run.start) {
+  if (run.is_empty_resize()) {
     return;
   }
   Allocation& allocation = allocation_of(run);

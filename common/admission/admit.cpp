@@ -159,6 +159,10 @@ Admission admit_counted(const Policy& policy, const Cluster& cluster, const Subm
   if (cluster.has_gate && admission.decision.accepted) {
     admission.admitted = admitted_forecast(admission.decision.job, memo.forecaster);
   }
+  if (admission.decision.accepted && admission.decision.job.array &&
+      (policy.budgets() != nullptr || policy.reads_queue())) {
+    admission.tasks = std::max<std::int64_t>(readers::array_size(admission.decision.job, memo), 1);
+  }
   const bool quotes = options.quote || (policy.billing && policy.billing->quotes);
   const bool is_budgeted = admission.decision.accepted && is_held_to_funds(context, admission.decision.job);
   if (!admission.decision.accepted ||
@@ -173,7 +177,6 @@ Admission admit_counted(const Policy& policy, const Cluster& cluster, const Subm
   }
   if (admission.decision.accepted && is_budgeted) {
     check_funds(context, priced, whole.components, nullptr, admission.decision);
-    admission.tasks = std::max<std::int64_t>(readers::array_size(priced.job(), memo), 1);
   }
   if (admission.decision.accepted && quotes) {
     add_quote(context, priced, options.quote ? Working::shown : Working::omitted, whole.components, admission);

@@ -22,7 +22,7 @@ struct Admission {
   Names quote_lines;
   /// See forecast/admitted.h. Only on a cluster with the gate.
   std::string admitted;
-  /// Those of an array, where budgets count them.
+  /// Those of an array, where budgets or rules count them.
   std::int64_t tasks = 1;
 };
 
@@ -90,7 +90,12 @@ struct Start {
 };
 
 /// Reports an allocation outside the forecast, and refuses one that breaks an enforced limit or --max-cost which the
-/// forecast passes. Pure. Throws OutOfWork.
+/// forecast passes. A job whose reservation has gone, or whose unset time limit can now be longer, is held to every
+/// limit and refusal that it passed with them. Pure. Throws OutOfWork.
 [[nodiscard]] Decision admit_start(const Policy& policy, const Cluster& cluster, const Start& start);
+
+/// The same before the job has nodes, so it refuses only what it would for any. Of the allocation it reads the
+/// partition and the QOS.
+[[nodiscard]] Decision admit_preemption(const Policy& policy, const Cluster& cluster, const Start& start);
 
 }  // namespace tollgate

@@ -58,19 +58,31 @@ class JobWithForecast {
   const PricedJob priced;
 };
 
-void check_limits_at_start(const Rule& rule, const JobView& expected, const JobView& allocated, Decision& decision) {
+/// Only what the job breaks now and did not as it was admitted counts, so an edit of the policy stops nothing.
+void check_rule_at_start(const Rule& rule, const JobView& expected, const JobView& allocated, bool has_other_terms,
+                         Decision& decision) {
   constexpr auto kPhase = TraceStep::Phase::check;
-  if (rule.limits.empty() || rule.mode != Mode::enforce || rule.unsure == Unsure::accept ||
-      rule.unsure == Unsure::warn || !rule.on_submit || !holds(rule.condition, allocated, kPhase) ||
-      find_exemption(rule, allocated) != nullptr || find_exemption(rule, expected) != nullptr) {
+  const bool tolerates_doubt = rule.unsure == Unsure::accept || rule.unsure == Unsure::warn;
+  if ((rule.limits.empty() && !rule.refuse) || rule.mode != Mode::enforce || !rule.on_submit ||
+      !holds(rule.condition, allocated, kPhase) || find_exemption(rule, allocated) != nullptr) {
     return;
   }
-  const bool applied = holds(rule.condition, expected, kPhase);
+  const bool was_exempt = find_exemption(rule, expected) != nullptr;
+  if (!has_other_terms && (was_exempt || tolerates_doubt)) {
+    return;
+  }
+  const bool applied = !was_exempt && holds(rule.condition, expected, kPhase);
+  const auto refuse = [&](std::string_view cause) {
+    decision.accepted = false;
+    decision.findings.push_back({Finding::Kind::refusal, rule.id, one_line(cause)});
+  };
+  if (rule.refuse && has_other_terms && !applied) {
+    refuse(rule.refuse->evaluate(allocated).text());
+  }
   for (const Limit& limit : rule.limits) {
-    const auto breach = limit.field->quantity ? find_breach(rule, limit, allocated) : std::nullopt;
+    const auto breach = limit.field->quantity || has_other_terms ? find_breach(rule, limit, allocated) : std::nullopt;
     if (breach && breach->is_certain && !(applied && find_breach(rule, limit, expected))) {
-      decision.accepted = false;
-      decision.findings.push_back({Finding::Kind::refusal, rule.id, one_line(describe_breach(*breach, allocated))});
+      refuse(describe_breach(*breach, allocated));
     }
   }
 }
@@ -86,20 +98,24 @@ std::optional<std::string> excess_cost(const Policy& policy, const Cluster& clus
   if (!costs || MaxCost(expected.quoting, *start.max_cost, others).violation_by(expected.priced)) {
     return std::nullopt;
   }
-  if (auto excess = MaxCost(allocated.quoting, *start.max_cost, others).violation_by(allocated.priced)) {
-    return excess;
-  }
-  // Backfill starts a job at its --time-min, or at one minute, and only then raises the limit again.
-  const bool may_grow = start.job.time_limit <= start.job.time_min.value_or(std::chrono::minutes(1));
-  if (may_grow && *costs > *expected.priced.costs(expected.quoting)) {
-    return "The job would cost more an hour than its quote, which --max-cost was compared with.";
-  }
-  return std::nullopt;
+  return MaxCost(allocated.quoting, *start.max_cost, others).violation_by(allocated.priced);
 }
 
-}  // namespace
+/// The job with the reservation and the time that it was judged with.
+Request as_admitted(Request job, const Partition& partition, std::string_view admitted) {
+  if (std::string reservation = admitted_reservation(admitted); !job.reservation && !reservation.empty()) {
+    job.reservation = std::move(reservation);
+  }
+  if (const auto max_time = job.time_limit ? std::nullopt : admitted_max_time(admitted, partition.name);
+      max_time && *max_time < partition.max_time) {
+    job.time_limit = max_time;
+  }
+  return job;
+}
 
-Decision admit_start(const Policy& policy, const Cluster& cluster, const Start& start) {
+/// `settle` gives what the job gets, from its forecast as it is today.
+template <typename Settle>
+Decision compare_with_admitted(const Policy& policy, const Cluster& cluster, const Start& start, Settle settle) {
   // The job is seen twice, so that whatever was admitted can be judged here too.
   WorkBudget budget{.limit = (2 * kMaxWork) + (kWorkPerComponent * start.other_components.size())};
   const WorkScope scope(budget);
@@ -109,20 +125,24 @@ Decision admit_start(const Policy& policy, const Cluster& cluster, const Start& 
     return decision;
   }
   Forecast expected = forecast(start.job, cluster, *partition);
+  const Forecast allocated = settle(expected);
   lower_to_admitted(expected, start.admitted, partition->name);
-  const Forecast allocated = as_allocated(expected, start.allocation);
   const Names misses = misses_of(allocated, expected);
-  if (misses.empty()) {
+  const Request job = as_placed(start.job, start.allocation);
+  const Request admitted = as_admitted(job, *partition, start.admitted);
+  const bool has_other_terms = admitted != job;
+  if (misses.empty() && !has_other_terms) {
     return decision;
   }
-  decision.findings.push_back({Finding::Kind::forecast_miss, "", join(misses, "; ")});
+  if (!misses.empty()) {
+    decision.findings.push_back({Finding::Kind::forecast_miss, "", join(misses, "; ")});
+  }
 
-  const Request job = as_placed(start.job, start.allocation);
-  const JobWithForecast as_expected(policy, cluster, start, job, expected);
+  const JobWithForecast as_expected(policy, cluster, start, admitted, expected);
   const JobWithForecast as_is(policy, cluster, start, job, allocated);
   for (const Rule& rule : policy.rules) {
     try {
-      check_limits_at_start(rule, as_expected.view, as_is.view, decision);
+      check_rule_at_start(rule, as_expected.view, as_is.view, has_other_terms, decision);
     } catch (const std::runtime_error& error) {
       spend(kStepsInThrow);
       decision.findings.push_back({Finding::Kind::error, rule.id, one_line(error.what())});
@@ -134,6 +154,23 @@ Decision admit_start(const Policy& policy, const Cluster& cluster, const Start& 
     decision.findings.push_back({Finding::Kind::refusal, std::string(kMaxCostOption), *excess});
   }
   return decision;
+}
+
+}  // namespace
+
+Decision admit_start(const Policy& policy, const Cluster& cluster, const Start& start) {
+  return compare_with_admitted(policy, cluster, start,
+                               [&](const Forecast& today) { return as_allocated(today, start.allocation); });
+}
+
+Decision admit_preemption(const Policy& policy, const Cluster& cluster, const Start& start) {
+  return compare_with_admitted(policy, cluster, start, [](Forecast today) {
+    // Of these the least is also the cheapest. A ratio can be anywhere in its range.
+    for (const Quantity total : {Quantity::nodes, Quantity::cpus, Quantity::gpus, Quantity::memory}) {
+      today[total].most = today[total].least;
+    }
+    return today;
+  });
 }
 
 }  // namespace tollgate

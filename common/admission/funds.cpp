@@ -59,16 +59,21 @@ std::string unit_in_partition(const JobView& view) {
 
 }  // namespace
 
-std::string Shortfall::brief() const {
-  return needed ? fmt::format("{} is {} short", printable(funds.holder),
-                              describe_funds(*needed - funds.available, true, unit))
+std::string Shortfall::without_amounts() const {
+  if (!funds.is_known) {
+    return "the balances are not known yet";
+  }
+  return needed ? fmt::format("{} is short", printable(funds.holder))
                 : fmt::format("the job's cost has no bound, so {} cannot cover it", printable(funds.holder));
 }
 
 std::string Shortfall::text() const {
-  return needed ? fmt::format("{}: the job may cost {}, and {} is available", brief(),
-                              describe_funds(*needed, true, unit), describe_funds(funds.available, false, unit))
-                : brief();
+  if (!needed || !funds.is_known) {
+    return without_amounts();
+  }
+  return fmt::format("{} is {} short: the job may cost {}, and {} is available", printable(funds.holder),
+                     describe_funds(*needed - funds.available, true, unit), describe_funds(*needed, true, unit),
+                     describe_funds(funds.available, false, unit));
 }
 
 std::optional<Shortfall> find_shortfall(std::span<const TaskCost> costs, std::int64_t tasks, const FundsIn& funds_in) {

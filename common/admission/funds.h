@@ -24,8 +24,8 @@ struct Shortfall {
 
   /// "account physics is 944 SU short: the job may cost 6144 SU, and 5200 SU is available".
   [[nodiscard]] std::string text() const;
-  /// Only up to the colon, for `squeue`, which anyone can read.
-  [[nodiscard]] std::string brief() const;
+  /// For `squeue`, which anyone can read.
+  [[nodiscard]] std::string without_amounts() const;
 };
 
 using FundsIn = std::function<std::optional<Funds>(const TaskCost&)>;

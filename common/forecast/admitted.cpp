@@ -8,8 +8,15 @@
 namespace tollgate {
 namespace {
 
-/// By partition.
-using Maxima = std::map<std::string, std::array<Fraction, kQuantityCount>, std::less<>>;
+/// By partition: each quantity, and then the MaxTime in minutes if the job has no time limit, or else 0.
+using Maxima = std::map<std::string, std::array<Fraction, kQuantityCount + 1>, std::less<>>;
+
+/// The job's reservation, if it has one, follows this.
+constexpr char kReservationMark = '\n';
+
+std::string with_reservation(std::string maxima, std::string_view reservation) {
+  return maxima.empty() || reservation.empty() ? maxima : maxima + kReservationMark + std::string(reservation);
+}
 
 Maxima maxima_of(const Request& job, Forecaster& forecaster) {
   Maxima maxima;
@@ -17,6 +24,7 @@ Maxima maxima_of(const Request& job, Forecaster& forecaster) {
   for (const std::string& name : effective_partitions(job, forecaster.cluster())) {
     if (const Partition* partition = forecaster.cluster().find_partition(name)) {
       std::ranges::transform(forecasts.in(*partition).ranges, maxima[name].begin(), &Range::most);
+      maxima[name].back() = job.time_limit ? 0 : partition->max_time.count();
     }
   }
   return maxima;
@@ -36,10 +44,14 @@ std::string format_maxima(const Maxima& maxima) {
 Maxima parse_maxima(std::string_view text) {
   spend(2 * text.size());
   Maxima maxima;
-  for (const std::string& entry : split(text, ' ')) {
+  for (const std::string& entry : split(text.substr(0, text.find(kReservationMark)), ' ')) {
     const Names pieces = split(entry, ',');
-    for (std::size_t index = 0; index < kQuantityCount; ++index) {
-      const auto most = parse_fraction(pieces.size() == kQuantityCount + 1 ? pieces[index + 1] : "");
+    // Release 0.1.0 kept no time.
+    if (pieces.size() != kQuantityCount + 1 && pieces.size() != kQuantityCount + 2) {
+      return {};
+    }
+    for (std::size_t index = 0; index + 1 < pieces.size(); ++index) {
+      const auto most = parse_fraction(pieces[index + 1]);
       if (!most) {
         return {};
       }
@@ -52,7 +64,7 @@ Maxima parse_maxima(std::string_view text) {
 }  // namespace
 
 std::string admitted_forecast(const Request& job, Forecaster& forecaster) {
-  return format_maxima(maxima_of(job, forecaster));
+  return with_reservation(format_maxima(maxima_of(job, forecaster)), job.reservation.value_or(""));
 }
 
 std::string admitted_after_update(std::string_view admitted, const Request& before, const Request& after,
@@ -64,13 +76,29 @@ std::string admitted_after_update(std::string_view admitted, const Request& befo
   const Maxima was = maxima_of(before, forecaster);
   Maxima maxima = maxima_of(after, forecaster);
   for (auto& [partition, is] : maxima) {
-    for (std::size_t index = 0; kept.contains(partition) && was.contains(partition) && index < kQuantityCount;
-         ++index) {
+    for (std::size_t index = 0; kept.contains(partition) && was.contains(partition) && index < is.size(); ++index) {
       const Fraction& earlier = kept.at(partition).at(index);
       is.at(index) = is.at(index) > was.at(partition).at(index) ? std::max(earlier, is.at(index)) : earlier;
     }
   }
-  return format_maxima(maxima);
+  // Slurm takes a reservation that has ended off the job, and no later update is judged for that loss.
+  const bool keeps_reservation = after.reservation == before.reservation;
+  return with_reservation(format_maxima(maxima),
+                          keeps_reservation ? admitted_reservation(admitted) : after.reservation.value_or(""));
+}
+
+std::string admitted_reservation(std::string_view admitted) {
+  const std::size_t mark = admitted.find(kReservationMark);
+  return mark == std::string_view::npos ? "" : std::string(admitted.substr(mark + 1));
+}
+
+std::optional<std::chrono::minutes> admitted_max_time(std::string_view admitted, std::string_view partition) {
+  const Maxima maxima = parse_maxima(admitted);
+  const auto found = maxima.find(partition);
+  if (found == maxima.end() || found->second.back() == 0) {
+    return std::nullopt;
+  }
+  return std::chrono::minutes(found->second.back().to_integer());
 }
 
 void lower_to_admitted(Forecast& forecast, std::string_view admitted, std::string_view partition) {

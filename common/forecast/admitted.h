@@ -17,6 +17,12 @@ namespace tollgate {
 [[nodiscard]] std::string admitted_after_update(std::string_view admitted, const Request& before, const Request& after,
                                                 Forecaster& forecaster);
 
+/// Empty if the job had none.
+[[nodiscard]] std::string admitted_reservation(std::string_view admitted);
+/// The partition's, if the job had no time limit.
+[[nodiscard]] std::optional<std::chrono::minutes> admitted_max_time(std::string_view admitted,
+                                                                    std::string_view partition);
+
 /// Lowers the forecast to `admitted`. Text that cannot be read changes nothing.
 void lower_to_admitted(Forecast& forecast, std::string_view admitted, std::string_view partition);
 

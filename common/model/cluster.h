@@ -102,6 +102,10 @@ struct Partition {
   Names allow_qos;
   /// Its own SelectTypeParameters.
   std::optional<SelectType> select_type;
+  /// Its own QOS; empty for none.
+  std::string qos = {};
+  /// Its own OverTimeLimit, or else the cluster's. 0 if that is unlimited.
+  std::chrono::minutes over_time{0};
 
   bool operator==(const Partition&) const = default;
 };
@@ -149,6 +153,8 @@ struct Cluster {
   bool enforces_associations = true;
   /// BurstBufferType is tollgate's.
   bool has_gate = false;
+  /// PreemptMode is not OFF. Only the controller knows.
+  bool preempts = false;
   /// Settings that change what a job gets and that no forecast takes in. The controller does not collect them.
   Names not_modelled;
 

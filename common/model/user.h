@@ -30,6 +30,8 @@ struct Funds {
   Fraction available;
   /// Which of those that is, as in "account physics".
   std::string holder;
+  /// False while the controller has no balances. Nothing is available then, and the other amounts mean nothing.
+  bool is_known = true;
 };
 
 struct JobCounts {

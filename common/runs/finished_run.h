@@ -44,6 +44,8 @@ struct FinishedRun {
   std::optional<std::chrono::minutes> time_limit;
 
   [[nodiscard]] std::string label() const { return job.empty() && raw_id != 0 ? std::to_string(raw_id) : job; }
+  /// A resize within a run's first second leaves a run of no length, which must not take the next one's place.
+  [[nodiscard]] bool is_empty_resize() const { return state == "RESIZING" && end <= start; }
   bool operator==(const FinishedRun&) const = default;
 };
 

@@ -9,11 +9,6 @@
 
 namespace tollgate::slurm {
 
-void list_jobs(const JobLock& /*lock*/, std::vector<QueuedJob>& jobs) {
-  jobs.clear();
-  visit(plugin.each_job, [&](const tg_queued_job* job) { jobs.push_back(*job); });
-}
-
 std::vector<tg_record*> components_of(tg_record& job) {
   if (plugin.describe_queued(&job).het_id == 0) {
     return {&job};

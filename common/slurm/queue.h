@@ -35,9 +35,6 @@ class JobLock {
   bool is_held_;
 };
 
-/// Those that have not ended, in place of what `jobs` had.
-void list_jobs(const JobLock& lock, std::vector<QueuedJob>& jobs);
-
 /// The job itself, or all components of a heterogeneous one. Under the job lock.
 [[nodiscard]] std::vector<tg_record*> components_of(tg_record& job);
 

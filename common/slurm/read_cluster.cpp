@@ -105,6 +105,7 @@ Cluster read_settings() {
                                               : BillingMode::sum,
           .enforces_associations = slurm.enforces_associations,
           .has_gate = slurm.has_gate,
+          .preempts = slurm.preempts,
           .default_partition = text_of(slurm.default_partition)};
 }
 

@@ -66,11 +66,4 @@ void tell_rate(tg_record& job, std::string_view rate) {
   plugin.put_job_env(&job, fmt::format("{}{}={}", kRateVariable, plugin.component_number(&job), rate).c_str());
 }
 
-void retry_if_stopped(tg_record& job, const tg_request& update) {
-  const bool waits_for_funds = plugin.describe_queued(&job).state == TG_WAITS_FOR_FUNDS;
-  if (waits_for_funds ? update.priority == 0 : plugin.is_stopped(&job)) {
-    plugin.release_stopped(&job);
-  }
-}
-
 }  // namespace tollgate::slurm

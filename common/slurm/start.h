@@ -29,8 +29,4 @@ void keep_admitted(tg_record& job, std::string_view admitted);
 /// For the job's nodes; see kRateVariable.
 void tell_rate(tg_record& job, std::string_view rate);
 
-/// For an update that has passed. A job that the gate has stopped is tried again. If the update is a hold, Slurm then
-/// places that as its own, and so it does for a job that waits for funds.
-void retry_if_stopped(tg_record& job, const tg_request& update);
-
 }  // namespace tollgate::slurm

@@ -22,6 +22,8 @@ class StateFolder {
   [[nodiscard]] std::filesystem::path users() const { return path_ / "users.json"; }
   /// Written by the collector; see budget/balances_file.h.
   [[nodiscard]] std::filesystem::path balances() const { return path_ / "balances.jsonl"; }
+  /// The controller's copy of them.
+  [[nodiscard]] std::filesystem::path last_good_balances() const { return path_ / "last-good-balances.jsonl"; }
   [[nodiscard]] std::filesystem::path budget_metrics() const { return path_ / "budgets.prom"; }
   /// See policy_history.h.
   [[nodiscard]] std::filesystem::path history() const { return path_ / "history"; }

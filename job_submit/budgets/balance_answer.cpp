@@ -1,10 +1,10 @@
-// What `tollgate balance` is told.
+#include "job_submit/budgets/balance_answer.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "budget/balance_json.h"
-#include "job_submit/budgets/budget_keeper.h"
 #include "slurm/accounts.h"
 
 namespace tollgate {
@@ -21,8 +21,9 @@ Names as_answer(const AnswerJson& json) {
 
 }  // namespace
 
-Names BudgetKeeper::answer(std::uint32_t uid, const std::string& user, std::string_view question) {
-  const auto now = terms();
+Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string& user, std::string_view question) {
+  const auto now = keeper.terms();
+  keeper.catch_up();
   const auto asked = AnswerJson::parse(question.substr(0, kLongestQuestion), nullptr, false);
   const auto text_at = [&](const char* key) {
     return asked.contains(key) && asked[key].is_string() ? asked[key].get<std::string>() : "";
@@ -32,20 +33,13 @@ Names BudgetKeeper::answer(std::uint32_t uid, const std::string& user, std::stri
   std::map<std::string, bool> own = slurm::accounts_of(uid);
   const bool has_database = slurm::user_count() > 0;
 
-  std::unique_lock lock(mutex_);
-  const auto published = published_;
+  const auto published = keeper.books->funds.published();
   if (!now->policy || now->policy->budgets() == nullptr || !published) {
     return as_answer({{"error", now->policy && now->policy->budgets() != nullptr
                                     ? "the controller cannot read the balances just now"
                                     : "this cluster's policy has no `billing.budgets`"}});
   }
-  std::vector<LatestCharge> charges;
-  for (auto it = extra_.rbegin(); it != extra_.rend() && charges.size() < kLatestCharges; ++it) {
-    if (it->user == user) {
-      charges.push_back(it->charge);
-    }
-  }
-  lock.unlock();
+  std::vector<LatestCharge> charges = keeper.books->funds.unpublished_charges(user);
   if (const auto line = published->users.find(user); line != published->users.end()) {
     std::ranges::move(parse_user_line(line->second), std::back_inserter(charges));
   }
@@ -87,8 +81,8 @@ Names BudgetKeeper::answer(std::uint32_t uid, const std::string& user, std::stri
       spend(line->second.size());
       members = parse_account_line(line->second, true).book;
     }
-    const std::lock_guard guard(mutex_);
-    add_balance_rows(jobs_.budgets, accounts[index],
+    keeper.learn_line(accounts[index]);
+    add_balance_rows(keeper.books->funds.budgets, accounts[index],
                      {user, current_instant(), now->policy->zone, now->refuses, sees_members ? &members : nullptr},
                      json["rows"]);
   }

@@ -1,113 +1,117 @@
-// What the hooks and the gate call. sweep.cpp has the thread's side.
 #include "job_submit/budgets/budget_keeper.h"
 
 #include <algorithm>
 
+#include "model/stored.h"
 #include "slurm/accounts.h"
-#include "slurm/controller.h"
+#include "slurm/queue.h"
+#include "slurm/request.h"
 
 namespace tollgate {
 namespace {
 
-/// A submission that fails uses up an id too.
-constexpr std::uint32_t kIdsLookedAhead = 16;
-constexpr std::uint32_t kNewJobsAtOnce = 8;
-/// The cluster or the card may have changed since.
-constexpr std::chrono::seconds kQuoteGoodFor{60};
-constexpr std::chrono::seconds kLongestPutOff{10};
+using slurm::plugin;
+
+const Card* card_now(const Policy* policy) {
+  return policy != nullptr && policy->budgets() != nullptr ? policy->billing->card_at(current_instant()) : nullptr;
+}
+
+Terms terms_of(std::shared_ptr<const Policy> policy, std::shared_ptr<const Cluster> cluster) {
+  using WhenShort = BudgetTerms::WhenShort;
+  const BudgetTerms* budgets = policy ? policy->budgets() : nullptr;
+  const WhenShort when_short = budgets != nullptr ? budgets->when_short : WhenShort::allow;
+  Terms terms{.card = card_now(policy.get()), .has_budgets = budgets != nullptr};
+  terms.reads_queue = policy && policy->reads_queue();
+  terms.refuses = when_short == WhenShort::refuse;
+  terms.makes_wait = when_short != WhenShort::allow && cluster->has_gate;
+  terms.prices_jobs = terms.has_budgets || terms.reads_queue;
+  terms.counts_queue = terms.refuses || terms.reads_queue;
+  terms.policy = std::move(policy);
+  terms.cluster = std::move(cluster);
+  return terms;
+}
+
+bool is_waiting(tg_job_state state) { return state != TG_ENDED && state != TG_RUNNING; }
 
 }  // namespace
 
-BudgetKeeper::BudgetKeeper(PolicyLoader& policy, slurm::ClusterCache& cluster, NameCache& names, StateFolder folder)
-    : policy_(&policy),
-      cluster_(&cluster),
-      names_(&names),
-      folder_(std::move(folder)),
-      reader_(folder_.balances(), slurm::journal_location()) {}
-
-std::shared_ptr<const BudgetKeeper::Terms> BudgetKeeper::terms() {
+std::shared_ptr<const Terms> BudgetKeeper::terms_for(const std::shared_ptr<const Cluster>& cluster) {
+  const auto locked = books.lock();
+  const auto policy = policy_.state()->policy;
   auto known = terms_.get();
-  if (const auto policy = policy_->state()->policy; policy != known->policy) {
-    const BudgetTerms* budgets = policy ? policy->budgets() : nullptr;
-    const bool reads_queue = policy && policy->reads_queue();
-    const bool refuses = budgets != nullptr && budgets->when_short == BudgetTerms::WhenShort::refuse;
-    known = std::make_shared<const Terms>(
-        Terms{policy, budgets != nullptr || reads_queue, reads_queue, refuses,
-              budgets != nullptr && budgets->when_short != BudgetTerms::WhenShort::allow});
-    const std::lock_guard guard(mutex_);
-    jobs_.holds_queued = refuses;
-    jobs_.budgets.is_short_without_grant = budgets != nullptr && budgets->is_short_without_grant;
-    terms_.set(known);
+  if (policy == known->policy && cluster == known->cluster && card_now(policy.get()) == known->card) {
+    return known;
   }
-  return known;
+  auto fresh = std::make_shared<Terms>(terms_of(policy, cluster));
+  fresh->number = known->number + 1;
+  locked->queue.holds_queued = fresh->refuses;
+  locked->funds.budgets.is_short_without_grant = fresh->has_budgets && policy->budgets()->is_short_without_grant;
+  if (!fresh->has_budgets) {
+    has_holds = false;
+  }
+  terms_.set(fresh);
+  return fresh;
 }
 
-Claim BudgetKeeper::claim_for(JobCopy job, const Policy& policy, const Cluster& cluster) {
-  if (const auto user = job.run.user.empty() ? names_->find(job.uid) : nullptr) {
+std::shared_ptr<const Terms> BudgetKeeper::terms() {
+  auto known = terms_.get();
+  return known->cluster && known->policy == policy_.state()->policy ? known : terms_for(cluster_.get(plugin.now()));
+}
+
+Claim BudgetKeeper::claim_for(JobCopy job, const Policy& policy, const Cluster& cluster, const Allocation* allocation) {
+  if (const auto user = job.run.user.empty() ? names_.find(job.uid) : nullptr) {
     job.run.user = user->name;
   }
-  return claim_of(job, policy, cluster, current_instant());
+  return claim_of(job, policy, cluster, current_instant(), allocation);
 }
 
-/// The collector takes up to a minute to see a new account. Not for a caller with a lock of Slurm's accounting cache.
-void BudgetKeeper::learn_parents(std::string_view account) {
-  std::unique_lock lock(mutex_);
-  const Budgets::Account* known = jobs_.budgets.find(account);
-  if (account.empty() || (known != nullptr && !known->parent.empty())) {
-    return;
-  }
-  lock.unlock();
-  const Names line = slurm::account_line(account);
-  lock.lock();
-  for (std::size_t index = 1; index < line.size(); ++index) {
-    std::string& parent = jobs_.budgets.account(line[index - 1]).parent;
-    parent = parent.empty() ? line[index] : parent;
+void BudgetKeeper::learn_line(std::string_view account) {
+  const Instant now = current_instant();
+  if (books->funds.wants_line(account, now)) {
+    const Names line = slurm::account_line(account);
+    books->funds.set_line(std::string(account), line, now);
   }
 }
 
-void BudgetKeeper::put_now(tg_record& job, const Terms& terms) {
+void BudgetKeeper::price_now(tg_record& job, std::uint32_t time_limit, const Terms& terms) {
   JobCopy copy = copy_job(job);
-  const slurm::QueuedJob queued = copy.queued;
-  Claim claim = claim_for(std::move(copy), *terms.policy, *cluster_->get(slurm::plugin.now()));
-  const std::lock_guard guard(mutex_);
-  jobs_.put(queued.id, std::move(claim), queued.tasks, queued.stamp, current_instant());
+  if (copy.request) {
+    copy.request->time_limit = slurm::time_limit_in(time_limit);
+  }
+  learn_line(copy.run.account);
+  Claim claim = claim_for(std::move(copy), *terms.policy, *cluster_.get(plugin.now()));
+  const std::uint32_t id = plugin.describe_queued(&job).id;
+  const auto locked = books.lock();
+  if (MirroredJob* known = locked->queue.find(id)) {
+    locked->queue.touch(*known);  // so that a chore's older price does not replace this one
+    locked->queue.set_claim(*known, std::move(claim), terms.number, current_instant());
+  }
 }
 
-/// With `before_id` 0, as far as there are any.
-void BudgetKeeper::take_in_new_jobs(const Terms& terms, std::uint32_t before_id) {
-  std::unique_lock lock(mutex_);
-  std::uint32_t id =
-      before_id != 0 ? std::clamp(next_id_, before_id - std::min(before_id, 4 * kIdsLookedAhead), before_id) : next_id_;
-  for (std::uint32_t misses = 0, taken = 0;
-       before_id != 0 ? id < before_id : misses < kIdsLookedAhead && taken < kNewJobsAtOnce; ++id) {
-    tg_record* job = slurm::plugin.find_job(id);
-    misses = job == nullptr ? misses + 1 : 0;
-    if (job == nullptr) {
-      continue;
-    }
-    next_id_ = id + 1;
-    ++taken;
-    const slurm::QueuedJob queued = slurm::plugin.describe_queued(job);
-    if (jobs_.find(id) != nullptr) {
-      jobs_.set_tasks(id, queued.tasks);
-    } else if (queued.state != TG_ENDED) {
-      lock.unlock();
-      put_now(*job, terms);
-      lock.lock();
-    }
+/// Nothing marks `--test-only`, and Slurm may refuse what has passed. Only its count tells that a job came of it.
+void BudgetKeeper::count_accepted(const Terms& terms) {
+  const std::uint32_t submitted = plugin.jobs_submitted();
+  std::vector<std::pair<JobCopy, std::uint32_t>> accepted;
+  if (const auto locked = books.lock(); locked->jobs_submitted != submitted) {
+    accepted.swap(locked->accepted);
+  }
+  for (auto& [job, tasks] : accepted) {
+    Claim claim = claim_for(std::move(job), *terms.policy, *terms.cluster);
+    books->queue.add_unnamed(std::move(claim), tasks, current_instant());
   }
 }
 
 void BudgetKeeper::catch_up() {
-  if (const auto now = terms(); now->reads_queue || (now->refuses && has_balances_)) {
-    take_in_new_jobs(*now, 0);
-    std::unique_lock lock(mutex_);
-    const std::uint32_t id = std::exchange(last_updated_, 0);
-    lock.unlock();
-    tg_record* job = id != 0 ? slurm::plugin.find_job(id) : nullptr;
-    if (const auto state = job != nullptr ? slurm::plugin.describe_queued(job).state : TG_ENDED;
-        state != TG_ENDED && state != TG_RUNNING) {
-      put_now(*job, *now);
+  const auto now = terms();
+  if (!now->counts_queue) {
+    return;
+  }
+  count_accepted(*now);
+  const std::uint32_t updated = std::exchange(books->last_updated, 0);
+  if (tg_record* job = updated != 0 ? plugin.find_job(updated) : nullptr) {
+    if (const tg_queued_job queued = plugin.describe_queued(job); is_waiting(queued.state)) {
+      books->queue.see(queued, current_instant());
+      price_now(*job, queued.time_limit, *now);
     }
   }
 }
@@ -115,58 +119,103 @@ void BudgetKeeper::catch_up() {
 std::optional<Funds> BudgetKeeper::funds(std::string_view account, std::string_view user, std::string_view partition,
                                          std::string_view unit) {
   const auto now = terms_.get();
-  if (!now->policy || now->policy->budgets() == nullptr) {
+  if (!now->has_budgets) {
     return std::nullopt;
   }
-  learn_parents(account);
-  const std::lock_guard guard(mutex_);
-  return published_ ? jobs_.budgets.funds(account, user, partition, unit, current_instant(), now->refuses)
-                    : std::nullopt;
+  learn_line(account);
+  return books->funds.funds(account, user, partition, unit, current_instant(), now->refuses);
 }
 
-UserQueue BudgetKeeper::queue_of(std::uint32_t uid) {
-  const std::lock_guard guard(mutex_);
-  return jobs_.queue_of(uid, current_instant());
-}
-
-void BudgetKeeper::note_submission(std::uint32_t uid) {
-  if (terms_.get()->reads_queue) {
-    const std::lock_guard guard(mutex_);
-    jobs_.count_submission(uid, current_instant());
+void BudgetKeeper::note_submission(const Request& job, const Owner& owner, std::uint32_t uid, std::int64_t tasks,
+                                   bool is_first) {
+  const auto now = terms_.get();
+  if (now->reads_queue && is_first) {
+    books->queue.count_submission(uid, current_instant());
   }
+  if (!now->counts_queue || now->cluster->has_gate) {
+    return;
+  }
+  JobCopy copy{.uid = uid, .request = as_stored(job, *now->cluster, owner, current_instant())};
+  copy.request->array.reset();
+  copy.run.account = copy.request->account.value_or("");
+  copy.run.user = owner.name().value_or("");
+  const std::uint32_t submitted = plugin.jobs_submitted();
+  const auto locked = books.lock();
+  if (is_first || locked->accepted.size() >= kMaxComponents) {
+    locked->accepted.clear();
+  }
+  locked->accepted.emplace_back(std::move(copy), tasks);
+  locked->jobs_submitted = submitted;
 }
 
-void BudgetKeeper::note_update(std::uint32_t id) {
-  const std::lock_guard guard(mutex_);
-  jobs_.mark_stale(id);
-  last_updated_ = id;
-  wants_sweep_ = true;
+void BudgetKeeper::note_update(tg_record& job, bool changes_time_limit) {
+  const std::uint32_t id = plugin.describe_queued(&job).id;
+  const auto locked = books.lock();
+  if (MirroredJob* known = locked->queue.find(id)) {
+    locked->queue.touch(*known);
+    if (changes_time_limit) {
+      known->time_limit.reset();
+    }
+  }
+  locked->last_updated = id;
+  wants_sweep = true;
 }
 
 std::optional<Shortfall> BudgetKeeper::note_creation(tg_record& job, std::int64_t tasks) {
   const auto now = terms();
-  if (!now->keeps_jobs) {
+  tg_queued_job queued = plugin.describe_queued(&job);
+  queued.tasks = std::max(queued.tasks, static_cast<std::uint32_t>(tasks));
+  books->queue.see(queued, current_instant());
+  if (!now->counts_queue) {
     return std::nullopt;
   }
   JobCopy copy = copy_job(job);
-  const slurm::QueuedJob queued = copy.queued;
-  // Backfill lowers the time limit of a job with --time-min while it starts it, so that is noted beforehand.
-  const bool may_be_lowered = copy.request && copy.request->time_min;
-  if (now->reads_queue || now->refuses) {
-    take_in_new_jobs(*now, queued.id);
+  learn_line(copy.run.account);
+  Claim claim = claim_for(std::move(copy), *now->policy, *cluster_.get(plugin.now()));
+  const auto locked = books.lock();
+  if (now->refuses && locked->funds.published() && tasks > 0) {
+    if (auto shortfall = locked->funds.shortfall(locked->funds.keep(claim), tasks, {}, current_instant(), true)) {
+      return shortfall;
+    }
   }
-  if (!now->refuses && !may_be_lowered) {
+  locked->queue.set_claim(*locked->queue.find(queued.id), std::move(claim), now->number, current_instant());
+  return std::nullopt;
+}
+
+std::optional<std::uint32_t> BudgetKeeper::time_limit_of(tg_record& job) {
+  const tg_queued_job queued = plugin.describe_queued(&job);
+  const auto locked = books.lock();
+  // A task that is starting has just been split off its array.
+  const MirroredJob* known = locked->queue.find(queued.id);
+  if (known == nullptr && queued.array_id != 0) {
+    known = locked->queue.find(queued.array_id);
+  }
+  if (known == nullptr || !known->time_limit || !is_waiting(known->state)) {
     return std::nullopt;
   }
-  Claim claim = claim_for(std::move(copy), *now->policy, *cluster_->get(slurm::plugin.now()));
-  const std::lock_guard guard(mutex_);
-  next_id_ = queued.id;
-  auto shortfall =
-      now->refuses && published_ ? jobs_.shortfall_in_queue(claim, tasks, current_instant()) : std::nullopt;
-  if (!shortfall && may_be_lowered) {
-    jobs_.put(queued.id, std::move(claim), 1, queued.stamp, current_instant());
+  // A scratch value is only ever lower, and a limit that is not set stays so.
+  return queued.time_limit == TG_UNSET32 ? TG_UNSET32 : std::max(*known->time_limit, queued.time_limit);
+}
+
+std::optional<std::vector<std::uint32_t>> BudgetKeeper::priced_components(tg_record& job, const Terms& terms) {
+  std::vector<std::uint32_t> ids;
+  for (tg_record* component : slurm::components_of(job)) {
+    const tg_queued_job queued = plugin.describe_queued(component);
+    if (queued.state == TG_RUNNING) {
+      continue;
+    }
+    const auto time_limit = time_limit_of(*component);
+    const std::optional<bool> is_priced = books->queue.is_priced(queued.id, terms.number);
+    if (!time_limit || !is_priced) {
+      wants_sweep = has_put_off_job = true;
+      return std::nullopt;
+    }
+    if (!*is_priced) {
+      price_now(*component, *time_limit, terms);
+    }
+    ids.push_back(queued.id);
   }
-  return shortfall;
+  return ids;
 }
 
 bool BudgetKeeper::has_funds(tg_record& job) {
@@ -174,65 +223,72 @@ bool BudgetKeeper::has_funds(tg_record& job) {
   if (!now->makes_wait) {
     return true;
   }
-  std::unique_lock lock(mutex_);
-  if (!is_ready_) {
-    first_put_off_ = first_put_off_.value_or(Clock::now());
-    return Clock::now() - *first_put_off_ > kLongestPutOff;
-  }
-  if (!published_) {
-    return true;
-  }
-  const Instant time = current_instant();
-  std::vector<std::uint32_t> ids;
-  for (tg_record* component : slurm::components_of(job)) {
-    const slurm::QueuedJob queued = slurm::plugin.describe_queued(component);
-    const tg_run facts = slurm::plugin.describe_run(component);
-    ids.push_back(queued.id);
-    const JobHolds::Job* known = jobs_.find(queued.id);
-    const bool is_lowered = known != nullptr && known->time_limit > std::chrono::minutes(facts.time_limit);
-    if (queued.state != TG_RUNNING &&
-        (known == nullptr || known->is_stale || known->start ||
-         (!is_lowered && (known->stamp != queued.stamp || time - known->priced > kQuoteGoodFor)))) {
-      lock.unlock();
-      put_now(*component, *now);
-      lock.lock();
+  const std::uint32_t last_funded = std::exchange(books->last_funded, 0);
+  if (tg_record* earlier = last_funded != 0 ? plugin.find_job(last_funded) : nullptr) {
+    const tg_queued_job queued = plugin.describe_queued(earlier);
+    const auto locked = books.lock();
+    if (MirroredJob* known = locked->queue.find(queued.id); known != nullptr && queued.is_preempting) {
+      locked->queue.set_preempting(*known, true, current_instant());
     }
   }
-  if (!jobs_.shortfall(ids, slurm::text_of(slurm::plugin.describe_run(&job).partition), time)) {
-    return true;
+  const auto ids = priced_components(job, *now);
+  if (!ids || (!has_holds && books->queue.draws_on_funds(*ids, current_instant()))) {
+    return false;
   }
-  wants_sweep_ = true;
-  return false;
+  const tg_run facts = plugin.describe_run(&job);
+  if (now->cluster->preempts) {
+    learn_line(slurm::text_of(facts.account));
+  }
+  try {
+    if (books->queue.shortfall(*ids, slurm::text_of(facts.partition), current_instant())) {
+      wants_sweep = true;
+      return false;
+    }
+  } catch (const ArithmeticError&) {
+    return false;
+  }
+  books->last_funded = facts.id;
+  return true;
 }
 
-void BudgetKeeper::note_start(tg_record& job, Run run) {
+std::optional<Shortfall> BudgetKeeper::shortfall_at_start(tg_record& job, const Request& request,
+                                                          const Allocation& allocation) {
   const auto now = terms();
-  if (!now->keeps_jobs) {
+  if (!now->makes_wait) {
+    return std::nullopt;
+  }
+  JobCopy copy = copy_job(job);
+  copy.request = request;
+  copy.request->array.reset();
+  learn_line(copy.run.account);
+  Claim claim = claim_for(std::move(copy), *now->policy, *cluster_.get(plugin.now()), &allocation);
+
+  tg_queued_job queued = plugin.describe_queued(&job);
+  queued.time_limit = request.time_limit ? static_cast<std::uint32_t>(request.time_limit->count()) : TG_UNSET32;
+  std::vector<std::uint32_t> ids;
+  for (tg_record* component : slurm::components_of(job)) {
+    if (const tg_queued_job part = plugin.describe_queued(component); part.state != TG_RUNNING) {
+      ids.push_back(part.id);
+    }
+  }
+  // If it is short, this price stands while it waits, since its quote has proved too low.
+  const auto locked = books.lock();
+  MirroredJob& known = locked->queue.see(queued, current_instant());
+  locked->queue.touch(known);
+  locked->queue.set_claim(known, std::move(claim), now->number, current_instant());
+  return locked->queue.shortfall(ids, allocation.partition, current_instant());
+}
+
+void BudgetKeeper::note_start(tg_record& job, Run run, std::chrono::minutes time_limit) {
+  const auto now = terms_.get();
+  if (!now->prices_jobs) {
     return;
   }
-  const tg_run facts = slurm::plugin.describe_run(&job);
-  JobCopy copy{.queued = slurm::plugin.describe_queued(&job),
-               .uid = facts.uid,
-               .run = std::move(run),
-               .time_limit = std::chrono::minutes(facts.time_limit)};
-  copy.queued.state = TG_RUNNING;
-  const slurm::QueuedJob queued = copy.queued;
-  // The rest of an array keeps the id under which it was priced.
-  tg_record* rest =
-      facts.part_mark == '_' && facts.whole_id != facts.id ? slurm::plugin.find_job(facts.whole_id) : nullptr;
-  std::unique_lock lock(mutex_);
-  if (const JobHolds::Job* asked =
-          jobs_.find(rest != nullptr && jobs_.find(facts.id) == nullptr ? facts.whole_id : facts.id);
-      asked != nullptr && !asked->start && !asked->is_stale) {
-    copy.time_limit = std::max(copy.time_limit, asked->time_limit);
-  }
-  lock.unlock();
-  Claim claim = claim_for(std::move(copy), *now->policy, {});
-  lock.lock();
-  jobs_.put(queued.id, std::move(claim), 1, queued.stamp, current_instant());
-  if (rest != nullptr) {
-    jobs_.set_tasks(facts.whole_id, slurm::plugin.describe_queued(rest).tasks);
-  }
+  const JobCopy copy{
+      .uid = plugin.describe_run(&job).uid, .is_running = true, .run = std::move(run), .time_limit = time_limit};
+  Claim claim = claim_for(copy, *now->policy, *now->cluster);
+  const tg_queued_job queued = plugin.describe_queued(&job);
+  books->queue.start(queued, std::move(claim), current_instant());
 }
 
 }  // namespace tollgate

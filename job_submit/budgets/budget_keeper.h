@@ -1,18 +1,14 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstdint>
-#include <list>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "job_submit/budgets/balances_reader.h"
-#include "job_submit/budgets/job_claims.h"
+#include "job_submit/budgets/queue_mirror.h"
+#include "job_submit/guarded.h"
 #include "job_submit/published.h"
 #include "job_submit/reload/policy_loader.h"
 #include "job_submit/users/name_cache.h"
@@ -20,116 +16,103 @@
 
 namespace tollgate {
 
-/// Budgets and users' counts of jobs in the controller: the hooks read them, the gate adds holds, and one thread keeps
-/// them in step with the collector, the journal and Slurm's jobs. Its mutex is taken after Slurm's locks, and never
-/// held for long.
+/// What prices a job, and what the policy asks of budgets. A change to any of it has every job priced again.
+struct Terms {
+  /// From 1.
+  std::uint32_t number = 0;
+  std::shared_ptr<const Policy> policy;
+  std::shared_ptr<const Cluster> cluster;
+  const Card* card = nullptr;
+
+  bool has_budgets = false;
+  /// Jobs are priced, for budgets or for rules that read users' counts.
+  bool prices_jobs = false;
+  /// A job counts from its submission.
+  bool counts_queue = false;
+  bool reads_queue = false;
+  bool refuses = false;
+  bool makes_wait = false;
+};
+
+/// The funds and the queue, which change together.
+struct Books {
+  AccountFunds funds;
+  QueueMirror queue{funds};
+  /// The job that last passed the test of funds. It may have had others preempted since.
+  std::uint32_t last_funded = 0;
+  /// Slurm had not yet changed its record when it was noted.
+  std::uint32_t last_updated = 0;
+  /// Without the gate: accepted submissions, which are jobs if Slurm's count of those has moved on from this.
+  std::vector<std::pair<JobCopy, std::uint32_t>> accepted;
+  std::uint32_t jobs_submitted = 0;
+};
+
+/// Budgets and users' counts of jobs, as the hooks and the gate use them. The chores for the queue and the funds keep
+/// the books in step with Slurm, the collector and the journal. The books' mutex is taken after Slurm's locks, and
+/// nothing is priced or asked of Slurm under it.
 class BudgetKeeper {
  public:
-  BudgetKeeper(PolicyLoader& policy, slurm::ClusterCache& cluster, NameCache& names, StateFolder folder);
+  BudgetKeeper(PolicyLoader& policy, slurm::ClusterCache& cluster, NameCache& names)
+      : policy_(policy), cluster_(cluster), names_(names) {}
 
-  // For the hooks and the gate, which hold the job lock.
+  // For the hooks, which hold the job lock.
 
-  /// Takes in the jobs that were created or updated since the last look, where the policy counts waiting ones.
+  /// Takes in the jobs that were submitted or updated since the last look, where the policy counts waiting ones.
   void catch_up();
   [[nodiscard]] std::optional<Funds> funds(std::string_view account, std::string_view user, std::string_view partition,
                                            std::string_view unit);
-  [[nodiscard]] UserQueue queue_of(std::uint32_t uid);
-  void note_submission(std::uint32_t uid);
-  void note_update(std::uint32_t id);
-  /// Under the job write lock, where no other submission can come between. Why `when_short: refuse` turns the new job
-  /// down.
+  /// `job` is a submission or a component that has passed.
+  void note_submission(const Request& job, const Owner& owner, std::uint32_t uid, std::int64_t tasks, bool is_first);
+  void note_update(tg_record& job, bool changes_time_limit);
+
+  // For the gate, which holds it for writing.
+
+  /// No other submission can come between. Why `when_short: refuse` turns the new job down. `tasks` is 0 for a record
+  /// that is split off an array.
   [[nodiscard]] std::optional<Shortfall> note_creation(tg_record& job, std::int64_t tasks);
+  /// The job's time limit in minutes, or TG_UNSET32, whatever a scheduler has put there. Nothing if it is not known.
+  [[nodiscard]] std::optional<std::uint32_t> time_limit_of(tg_record& job);
+  /// By its quote, before it has nodes.
   [[nodiscard]] bool has_funds(tg_record& job);
-  /// Takes the hold for the job's `run`, which is starting.
-  void note_start(tg_record& job, Run run);
-  /// The lines that answer `question`; see budget/balance_json.h.
-  [[nodiscard]] Names answer(std::uint32_t uid, const std::string& user, std::string_view question);
+  /// By what it gets.
+  [[nodiscard]] std::optional<Shortfall> shortfall_at_start(tg_record& job, const Request& request,
+                                                            const Allocation& allocation);
+  /// Takes the hold for the job's `run`. It asks Slurm's accounting cache for nothing.
+  void note_start(tg_record& job, Run run, std::chrono::minutes time_limit);
 
-  // For its own thread.
+  // For the chores too.
 
-  void step();
-  [[nodiscard]] Names problems() const { return *problems_.get(); }
-  /// False while there are budgets and no balances.
-  [[nodiscard]] bool has_balances() const { return has_balances_; }
+  /// Under the locks of a hook or of a ClusterLock.
+  std::shared_ptr<const Terms> terms();
+  /// Needs no lock.
+  std::shared_ptr<const Terms> terms_for(const std::shared_ptr<const Cluster>& cluster);
+  [[nodiscard]] std::shared_ptr<const Terms> last_terms() const { return terms_.get(); }
+  [[nodiscard]] Claim claim_for(JobCopy job, const Policy& policy, const Cluster& cluster,
+                                const Allocation* allocation = nullptr);
+  /// Not for a caller with a lock of Slurm's accounting cache.
+  void learn_line(std::string_view account);
+
+  Guarded<Books> books;
+  std::atomic<bool> wants_sweep = false;
+  /// The gate has put off a job until the next sweep.
+  std::atomic<bool> has_put_off_job = false;
+  std::atomic<bool> has_new_funds = false;
+  /// Since this controller took charge: a sweep has listed the jobs, and then every running one has got its hold.
+  std::atomic<bool> has_jobs = false;
+  std::atomic<bool> has_holds = false;
+  std::atomic<std::uint64_t> waiting_for_funds = 0;
+  Published<Names> problems{std::make_shared<const Names>()};
 
  private:
-  /// What the policy in force asks for.
-  struct Terms {
-    std::shared_ptr<const Policy> policy;
-    bool keeps_jobs = false;
-    bool reads_queue = false;
-    bool refuses = false;
-    bool makes_wait = false;
-  };
-  /// A run that the collector's file lacks.
-  struct ExtraCharge {
-    std::string segment;
-    std::int64_t position;
-    Budgets::Line line;
-    std::string user;
-    std::string partition;
-    Instant start;
-    LatestCharge charge;
+  void price_now(tg_record& job, std::uint32_t time_limit, const Terms& terms);
+  void count_accepted(const Terms& terms);
+  /// Each waiting component's id, once it is priced. Nothing while one's time limit is not known.
+  std::optional<std::vector<std::uint32_t>> priced_components(tg_record& job, const Terms& terms);
 
-    void add(int sign) const;
-  };
-  using Clock = slurm::SteadyClock;
-
-  std::shared_ptr<const Terms> terms();
-  Claim claim_for(JobCopy job, const Policy& policy, const Cluster& cluster);
-  void learn_parents(std::string_view account);
-  void put_now(tg_record& job, const Terms& terms);
-  void take_in_new_jobs(const Terms& terms, std::uint32_t before_id);
-
-  PriceBook& prices();
-  std::shared_ptr<const Policy> policy_at(Instant start, const Terms& terms);
-  std::vector<std::uint32_t> known_ids();
-  void read_balances();
-  void sweep(const Terms& terms);
-  void price_stale_jobs(const Terms& terms, const std::vector<std::uint32_t>& ids);
-  void hold_or_release(const Terms& terms);
-  void write_metrics(const Terms& terms);
-
-  PolicyLoader* policy_;
-  slurm::ClusterCache* cluster_;
-  NameCache* names_;
-  StateFolder folder_;
+  PolicyLoader& policy_;
+  slurm::ClusterCache& cluster_;
+  NameCache& names_;
   Published<Terms> terms_{std::make_shared<const Terms>()};
-  Published<Names> problems_{std::make_shared<const Names>()};
-  std::atomic<bool> has_balances_ = true;
-  /// Every running job has its hold.
-  std::atomic<bool> is_ready_ = false;
-  std::atomic<bool> wants_sweep_ = false;
-
-  std::mutex mutex_;
-  JobHolds jobs_;
-  std::shared_ptr<const PublishedBalances> published_;
-  std::list<ExtraCharge> extra_;
-  /// Where the next new job is likely to be.
-  std::uint32_t next_id_ = 0;
-  /// Slurm had not yet changed its record when it was noted.
-  std::uint32_t last_updated_ = 0;
-  /// When a job was first kept from starting because the holds were not yet known.
-  std::optional<Clock::time_point> first_put_off_;
-
-  // The thread's own.
-  BalancesReader reader_;
-  std::optional<PriceBook> prices_;
-  std::filesystem::file_time_type cards_written_;
-  std::vector<slurm::QueuedJob> listed_;
-  /// What operators had set, for the jobs that wait for funds.
-  std::map<std::uint32_t, std::uint32_t> set_priorities_;
-  std::shared_ptr<const Terms> swept_terms_;
-  const Card* swept_card_ = nullptr;
-  std::time_t swept_at_ = 0;
-  Clock::time_point next_sweep_;
-  bool has_gate_ = false;
-  Clock::time_point next_decision_;
-  Instant decided_at_;
-  bool has_news_ = false;
-  Clock::time_point next_metrics_;
-  /// A hash of their text.
-  std::size_t written_metrics_ = 0;
 };
 
 }  // namespace tollgate

@@ -9,7 +9,7 @@ namespace tollgate {
 class Service;
 
 /// The work of one background thread. Each waits for one thing only, so that none holds up another: the policy's
-/// folder, Slurm's locks, the state folder, or the name service. Only that for budgets needs both the state folder and
+/// folder, Slurm's locks, the state folder, or the name service. Only that for funds needs both the state folder and
 /// Slurm's locks, one at a time.
 class Chore {
  public:
@@ -40,6 +40,7 @@ class Chore {
 [[nodiscard]] std::unique_ptr<Chore> users_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> record_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> log_chore(Service& service);
-[[nodiscard]] std::unique_ptr<Chore> budget_chore(Service& service);
+[[nodiscard]] std::unique_ptr<Chore> queue_chore(Service& service);
+[[nodiscard]] std::unique_ptr<Chore> funds_chore(Service& service);
 
 }  // namespace tollgate

@@ -82,10 +82,11 @@ class RecordChore final : public Chore {
   }
 
   void write_status(const PolicyState& state) {
-    Names problems = service_.budgets.problems();
+    Names problems = *service_.budgets.problems.get();
     std::ranges::copy(*service_.weight_problems.get(), std::back_inserter(problems));
     std::ranges::copy(*service_.log_problems.get(), std::back_inserter(problems));
-    service_.metrics.has_balances = service_.budgets.has_balances();
+    service_.metrics.has_balances =
+        !service_.budgets.last_terms()->has_budgets || service_.budgets.books->funds.published() != nullptr;
     recorder_.write_status_and_metrics(state, std::move(problems), current_instant());
   }
 

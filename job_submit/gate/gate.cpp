@@ -6,9 +6,13 @@
 #include <utility>
 
 #include "admission/admit.h"
+#include "forecast/resources.h"
 #include "job_submit/users/live_owner.h"
+#include "model/defaults.h"
 #include "pricing/run_rate.h"
+#include "runs/failure.h"
 #include "slurm/hook.h"
+#include "slurm/request.h"
 #include "slurm/start.h"
 #include "slurm/user_options.h"
 
@@ -19,13 +23,21 @@ Decision failed_start(const std::exception& error) {
   return {.findings = {{Finding::Kind::error, "", printable(error.what())}}};
 }
 
-Decision judge_start(Service& service, const Policy& policy, tg_record& job, const Allocation& allocation) {
-  const slurm::StoredJob stored = slurm::read_stored_job(job);
-  if (!stored.request) {
-    throw std::runtime_error(stored.request.error().text());
+/// The job as it was asked for. Where its time limit is not known, what the scheduler shows has to do.
+Request request_of(Service& service, tg_record& job) {
+  Request request = or_throw(slurm::read_stored_job(job).request);
+  if (const auto time_limit = service.budgets.time_limit_of(job)) {
+    request.time_limit = slurm::time_limit_in(*time_limit);
   }
-  const LiveOwner owner(stored.uid, service);
-  Start start{.job = *stored.request,
+  return request;
+}
+
+using Admit = Decision (*)(const Policy&, const Cluster&, const Start&);
+
+Decision judge_start(Service& service, const Policy& policy, tg_record& job, const Request& request,
+                     const Allocation& allocation, Admit admit) {
+  const LiveOwner owner(slurm::plugin.describe_run(&job).uid, service);
+  Start start{.job = request,
               .allocation = allocation,
               .owner = owner,
               .now = current_instant(),
@@ -35,7 +47,33 @@ Decision judge_start(Service& service, const Policy& policy, tg_record& job, con
     start.max_cost = max_cost->amount;
     start.other_components = max_cost->other_components;
   }
-  return admit_start(policy, *service.cluster.get(slurm::plugin.now()), start);
+  try {
+    return admit(policy, *service.cluster.get(slurm::plugin.now()), start);
+  } catch (const std::exception& error) {
+    return failed_start(error);
+  }
+}
+
+/// Backfill copies the rest of an array while the limit is its scratch value, and does not always put that right.
+void restore_rest_of_array(Service& service, tg_record& task) {
+  const tg_queued_job queued = slurm::plugin.describe_queued(&task);
+  tg_record* rest =
+      queued.array_id != 0 && queued.array_id != queued.id ? slurm::plugin.find_job(queued.array_id) : nullptr;
+  if (rest == nullptr || slurm::plugin.describe_queued(rest).state != TG_PENDING) {
+    return;
+  }
+  if (const auto time_limit = service.budgets.time_limit_of(*rest)) {
+    slurm::plugin.set_time_limit(rest, *time_limit);
+    const tg_queued_job restored = slurm::plugin.describe_queued(rest);
+    service.budgets.books->queue.see(restored, current_instant());
+  }
+}
+
+std::chrono::minutes longest_time(Service& service, const Request& request, const Allocation& allocation) {
+  const auto cluster = service.cluster.get(slurm::plugin.now());
+  const Partition* partition = cluster->find_partition(allocation.partition);
+  return partition != nullptr ? effective_time(request, *cluster, *partition)
+                              : request.time_limit.value_or(kUnlimitedTime);
 }
 
 /// A price that reads Slurm's own billing count follows the weights, and so has no rate before Slurm has applied them.
@@ -48,7 +86,7 @@ RunRate rate_at_start(const Policy& policy, Run run) {
   return rate;
 }
 
-void set_rate(Service& service, const Policy& policy, tg_record& job) {
+void set_rate(Service& service, const Policy& policy, tg_record& job, std::chrono::minutes time_limit) {
   WorkBudget budget;
   const WorkScope scope(budget);
   const tg_run facts = slurm::plugin.describe_run(&job);
@@ -61,7 +99,7 @@ void set_rate(Service& service, const Policy& policy, tg_record& job) {
   if (const auto user = run.user.empty() ? service.names.find(facts.uid) : nullptr) {
     run.user = user->name;
   }
-  service.budgets.note_start(job, run);
+  service.budgets.note_start(job, run, time_limit);
   RunRate rate = rate_at_start(policy, run);
   rate.job_id = facts.id;
   if (bills && rate.per_hour) {
@@ -101,6 +139,41 @@ void log_creation(Service& service, ThreadState& thread, tg_record& job, const D
   service.log(std::move(logged));
 }
 
+void log_start(Service& service, tg_record& job, const PolicyState& state, Decision decision) {
+  if (!decision.findings.empty()) {
+    service.log(decision_on(job, Hook::start, state, std::move(decision)));
+  }
+}
+
+void stop(tg_record& job, const Decision& decision) {
+  const Finding& first = *std::ranges::find(decision.findings, Finding::Kind::refusal, &Finding::kind);
+  park(job, Parked::by_gate, fmt::format("[{}] {}", first.rule, first.message));
+}
+
+/// No job is to lose its nodes to one that the gate is sure to stop.
+bool may_preempt(Service& service, const PolicyState& state, tg_record& job) {
+  const tg_run facts = slurm::plugin.describe_run(&job);
+  const Allocation place{.partition = slurm::text_of(facts.partition), .qos = slurm::text_of(facts.qos)};
+  if (service.budgets.books->queue.is_cleared(facts.id, place.partition)) {
+    return true;
+  }
+  Decision decision = judge_start(service, *state.policy, job, request_of(service, job), place, admit_preemption);
+  if (decision.accepted) {
+    service.budgets.books->queue.note_cleared(facts.id, place.partition);
+    return true;
+  }
+  service.metrics.count_start(false);
+  stop(job, decision);
+  log_start(service, job, state, std::move(decision));
+  return false;
+}
+
+bool may_change_allocation(const tg_request& update) {
+  const auto change = slurm::read_request(update);
+  return update.priority != TG_UNSET32 || !change || Resources(*change) != Resources(Request{}) || change->partition ||
+         change->reservation || change->qos || change->account || change->time_limit;
+}
+
 }  // namespace
 
 bool on_create(Service& service, ThreadState& thread, tg_record& job, char** reply) {
@@ -108,6 +181,7 @@ bool on_create(Service& service, ThreadState& thread, tg_record& job, char** rep
   thread.creation_reply = reply;
   // Slurm passes no place for a reply when it splits an array that it has already.
   if (reply == nullptr) {
+    std::ignore = service.budgets.note_creation(job, 0);
     return true;
   }
   Decision decision;
@@ -120,6 +194,14 @@ bool on_create(Service& service, ThreadState& thread, tg_record& job, char** rep
   return decision.accepted;
 }
 
+bool before_placement(Service& service, tg_record& job) {
+  if (!service.budgets.has_funds(job)) {
+    return false;
+  }
+  const auto terms = service.budgets.last_terms();
+  return !terms->policy || !terms->cluster->preempts || may_preempt(service, *service.policy.state(), job);
+}
+
 bool on_start(Service& service, ThreadState& thread, tg_record& job) {
   char** reply = std::exchange(thread.created_job, nullptr) == &job ? thread.creation_reply : nullptr;
   const auto state = service.policy.state();
@@ -128,25 +210,41 @@ bool on_start(Service& service, ThreadState& thread, tg_record& job) {
   if (!allocation || !state->policy) {
     return true;
   }
-  Decision decision;
-  try {
-    decision = judge_start(service, *state->policy, job, *allocation);
-  } catch (const std::exception& error) {
-    decision = failed_start(error);
+  const Request request = request_of(service, job);
+  restore_rest_of_array(service, job);
+  Decision decision = judge_start(service, *state->policy, job, request, *allocation, admit_start);
+  if (!decision.accepted) {
+    stop(job, decision);
+  } else if (const auto shortfall = service.budgets.shortfall_at_start(job, request, *allocation)) {
+    decision.accepted = false;
+    decision.findings.push_back({Finding::Kind::refusal, std::string(kBudgetId), shortfall->text()});
+    park(job, Parked::for_funds, shortfall->without_amounts());
   }
   const bool accepted = decision.accepted;
   service.metrics.count_start(accepted);
   if (accepted) {
     thread.starting_job = &job;
+    thread.starting_time_limit = longest_time(service, request, *allocation);
   } else {
-    const Finding& first = *std::ranges::find(decision.findings, Finding::Kind::refusal, &Finding::kind);
-    slurm::plugin.mark_stopped(&job, fmt::format("[{}] {}", first.rule, first.message).c_str());
+    slurm::plugin.forget_allocation(&job);
     slurm::tell_user(reply, user_messages(*state->policy, decision));
   }
-  if (!decision.findings.empty()) {
-    service.log(decision_on(job, Hook::start, *state, std::move(decision)));
-  }
+  log_start(service, job, *state, std::move(decision));
   return accepted;
+}
+
+void unpark_for_update(Service& service, tg_record& job, const tg_request& update, bool by_operator) {
+  const Parked parked = parking_of(slurm::plugin.describe_queued(&job));
+  if (parked == Parked::no) {
+    return;
+  }
+  const bool is_hold_or_release = update.priority == 0 || (by_operator && update.priority == TG_UNLIMITED);
+  // Each try may have other jobs preempted, so it then takes an update that can mend the cause.
+  const bool is_worth_a_try =
+      parked == Parked::by_gate && (!service.budgets.terms()->cluster->preempts || may_change_allocation(update));
+  if (is_hold_or_release || is_worth_a_try) {
+    unpark(job);
+  }
 }
 
 void on_count_allocation(Service& service, ThreadState& thread, tg_record& job) {
@@ -156,7 +254,7 @@ void on_count_allocation(Service& service, ThreadState& thread, tg_record& job) 
   thread.starting_job = nullptr;
   const auto state = service.policy.state();
   try {
-    set_rate(service, *state->policy, job);
+    set_rate(service, *state->policy, job, thread.starting_time_limit);
   } catch (const std::exception& error) {
     service.log(decision_on(job, Hook::start, *state, failed_start(error)));
   }

@@ -56,11 +56,12 @@ bool judge_submission(HookCall& call, tg_request& message) {
   if (decision.accepted && !admission.admitted.empty()) {
     slurm::keep_admitted(message, admission.admitted);
   }
+  if (decision.accepted) {
+    const bool is_first = !request.heterogeneous || message.component == 0;
+    call.service.budgets.note_submission(decision.job, owner, message.uid, admission.tasks, is_first);
+  }
   const bool accepted = call.conclude(decision);
   slurm::tell_user(call.reply, admission.quote_lines);
-  if (accepted && (!request.heterogeneous || message.component == 0)) {
-    call.service.budgets.note_submission(message.uid);
-  }
   call.thread.admitted_tasks = admission.tasks;
   return accepted;
 }

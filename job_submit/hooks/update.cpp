@@ -2,6 +2,7 @@
 
 #include "admission/rules/judge.h"
 #include "admission/work_limit.h"
+#include "job_submit/gate/gate.h"
 #include "job_submit/hooks/hook_call.h"
 #include "job_submit/hooks/hooks.h"
 #include "job_submit/users/live_owner.h"
@@ -133,8 +134,8 @@ bool on_update(Service& service, ThreadState& thread, tg_request& message, tg_re
   const bool accepted = call.run([&] { return judge_record(call, message, job); });
   if (accepted) {
     throttle.apply();
-    service.budgets.note_update(slurm::plugin.describe_queued(&job).id);
-    slurm::retry_if_stopped(job, message);
+    service.budgets.note_update(job, message.time_limit != TG_UNSET32);
+    unpark_for_update(service, job, message, call.by_operator);
   }
   return accepted;
 }

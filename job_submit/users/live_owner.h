@@ -43,7 +43,9 @@ class LiveOwner final : public Owner {
         funds && !association(account, partition) && service_->cluster.get(slurm::plugin.now())->enforces_associations;
     return is_anothers ? std::nullopt : funds;
   }
-  [[nodiscard]] UserQueue queue() const override { return service_->budgets.queue_of(uid_); }
+  [[nodiscard]] UserQueue queue() const override {
+    return service_->budgets.books->queue.queue_of(uid_, current_instant());
+  }
 
  private:
   // Each is looked up once, so that all rules see the same user.

@@ -139,7 +139,7 @@ Value budget_of(const JobView& view) {
   const JobPrices& prices = view.context().memo.prices;
   const auto funds = view.context().owner.funds(view.account(), view.partition().name,
                                                 prices.unit != nullptr ? prices.unit(view) : "");
-  if (!funds) {
+  if (!funds || !funds->is_known) {
     return {};
   }
   return Value::Map{

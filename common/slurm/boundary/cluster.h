@@ -32,6 +32,7 @@ struct tg_settings {
   bool max_tres_gres;
   bool enforces_associations;
   bool has_gate;
+  bool preempts;
   struct tg_job_defaults defaults;
 };
 

@@ -67,6 +67,8 @@ TG_CALL(void, each_tres, (void (*visit)(void*, const char*), void* context))
 
 /* These need the lock on jobs. */
 
+/* A count that changes whenever a submission becomes a job. */
+TG_CALL(uint32_t, jobs_submitted, (void))
 /* NULL if there is none. */
 TG_CALL(struct tg_record*, find_job, (uint32_t id))
 /* Those that have not ended. */
@@ -94,18 +96,18 @@ TG_CALL(void, put_spank_env, (struct tg_record * job, const char* entry))
 /* Sets NAME=VALUE in the environment of the job or, since only that one is passed on, of its first component. */
 TG_CALL(void, put_job_env, (struct tg_record * job, const char* entry))
 TG_CALL(void, set_throttle, (struct tg_record * head, uint32_t throttle))
-/* Holds a pending job, so that no nodes are planned for it, or gives the hold another reason. Gives the priority that
-   an operator had set, or 0, which is to be handed back. */
-TG_CALL(uint32_t, wait_for_funds, (struct tg_record * job, const char* reason))
-TG_CALL(void, end_wait_for_funds, (struct tg_record * job, uint32_t set_priority))
+/* For a pending job. */
+TG_CALL(void, set_time_limit, (struct tg_record * job, uint32_t minutes))
+/* Holds a pending job as `scontrol hold` does, or gives its hold another mark and reason. */
+TG_CALL(void, hold, (struct tg_record * job, const char* mark, const char* reason))
+/* Takes the mark off and, if the job is held, releases it. `before` is the priority that it had. */
+TG_CALL(void, release, (struct tg_record * job, struct tg_priority before))
 
 /* These are for the gate, and need the same. They take no other lock of Slurm's. */
 
 TG_CALL(struct tg_allocation, allocation_of, (const struct tg_record* job))
-/* Slurm holds a job that the gate stops. This gives the reason, which also marks the hold as tollgate's. */
-TG_CALL(void, mark_stopped, (struct tg_record * job, const char* reason))
-TG_CALL(bool, is_stopped, (const struct tg_record* job))
-TG_CALL(void, release_stopped, (struct tg_record * job))
+/* For a job that the gate stops, since Slurm would go on showing them as the job's. */
+TG_CALL(void, forget_allocation, (struct tg_record * job))
 /* Only while Slurm is counting them, when it holds the lock on their names. */
 TG_CALL(void, each_allocated_tres,
         (void (*visit)(void*, const struct tg_tres_count*), void* context, const struct tg_record* job))

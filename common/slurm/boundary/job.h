@@ -29,19 +29,37 @@ enum tg_job_state {
   /* Or suspended. */
   TG_RUNNING,
   TG_PENDING,
-  /* Pending, but held by someone else, or waiting for another job or for its last run to end. */
+  /* Pending, but waiting for another job or for its last run to end. */
   TG_NOT_ELIGIBLE,
-  TG_WAITS_FOR_FUNDS,
+  TG_HELD,
+};
+
+struct tg_priority {
+  uint32_t value;
+  /* An operator set it. */
+  bool is_set;
 };
 
 struct tg_queued_job {
   uint32_t id;
   uint32_t het_id;
+  /* 0 for a job that is no array and no task of one. */
+  uint32_t array_id;
   /* The pending tasks of an array; else 1. */
   uint32_t tasks;
+  /* In minutes, or TG_UNSET32. While a scheduler starts the job, it may be a scratch value. */
+  uint32_t time_limit;
   enum tg_job_state state;
-  /* Changes when its price may have. */
+  struct tg_priority priority;
+  /* It has had other jobs preempted, and waits for them to go. */
+  bool is_preempting;
+  /* Changes with each run: at a requeue and at a resize. */
+  uint64_t run;
+  /* Changes when Slurm itself may have changed its price. */
   uint64_t stamp;
+  /* SystemComment, which only the burst buffer plugin writes, and what `squeue` gives as the reason. */
+  const char* mark;
+  const char* reason;
 };
 
 struct tg_amount {

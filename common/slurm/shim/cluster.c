@@ -38,6 +38,7 @@ struct tg_settings tg_read_settings(void) {
       .max_tres_gres = slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES,
       .enforces_associations = slurm_conf.accounting_storage_enforce & ACCOUNTING_ENFORCE_ASSOCS,
       .has_gate = xstrstr(slurm_conf.bb_type, "tollgate") != NULL,
+      .preempts = slurm_conf.preempt_mode != PREEMPT_MODE_OFF,
       .defaults = job_defaults(slurm_conf.def_mem_per_cpu, slurm_conf.max_mem_per_cpu, slurm_conf.job_defaults_list)};
 }
 

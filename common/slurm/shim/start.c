@@ -2,8 +2,6 @@
 
 #include <src/common/job_resources.h>
 
-static const char kStoppedMark[] = "tollgate: ";
-
 static void add_node(struct tg_amount* amount, uint64_t count) {
   amount->total += count;
   amount->on_node = count > amount->on_node ? count : amount->on_node;
@@ -80,25 +78,7 @@ struct tg_allocation tg_allocation_of(const struct job_record* job) {
   return allocation;
 }
 
-void tg_mark_stopped(struct job_record* job, const char* reason) {
-  /* Slurm would go on showing them as the job's. */
-  free_job_resources(&job->job_resrcs);
-  xfree(job->state_desc);
-  job->state_desc = xstrdup_printf("%s%s", kStoppedMark, reason);
-}
-
-bool tg_is_stopped(const struct job_record* job) {
-  return IS_JOB_PENDING(job) && job->priority == 0 && job->state_reason == WAIT_HELD &&
-         xstrncmp(job->state_desc, kStoppedMark, sizeof kStoppedMark - 1) == 0;
-}
-
-void tg_release_stopped(struct job_record* job) {
-  xfree(job->state_desc);
-  last_job_update = time(NULL);
-  job->direct_set_prio = 0;
-  job->state_reason = WAIT_NO_REASON;
-  set_job_prio(job);
-}
+void tg_forget_allocation(struct job_record* job) { free_job_resources(&job->job_resrcs); }
 
 void tg_each_allocated_tres(void (*visit)(void*, const struct tg_tres_count*), void* context,
                             const struct job_record* job) {

@@ -2,6 +2,7 @@
 
 #include "acct/budget/grants.h"
 #include "acct/collect/collector.h"
+#include "budget/balance_json.h"
 
 namespace tollgate::fake {
 
@@ -24,6 +25,12 @@ void Bank::grant(const std::string& account, Fraction amount) const {
   enter({.account = account, .unit = "SU", .amount = amount, .from = current_instant()});
   collect();
   slurm_.settle();
+}
+
+Bank::Figures Bank::figures(const std::string& account) const {
+  const std::string question = nlohmann::json{{"account", account}}.dump();
+  const auto row = nlohmann::json::parse(slurm_.ask("root", kBalanceQuestion, question)).at("rows").at(0);
+  return {*parse_fraction(row.at("balance").get<std::string>()), *parse_fraction(row.at("held").get<std::string>())};
 }
 
 Fraction Bank::charged(const std::string& account) const {

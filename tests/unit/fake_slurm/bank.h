@@ -23,6 +23,13 @@ class Bank {
   /// What the ledger has charged the account.
   [[nodiscard]] Fraction charged(const std::string& account) const;
 
+  struct Figures {
+    Fraction balance;
+    Fraction held;
+  };
+  /// As the controller has them.
+  [[nodiscard]] Figures figures(const std::string& account) const;
+
  private:
   FakeSlurm& slurm_;
 };

@@ -10,9 +10,6 @@ namespace {
 
 State* current = nullptr;
 
-constexpr std::string_view kStoppedMark = "tollgate: ";
-constexpr std::string_view kFundsMark = "tollgate: waits for funds: ";
-
 template <typename Item>
 using Visit = void (*)(void*, const Item*);
 
@@ -70,6 +67,7 @@ tg_settings tg_read_settings() {
           .max_tres_gres = it.billing_mode == BillingMode::max_tres_gres,
           .enforces_associations = it.enforces_associations,
           .has_gate = it.has_gate,
+          .preempts = it.preempts,
           .defaults = defaults_of(it.defaults)};
 }
 
@@ -217,17 +215,27 @@ tg_job_state queue_state_of(const tg_record& job) {
   if (job.state != tg_record::State::pending) {
     return job.state == tg_record::State::running ? TG_RUNNING : TG_ENDED;
   }
-  if (job.priority == 0) {
-    return job.reason.starts_with(kFundsMark) ? TG_WAITS_FOR_FUNDS : TG_NOT_ELIGIBLE;
-  }
-  return TG_PENDING;
+  return job.priority == 0 ? TG_HELD : TG_PENDING;
 }
 
 tg_queued_job tg_describe_queued(const tg_record* job) {
-  const std::uint64_t run = job->state == tg_record::State::running ? job->started : 0;
-  return {job->id, job->het_id, std::max(job->waiting_tasks, 1U), queue_state_of(*job),
-          (run << 32U) + job->request.time_limit};
+  const tg_job_state state = queue_state_of(*job);
+  const std::uint64_t start = state == TG_RUNNING ? job->started : 0;
+  return {.id = job->id,
+          .het_id = job->het_id,
+          .array_id = job->array_id,
+          .tasks = std::max(job->waiting_tasks, 1U),
+          .time_limit = job->request.time_limit,
+          .state = state,
+          .priority = {job->priority, job->has_set_priority},
+          .is_preempting = state == TG_PENDING && current->now() - job->preempted_at < 200,
+          .run = job->restarts,
+          .stamp = (2 * start) + (job->request.reservation != nullptr ? 1 : 0),
+          .mark = or_null(job->mark),
+          .reason = or_null(job->reason)};
 }
+
+uint32_t tg_jobs_submitted() { return current->jobs_submitted; }
 
 void tg_each_job(Visit<tg_queued_job> visit, void* context) {
   for (const auto& [id, job] : current->jobs) {
@@ -305,25 +313,23 @@ void tg_put_job_env(tg_record* job, const char* entry) {
   job->environment[std::string(entry, mark)] = mark + 1;
 }
 
-uint32_t tg_wait_for_funds(tg_record* job, const char* reason) {
-  const std::uint32_t set_priority = job->has_set_priority ? job->priority : 0;
+void tg_set_time_limit(tg_record* job, uint32_t minutes) { job->request.time_limit = minutes; }
+
+void tg_hold(tg_record* job, const char* mark, const char* reason) {
   job->priority = 0;
-  job->reason = std::string(kFundsMark) + reason;
-  current->jobs_changed = current->now();
-  return set_priority;
-}
-
-void tg_release_stopped(tg_record* job) {
-  job->priority = 1;
-  job->has_set_priority = false;
-  job->reason.clear();
+  job->mark = mark;
+  job->reason = reason;
   current->jobs_changed = current->now();
 }
 
-void tg_end_wait_for_funds(tg_record* job, uint32_t set_priority) {
-  tg_release_stopped(job);
-  job->priority = std::max(set_priority, 1U);
-  job->has_set_priority = set_priority != 0;
+void tg_release(tg_record* job, tg_priority before) {
+  job->mark.clear();
+  current->jobs_changed = current->now();
+  if (job->priority == 0) {
+    job->reason.clear();
+    job->has_set_priority = before.is_set;
+    job->priority = before.is_set ? before.value : 1;
+  }
 }
 
 tg_allocation tg_allocation_of(const tg_record* job) {
@@ -340,11 +346,7 @@ tg_allocation tg_allocation_of(const tg_record* job) {
           amount("mem")};
 }
 
-void tg_mark_stopped(tg_record* job, const char* reason) { job->reason = std::string(kStoppedMark) + reason; }
-
-bool tg_is_stopped(const tg_record* job) {
-  return job->state == tg_record::State::pending && job->priority == 0 && job->reason.starts_with(kStoppedMark);
-}
+void tg_forget_allocation(tg_record* /*job*/) {}
 
 void tg_each_allocated_tres(Visit<tg_tres_count> visit, void* context, const tg_record* job) {
   for (const auto& [name, count] : job->tres) {

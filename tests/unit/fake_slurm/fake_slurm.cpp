@@ -1,23 +1,20 @@
 #include "fake_slurm/fake_slurm.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 
 #include "core/file.h"
-#include "forecast/forecaster.h"
 #include "model/array.h"
 #include "model/defaults.h"
 #include "runs/failure.h"
 #include "sbatch/command_line.h"
-#include "slurm/boundary/journal.h"
 #include "slurm/option_channel.h"
 #include "slurm/request.h"
 #include "state/folder.h"
-
-extern "C" const tg_controller tollgate_controller;
-extern "C" const tg_journal tollgate_journal;
 
 namespace tollgate::fake {
 namespace {
@@ -27,6 +24,25 @@ using JobState = tg_record::State;
 
 /// 2030-01-07, a Monday.
 constexpr std::int64_t kFirstSecond = 1'893'974'400;
+
+/// While this lives and `is_full`, every write to a file fails.
+class FullDisk {
+ public:
+  explicit FullDisk(bool is_full) {
+    ::getrlimit(RLIMIT_FSIZE, &before_);
+    if (is_full) {
+      std::signal(SIGXFSZ, SIG_IGN);
+      const rlimit none{0, before_.rlim_max};
+      ::setrlimit(RLIMIT_FSIZE, &none);
+    }
+  }
+  FullDisk(const FullDisk&) = delete;
+  FullDisk& operator=(const FullDisk&) = delete;
+  ~FullDisk() { ::setrlimit(RLIMIT_FSIZE, &before_); }
+
+ private:
+  rlimit before_{};
+};
 
 void send_options(const UserOptions& options, Message& message) {
   const auto& [quote, max_cost, gpu_memory] = slurm::kOptionChannels;
@@ -41,33 +57,19 @@ void send_options(const UserOptions& options, Message& message) {
   }
 }
 
-std::uint32_t minutes_of(std::chrono::minutes time) {
-  return time >= kUnlimitedTime ? TG_UNLIMITED : static_cast<std::uint32_t>(time.count());
-}
-
-void give_up_nodes(tg_record& job) {
-  job.tres.clear();
-  job.tres_text.clear();
-  job.started = job.ended = 0;
-}
-
 }  // namespace
 
 FakeSlurm::FakeSlurm(const std::string& cluster, const std::string& policy, bool has_gate) {
-  Diagnostics diagnostics;
-  auto site = load_cluster_file({"cluster.yaml", cluster}, diagnostics);
-  if (!site) {
-    throw Failure(render(diagnostics));
-  }
-  state.site = std::move(*site);
+  state.clock = kFirstSecond * 1000;
   state.site.cluster.has_gate = has_gate;
-  std::string name = std::filesystem::temp_directory_path() / "tollgate-XXXXXX";
+  change_cluster(cluster);
+  // In memory, since the engine waits for the disk after each write.
+  std::string name = "/dev/shm/tollgate-XXXXXX";
   state.folder = std::filesystem::canonical(::mkdtemp(name.data()));
   state.state_save_location = state.folder;
-  state.clock = kFirstSecond * 1000;
-  state.cluster_changed = state.now();
   std::ignore = replace_file(state.folder / kPolicyFileName, policy, std::filesystem::perms{0644});
   start_engine();
+  settle();
 }
 
 FakeSlurm::~FakeSlurm() {
@@ -82,7 +84,6 @@ void FakeSlurm::start_engine() {
   const tg_locations locations = calls.read_locations();
   tollgate_journal.open(&locations, calls.log, false);
   state.in_charge = true;
-  settle();
 }
 
 void FakeSlurm::stop_engine() {
@@ -91,10 +92,12 @@ void FakeSlurm::stop_engine() {
   tollgate_journal.forget();
 }
 
-void FakeSlurm::restart() {
+void FakeSlurm::restart(const std::function<void()>& at_once) {
   stop_engine();
   state.billing_weights.clear();
   start_engine();
+  at_once();
+  settle();
 }
 
 void FakeSlurm::install_policy(const std::string& policy) {
@@ -102,14 +105,44 @@ void FakeSlurm::install_policy(const std::string& policy) {
   settle();
 }
 
+void FakeSlurm::change_cluster(const std::string& cluster) {
+  Diagnostics diagnostics;
+  auto site = load_cluster_file({"cluster.yaml", cluster}, diagnostics);
+  if (!site) {
+    throw Failure(render(diagnostics));
+  }
+  site->cluster.has_gate = state.site.cluster.has_gate;
+  site->cluster.preempts = state.site.cluster.preempts;
+  state.site = std::move(*site);
+  // The engine tells one setting from the next by this date.
+  state.clock += 1000;
+  state.cluster_changed = state.jobs_changed = state.now();
+  for (const auto& [id, job] : state.jobs) {
+    const auto& kept = state.site.cluster.reservations;
+    if (job->state == JobState::pending &&
+        std::ranges::count(kept, slurm::text_of(job->request.reservation), &Reservation::name) == 0) {
+      assign(&job->request.reservation, nullptr);
+    }
+  }
+}
+
 void FakeSlurm::advance(std::chrono::milliseconds time) {
   state.clock += time.count();
   for (const auto& [id, job] : state.jobs) {
-    const std::int64_t due = job->started + (std::int64_t{job->request.time_limit} * 60);
-    if (job->state == JobState::running && due <= state.now()) {
+    if (job->state != JobState::running) {
+      continue;
+    }
+    // Slurm looks every 30 s.
+    const Partition* partition = state.site.cluster.find_partition(job->partition);
+    const std::int64_t allowed = (job->request.time_limit + partition->over_time.count()) * 60;
+    const std::time_t due = (job->started + std::max<std::int64_t>(allowed, job->used_when_lowered) + 29) / 30 * 30;
+    if (due <= state.now()) {
+      const std::int64_t clock = std::exchange(state.clock, due * 1000);
       end(id, "TIMEOUT");
+      state.clock = clock;
     }
   }
+  const FullDisk disk(is_disk_full);
   tollgate_journal.step();
   tollgate_controller.step();
 }
@@ -157,6 +190,7 @@ Reply FakeSlurm::submit(const std::string& user, const std::string& options) {
       return take_reply(false, 0);
     }
   }
+  ++state.jobs_submitted;
   return take_reply(true, id);
 }
 
@@ -176,6 +210,7 @@ bool FakeSlurm::create(const Message& message, std::uint32_t het_id) {
   job.partition = first->name;
   job.submitted = state.jobs_changed = state.now();
   job.priority = request.hold ? 0 : 1;
+  job.reason = request.hold ? "JobHeldUser" : "";
   job.het_id = het_id;
   job.part = het_id != 0 ? id - het_id : 0;
   job.request.script = "";
@@ -195,19 +230,35 @@ bool FakeSlurm::create(const Message& message, std::uint32_t het_id) {
   return true;
 }
 
+std::string FakeSlurm::ask(const std::string& user, std::string_view mark, const std::string& question) {
+  Message message(Request{.name = std::string(mark), .comment = question});
+  message.uid = uid_of(user);
+  const bool accepted = tollgate_controller.submit(&message, message.uid, &reply_);
+  return take_reply(accepted, 0).text.substr(mark.size());
+}
+
 Reply FakeSlurm::update(const std::string& user, std::uint32_t id, const std::string& keys) {
   const UpdateCommand command = or_throw(read_update_command(or_throw(split_command_line("scontrol update " + keys)),
                                                              or_throw(slurm::read_request(job(id).request)), {}));
   Message change(command.change);
+  return send_update(user, id, change);
+}
+
+Reply FakeSlurm::set_priority(const std::string& user, std::uint32_t id, std::uint32_t priority) {
+  Message change;
+  change.priority = priority;
+  return send_update(user, id, change);
+}
+
+Reply FakeSlurm::send_update(const std::string& user, std::uint32_t id, Message& change) {
   change.names_job = true;
   bool accepted = true;
   for (const auto& [other_id, record] : state.jobs) {
     if ((other_id != id && record->array_id != id) || record->state == JobState::ended) {
       continue;
     }
-    if (tollgate_controller.update(&change, record.get(), uid_of(user), &reply_)) {
-      record->request.apply(change);
-      state.jobs_changed = state.now();
+    if (tollgate_controller.update(&change, record.get(), uid_of(user), &reply_) && !updates_fail) {
+      apply_update(*record, change, user == "root");
     } else {
       accepted = false;
     }
@@ -215,95 +266,26 @@ Reply FakeSlurm::update(const std::string& user, std::uint32_t id, const std::st
   return take_reply(accepted, id);
 }
 
-void FakeSlurm::schedule() {
-  for (std::uint32_t id = state.jobs.empty() ? state.next_id : state.jobs.begin()->first; id < state.next_id; ++id) {
-    // The rest of an array keeps its id.
-    while (state.jobs.contains(id) && try_to_start(job(id))) {
+void FakeSlurm::apply_update(tg_record& job, const Message& change, bool by_operator) {
+  state.jobs_changed = state.now();
+  if (job.state == JobState::running) {
+    if (change.time_limit < job.request.time_limit) {
+      job.used_when_lowered = state.now() - job.started;
+      job.request.time_limit = change.time_limit;
     }
-  }
-}
-
-bool FakeSlurm::try_to_start(tg_record& job) {
-  if (job.state != JobState::pending || job.priority == 0) {
-    return false;
-  }
-  const Cluster& cluster = state.site.cluster;
-  for (const std::string& name : split(job.request.partition, ',')) {
-    const Partition* partition = cluster.find_partition(name);
-    job.partition = name;
-    if (partition == nullptr || (cluster.has_gate && !tollgate_controller.has_funds(&job)) ||
-        !allocate(job, *partition)) {
-      continue;
-    }
-    split_off_task(job);
-    state.jobs_changed = job.started = state.now();
-    if (job.request.time_limit == TG_UNSET32) {
-      job.request.time_limit = minutes_of(partition->default_time.value_or(partition->max_time));
-    }
-    if (cluster.has_gate && !tollgate_controller.may_start(&job)) {
-      give_up_nodes(job);
-      job.priority = 0;
-      take_reply(false, 0);
-      return false;
-    }
-    if (cluster.has_gate) {
-      tollgate_controller.count_allocation(&job);
-    }
-    job.state = JobState::running;
-    return true;
-  }
-  return false;
-}
-
-/// A partition has room while its running jobs leave it enough CPUs.
-bool FakeSlurm::allocate(tg_record& job, const Partition& partition) {
-  const Forecast outlook = forecast(or_throw(slurm::read_request(job.request)), state.site.cluster, partition);
-  std::int64_t free_cpus = 0;
-  for (const auto& [shape, names] : partition.node_groups) {
-    free_cpus += shape.cpus * std::ssize(names);
-  }
-  for (const auto& [id, other] : state.jobs) {
-    if (other->state == JobState::running && other->partition == partition.name) {
-      free_cpus -= static_cast<std::int64_t>(other->tres.at("cpu"));
-    }
-  }
-  if (!outlook.fits || outlook[Quantity::cpus].least > free_cpus) {
-    return false;
-  }
-  const auto least = [&](Quantity quantity) -> std::uint64_t { return outlook[quantity].least.to_integer(); };
-  job.tres = {{"node", least(Quantity::nodes)}, {"cpu", least(Quantity::cpus)}, {"mem", least(Quantity::memory)}};
-  if (least(Quantity::gpus) > 0) {
-    job.tres["gres/gpu"] = job.tres["gres/gpu:" + outlook.gpu_types.at(0)] = least(Quantity::gpus);
-  }
-  if (on_allocation) {
-    on_allocation(job);
-  }
-  Names counts;
-  for (const auto& [name, count] : job.tres) {
-    counts.push_back(fmt::format("{}={}{}", name, count, name == "mem" ? "M" : ""));
-  }
-  job.tres_text = join(counts, ",");
-  return true;
-}
-
-/// As in Slurm, the record that starts gets a new id, and a new record stands for the rest under the old one.
-void FakeSlurm::split_off_task(tg_record& job) {
-  if (job.waiting_tasks == 0) {
     return;
   }
-  job.part = job.array_size - job.waiting_tasks;
-  if (job.waiting_tasks > 1) {
-    auto rest = std::make_unique<tg_record>(job);
-    give_up_nodes(*rest);
-    --rest->waiting_tasks;
-    job.id = state.next_id++;
-    state.jobs[job.id] = std::exchange(state.jobs[rest->id], nullptr);
-    tg_record& kept = *(state.jobs[job.array_id] = std::move(rest));
-    if (state.site.cluster.has_gate) {
-      tollgate_controller.may_queue(&kept, nullptr);
-    }
+  job.request.apply(change);
+  if (change.priority == 0 && job.priority != 0) {
+    job.priority = 0;
+    job.reason = by_operator ? "JobHeldAdmin" : "JobHeldUser";
+  } else if (change.priority == TG_UNLIMITED && job.priority == 0 && (by_operator || job.reason == "JobHeldUser")) {
+    job.priority = 1;
+    job.reason.clear();
+  } else if (change.priority != 0 && change.priority < TG_UNSET32 && job.priority != 0 && by_operator) {
+    job.priority = change.priority;
+    job.has_set_priority = true;
   }
-  job.waiting_tasks = 0;
 }
 
 void FakeSlurm::end(std::uint32_t id, const std::string& end_state) {
@@ -313,12 +295,17 @@ void FakeSlurm::end(std::uint32_t id, const std::string& end_state) {
   state.jobs_changed = ending.ended = state.now();
   const tg_run run = calls_into(state).describe_run(&ending);
   tollgate_journal.add(&run);
+  if (!ending.tres.empty()) {
+    state.runs.push_back(ending);
+  }
 }
 
 void FakeSlurm::requeue(std::uint32_t id) {
   end(id, "REQUEUED");
   give_up_nodes(job(id));
   job(id).state = JobState::pending;
+  job(id).preempted_at = 0;
+  ++job(id).restarts;
   job(id).submitted = state.now();
 }
 

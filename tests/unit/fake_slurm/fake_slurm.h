@@ -17,6 +17,10 @@ struct Reply {
   std::string text;
 };
 
+/// Backfill shows the gate a scratch time limit: --time-min, or 1 for the QOS `noreserve`. It gives MaxTime to a job
+/// that has none. With either, a job of the QOS `urgent` preempts others where `Cluster::preempts` is set.
+enum class Scheduler : std::uint8_t { main, backfill };
+
 /// A slurmctld with all three plugins, for testing our own logic. It calls the real engine through the boundary, in one
 /// thread, and nothing happens unless the test asks for it. What Slurm does is tested on Slurm. There is one at a time.
 class FakeSlurm {
@@ -29,10 +33,14 @@ class FakeSlurm {
 
   /// `options` are sbatch's.
   Reply submit(const std::string& user, const std::string& options);
+  /// A marked submission, as the command sends it. Gives the answer without its mark.
+  std::string ask(const std::string& user, std::string_view mark, const std::string& question);
   /// `keys` are those of `scontrol update`. An array's id stands for all of its records.
   Reply update(const std::string& user, std::uint32_t id, const std::string& keys);
-  /// One pass of the scheduler. A job gets the least of its forecast, after `on_allocation` has had its say.
-  void schedule();
+  /// 0 holds the job, and TG_UNLIMITED releases it.
+  Reply set_priority(const std::string& user, std::uint32_t id, std::uint32_t priority);
+  /// One pass. A job gets the least of its forecast, after `on_allocation` has had its say.
+  void schedule(Scheduler scheduler = Scheduler::main);
   void end(std::uint32_t id, const std::string& state = "COMPLETED");
   void requeue(std::uint32_t id);
 
@@ -40,22 +48,33 @@ class FakeSlurm {
   void advance(std::chrono::milliseconds time);
   /// Advances by a few seconds, in which the engine has seen all that has changed.
   void settle();
-  /// With a new engine, which has only what the old one wrote.
-  void restart();
+  /// With a new engine, which has only what the old one wrote. `at_once` comes before its threads have had a turn.
+  void restart(const std::function<void()>& at_once = [] {});
   void install_policy(const std::string& policy);
+  /// Nodes, partitions and reservations. Waiting jobs lose a reservation that has gone, with no hook called.
+  void change_cluster(const std::string& cluster);
 
   [[nodiscard]] tg_record& job(std::uint32_t id) { return *state.jobs.at(id); }
   [[nodiscard]] std::size_t count(tg_record::State wanted) const;
 
   State state;
   std::function<void(tg_record&)> on_allocation;
+  /// No file of the engine's can grow.
+  bool is_disk_full = false;
+  /// An update passes the hook, and then changes nothing.
+  bool updates_fail = false;
 
  private:
   void start_engine();
   void stop_engine();
   [[nodiscard]] std::uint32_t uid_of(const std::string& user) const;
   bool create(const Message& message, std::uint32_t het_id);
-  [[nodiscard]] bool try_to_start(tg_record& job);
+  Reply send_update(const std::string& user, std::uint32_t id, Message& change);
+  void apply_update(tg_record& job, const Message& change, bool by_operator);
+  [[nodiscard]] bool try_to_start(tg_record& job, Scheduler scheduler);
+  [[nodiscard]] bool start_in(tg_record& job, const Partition& partition);
+  [[nodiscard]] std::int64_t free_cpus(const Partition& partition) const;
+  void preempt_for(tg_record& job, const Partition& partition, std::int64_t cpus);
   [[nodiscard]] bool allocate(tg_record& job, const Partition& partition);
   void split_off_task(tg_record& job);
   Reply take_reply(bool accepted, std::uint32_t id);

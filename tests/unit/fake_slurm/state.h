@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <ctime>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -12,6 +13,10 @@
 #include "cluster_file/cluster_file.h"
 #include "fake_slurm/message.h"
 #include "slurm/boundary/controller.h"
+#include "slurm/boundary/journal.h"
+
+extern "C" const tg_controller tollgate_controller;
+extern "C" const tg_journal tollgate_journal;
 
 /// The fake's job record.
 struct tg_record {
@@ -29,6 +34,11 @@ struct tg_record {
   bool has_set_priority = false;
   /// What `squeue` shows.
   std::string reason;
+  /// SystemComment.
+  std::string mark;
+  std::uint32_t restarts = 0;
+  /// When it last had other jobs preempted.
+  std::time_t preempted_at = 0;
 
   /// The id of its array or heterogeneous job, or 0, and its place in that.
   std::uint32_t array_id = 0;
@@ -48,9 +58,21 @@ struct tg_record {
   std::time_t submitted = 0;
   std::time_t started = 0;
   std::time_t ended = 0;
+  /// How long it had run when its time limit was last lowered.
+  std::time_t used_when_lowered = 0;
 };
 
 namespace tollgate::fake {
+
+inline std::uint32_t minutes_of(std::chrono::minutes time) {
+  return time >= kUnlimitedTime ? TG_UNLIMITED : static_cast<std::uint32_t>(time.count());
+}
+
+inline void give_up_nodes(tg_record& job) {
+  job.tres.clear();
+  job.tres_text.clear();
+  job.started = job.ended = job.used_when_lowered = 0;
+}
 
 inline constexpr std::uint32_t kFirstUid = 1000;
 
@@ -62,6 +84,9 @@ struct State {
   std::map<std::string, std::string> billing_weights;
   std::map<std::uint32_t, std::unique_ptr<tg_record>> jobs;
   std::uint32_t next_id = 1;
+  std::uint32_t jobs_submitted = 0;
+  /// Each as it ended, as in sacct.
+  std::deque<tg_record> runs;
 
   std::filesystem::path folder;
   std::string state_save_location;

@@ -1,4 +1,4 @@
-#include "acct/collect/journal_reader.h"
+#include "acct/collect/journal_intake.h"
 
 #include <fmt/format.h>
 #include <pwd.h>
@@ -7,12 +7,10 @@
 #include <thread>
 
 #include "runs/failure.h"
-#include "runs/line.h"
 
 namespace tollgate::acct {
 namespace {
 
-constexpr std::size_t kBytesInBatch = std::size_t{1} << 20U;
 /// Segments that have been read stay this long, for `sacct -c`, unless the journal outgrows kComfortableBytes.
 constexpr std::chrono::days kSegmentKeptFor{7};
 constexpr std::int64_t kComfortableBytes = std::int64_t{128} << 20U;
@@ -30,7 +28,7 @@ void wait_for_record(Instant newest_start) {
 
 }  // namespace
 
-bool JournalReader::is_read(const Segment& segment) const {
+bool JournalIntake::is_read(const Segment& segment) const {
   const auto reaches_end = [&segment](const auto& places) {
     const auto place = places.find(segment.name());
     return (place == places.end() ? 0 : place->second) >= segment.size;
@@ -38,7 +36,7 @@ bool JournalReader::is_read(const Segment& segment) const {
   return reaches_end(positions_) || reaches_end(torn_at_);
 }
 
-bool JournalReader::read_some(Ledger& ledger, const std::function<PriceBook()>& open_prices) {
+bool JournalIntake::read_some(Ledger& ledger, const std::function<PriceBook()>& open_prices) {
   positions_ = ledger.journal_positions();
 
   const auto segments = or_throw(list_segments(folder_));
@@ -47,10 +45,9 @@ bool JournalReader::read_some(Ledger& ledger, const std::function<PriceBook()>& 
       continue;
     }
     const auto position = positions_.find(segment.name());
-    const std::string text =
-        or_throw(read_segment(segment, position == positions_.end() ? 0 : position->second, kBytesInBatch));
-    if (!text.empty()) {
-      take_lines(ledger, open_prices, segment, text);
+    const std::int64_t from = position == positions_.end() ? 0 : position->second;
+    if (JournalBatch batch = read_batch(segment, from); batch.end != from) {
+      take_batch(ledger, open_prices, segment, std::move(batch));
       return true;
     }
     torn_at_[segment.name()] = segment.size;
@@ -59,35 +56,15 @@ bool JournalReader::read_some(Ledger& ledger, const std::function<PriceBook()>& 
   return false;
 }
 
-void JournalReader::take_lines(Ledger& ledger, const std::function<PriceBook()>& open_prices, const Segment& segment,
-                               std::string_view text) {
-  struct Damage {
-    std::int64_t position;
-    std::string_view line;
-    std::string cause;
-  };
+void JournalIntake::take_batch(Ledger& ledger, const std::function<PriceBook()>& open_prices, const Segment& segment,
+                               JournalBatch batch) {
   const std::string name = segment.name();
-  std::int64_t position = positions_[name];
   std::vector<FinishedRun> runs;
-  std::vector<Damage> damaged;
-  while (!text.empty()) {
-    const std::string_view written = text.substr(0, text.find('\n'));
-    if (const auto version = journal_line_version(written); version > kJournalVersion) {
-      if (position != positions_[name]) {
-        break;
-      }
-      throw Failure(fmt::format("{} has lines of version {}, and this tollgate reads version {}; use a newer one",
-                                printable(segment.path.string()), *version, kJournalVersion));
+  for (auto& [line, position] : batch.entries) {
+    if (line.run.user.empty()) {
+      line.run.user = name_of_user(line.uid);
     }
-    if (auto line = parse_journal_line(written)) {
-      line->run.user = line->run.user.empty() ? name_of_user(line->uid) : line->run.user;
-      runs.push_back(std::move(line->run));
-    } else {
-      damaged.push_back({position, written.substr(0, kMaxJournalLine), line.error().text()});
-    }
-    const std::size_t length = std::min(written.size() + 1, text.size());
-    position += static_cast<std::int64_t>(length);
-    text.remove_prefix(length);
+    runs.push_back(std::move(line.run));
   }
 
   wait_for_record(runs.empty() ? Instant() : std::ranges::max(runs, {}, &FinishedRun::start).start);
@@ -98,15 +75,15 @@ void JournalReader::take_lines(Ledger& ledger, const std::function<PriceBook()>&
   }
   Database& database = ledger.database();
   intake.commit([&] {
-    for (const auto& [at, line, cause] : damaged) {
+    for (const auto& [at, line, cause] : batch.damaged) {
       database.prepare("INSERT OR IGNORE INTO damaged_lines VALUES (?, ?, ?, ?)").with(name, at, line, cause).run();
     }
-    database.prepare("INSERT OR REPLACE INTO journal_positions VALUES (?, ?)").with(name, position).run();
+    database.prepare("INSERT OR REPLACE INTO journal_positions VALUES (?, ?)").with(name, batch.end).run();
   });
 
-  positions_[name] = position;
+  positions_[name] = batch.end;
   added_ += intake.summary().added;
-  for (const auto& [at, line, cause] : damaged) {
+  for (const auto& [at, line, cause] : batch.damaged) {
     say_(fmt::format("the line at byte {} of {} is damaged: {}; `tollgate reconcile` brings its run in", at,
                      printable(segment.path.string()), cause));
   }
@@ -125,7 +102,7 @@ void JournalReader::take_lines(Ledger& ledger, const std::function<PriceBook()>&
   }
 }
 
-void JournalReader::delete_old(Ledger& ledger, const std::vector<Segment>& segments) {
+void JournalIntake::delete_old(Ledger& ledger, const std::vector<Segment>& segments) {
   const Instant now = current_instant();
   std::int64_t size = total_size(segments);
   std::error_code fault;
@@ -148,7 +125,7 @@ void JournalReader::delete_old(Ledger& ledger, const std::vector<Segment>& segme
   }
 }
 
-std::int64_t JournalReader::backlog_bytes() const {
+std::int64_t JournalIntake::backlog_bytes() const {
   const auto segments = list_segments(folder_);
   std::int64_t bytes = 0;
   for (const Segment& segment : segments ? *segments : std::vector<Segment>()) {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "acct/ledger/intake.h"
-#include "runs/segments.h"
+#include "runs/journal_reader.h"
 
 namespace tollgate::acct {
 
@@ -15,9 +15,9 @@ using Printer = std::function<void(const std::string& line)>;
 
 /// Moves runs from the journal to the ledger. Its place in the journal is in the ledger too, and moves in the same
 /// transaction, so a crash neither skips nor repeats anything.
-class JournalReader {
+class JournalIntake {
  public:
-  JournalReader(std::filesystem::path folder, Printer say) : folder_(std::move(folder)), say_(std::move(say)) {}
+  JournalIntake(std::filesystem::path folder, Printer say) : folder_(std::move(folder)), say_(std::move(say)) {}
 
   /// Takes in a few thousand runs at most, and deletes segments that are read and old. True if there may be more.
   /// `open_prices` is called only once the runs have been read, so that the controller's record covers them.
@@ -28,8 +28,8 @@ class JournalReader {
   [[nodiscard]] std::int64_t added() const { return added_; }
 
  private:
-  void take_lines(Ledger& ledger, const std::function<PriceBook()>& open_prices, const Segment& segment,
-                  std::string_view text);
+  void take_batch(Ledger& ledger, const std::function<PriceBook()>& open_prices, const Segment& segment,
+                  JournalBatch batch);
   void delete_old(Ledger& ledger, const std::vector<Segment>& segments);
   [[nodiscard]] bool is_read(const Segment& segment) const;
 

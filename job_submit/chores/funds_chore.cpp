@@ -1,0 +1,150 @@
+#include "core/file.h"
+#include "job_submit/budgets/budget_metrics.h"
+#include "job_submit/budgets/pacing.h"
+#include "job_submit/budgets/repricing.h"
+#include "job_submit/service.h"
+#include "runs/failure.h"
+#include "slurm/queue.h"
+
+namespace tollgate {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A resized job keeps its old hold this long, by when the run that the resize ended has been charged.
+constexpr std::chrono::seconds kResizeSettledWithin{2};
+
+/// Keeps the funds in step with the collector and the journal, and prices running jobs by the cards of their starts.
+class FundsChore final : public Chore {
+ public:
+  explicit FundsChore(Service& service)
+      : Chore("tollgate-budget", 50ms),
+        service_(service),
+        keeper_(service.budgets),
+        balances_(service.folder),
+        runs_(slurm::journal_location()) {
+    // At once, so that no submission is refused for want of them.
+    if (const auto policy = service.policy.state()->policy; policy && policy->budgets() != nullptr) {
+      NewBalances first = balances_.read();
+      keeper_.books->funds.take_in(first, {});
+    }
+  }
+
+ private:
+  void step() override {
+    const auto terms = keeper_.last_terms();
+    if (!slurm::in_charge() || !terms->policy) {
+      return;
+    }
+    if (terms->policy != policy_) {
+      policy_ = terms->policy;
+      written_metrics_ = 0;
+      if (std::error_code ignored; !terms->has_budgets) {
+        std::filesystem::remove(service_.folder.budget_metrics(), ignored);
+      }
+    }
+    Names problems;
+    if (terms->has_budgets) {
+      read_funds();
+      problems = {balances_.problem(), runs_.problem()};
+      std::erase(problems, "");
+    }
+    keeper_.problems.set(std::make_shared<const Names>(std::move(problems)));
+    if (!terms->has_budgets || !runs_.has_unwritten()) {
+      keeper_.books->funds.expire(current_instant());
+    }
+    if (terms->prices_jobs && keeper_.has_jobs) {
+      price_running_jobs(*terms);
+    }
+    if (terms->has_budgets && keeper_.books->funds.published() && metrics_.is_due()) {
+      metrics_.run([&] { write_metrics(*terms); });
+    }
+  }
+
+  void read_funds() {
+    // In this order, so that no run is in the collector's file and yet unread in the journal.
+    NewBalances balances = balances_.read();
+    balances_.keep_copy(current_instant());
+    const auto published = balances.published ? balances.published : keeper_.books->funds.published();
+    if (!published) {
+      return;
+    }
+    NewRuns runs = runs_.read(published->place, [this]() -> PriceBook& { return prices(); });
+    for (EndedRun& ended : runs.runs) {
+      if (const auto user = ended.run.user.empty() ? service_.names.find(ended.uid) : nullptr) {
+        ended.run.user = user->name;
+      }
+    }
+    if (balances.published || !runs.runs.empty()) {
+      keeper_.has_new_funds = true;
+    }
+    // A run's hold, its charge here and its place in the books are swapped under one hold of the mutex.
+    const auto books = keeper_.books.lock();
+    books->funds.take_in(balances, runs);
+    for (const EndedRun& ended : runs.runs) {
+      books->queue.settle(ended.run);
+    }
+  }
+
+  void price_running_jobs(const Terms& terms) {
+    const Instant now = current_instant();
+    const bool had_holds = keeper_.has_holds;
+    const std::vector<std::uint32_t> ids = keeper_.books->queue.runs_to_price(terms.number, now);
+    price_jobs(keeper_, terms, ids, [&](const JobCopy& job) -> std::shared_ptr<const Policy> {
+      if (had_holds && job.before_resize > 0s && now - job.run.start < kResizeSettledWithin) {
+        return nullptr;
+      }
+      return job.is_running && terms.has_budgets ? policy_at(job.run.start) : terms.policy;
+    });
+    if (!had_holds && terms.has_budgets && keeper_.last_terms()->has_budgets && keeper_.has_jobs) {
+      keeper_.has_holds = keeper_.has_new_funds = true;
+      slurm::plugin.wake_scheduler();
+    }
+  }
+
+  PriceBook& prices() {
+    std::error_code absent;
+    const auto written = std::filesystem::last_write_time(service_.folder.cards(), absent);
+    if (!prices_ || cards_written_ != written || prices_->newest().policy != policy_) {
+      cards_written_ = written;
+      prices_.emplace(std::make_shared<const PolicySnapshot>(PolicySnapshot{policy_}),
+                      LocalCluster{slurm::cluster_name(), service_.folder});
+    }
+    return *prices_;
+  }
+
+  /// A card that cannot be read must not stop the chore, so the hold is then by today's. `doctor` names that card.
+  std::shared_ptr<const Policy> policy_at(Instant start) {
+    try {
+      return prices().snapshot_for({.start = start}).policy;
+    } catch (const Failure&) {
+      return policy_;
+    }
+  }
+
+  void write_metrics(const Terms& terms) {
+    const std::string text = format_budget_metrics(keeper_, terms);
+    const std::size_t hash = std::hash<std::string>()(text);
+    if (hash != written_metrics_ &&
+        !replace_file(service_.folder.budget_metrics(), text, std::filesystem::perms{0640})) {
+      written_metrics_ = hash;
+    }
+  }
+
+  Service& service_;
+  BudgetKeeper& keeper_;
+  BalancesReader balances_;
+  RunFollower runs_;
+  std::shared_ptr<const Policy> policy_;
+  std::optional<PriceBook> prices_;
+  std::filesystem::file_time_type cards_written_;
+  Pace metrics_{2s, 10min, 100};
+  /// A hash of their text.
+  std::size_t written_metrics_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Chore> funds_chore(Service& service) { return std::make_unique<FundsChore>(service); }
+
+}  // namespace tollgate
