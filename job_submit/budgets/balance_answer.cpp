@@ -6,6 +6,7 @@
 
 #include "budget/balance_json.h"
 #include "slurm/accounts.h"
+#include "slurm/queue.h"
 
 namespace tollgate {
 namespace {

@@ -16,11 +16,11 @@ const Card* card_now(const Policy* policy) {
   return policy != nullptr && policy->budgets() != nullptr ? policy->billing->card_at(current_instant()) : nullptr;
 }
 
-Terms terms_of(std::shared_ptr<const Policy> policy, std::shared_ptr<const Cluster> cluster) {
+KeeperTerms terms_of(std::shared_ptr<const Policy> policy, std::shared_ptr<const Cluster> cluster) {
   using WhenShort = BudgetTerms::WhenShort;
   const BudgetTerms* budgets = policy ? policy->budgets() : nullptr;
   const WhenShort when_short = budgets != nullptr ? budgets->when_short : WhenShort::allow;
-  Terms terms{.card = card_now(policy.get()), .has_budgets = budgets != nullptr};
+  KeeperTerms terms{.card = card_now(policy.get()), .has_budgets = budgets != nullptr};
   terms.reads_queue = policy && policy->reads_queue();
   terms.refuses = when_short == WhenShort::refuse;
   terms.makes_wait = when_short != WhenShort::allow && cluster->has_gate;
@@ -35,14 +35,14 @@ bool is_waiting(tg_job_state state) { return state != TG_ENDED && state != TG_RU
 
 }  // namespace
 
-std::shared_ptr<const Terms> BudgetKeeper::terms_for(const std::shared_ptr<const Cluster>& cluster) {
+std::shared_ptr<const KeeperTerms> BudgetKeeper::terms_for(const std::shared_ptr<const Cluster>& cluster) {
   const auto locked = books.lock();
   const auto policy = policy_.state()->policy;
   auto known = terms_.get();
   if (policy == known->policy && cluster == known->cluster && card_now(policy.get()) == known->card) {
     return known;
   }
-  auto fresh = std::make_shared<Terms>(terms_of(policy, cluster));
+  auto fresh = std::make_shared<KeeperTerms>(terms_of(policy, cluster));
   fresh->number = known->number + 1;
   locked->queue.holds_queued = fresh->refuses;
   locked->funds.budgets.is_short_without_grant = fresh->has_budgets && policy->budgets()->is_short_without_grant;
@@ -53,7 +53,7 @@ std::shared_ptr<const Terms> BudgetKeeper::terms_for(const std::shared_ptr<const
   return fresh;
 }
 
-std::shared_ptr<const Terms> BudgetKeeper::terms() {
+std::shared_ptr<const KeeperTerms> BudgetKeeper::terms() {
   auto known = terms_.get();
   return known->cluster && known->policy == policy_.state()->policy ? known : terms_for(cluster_.get(plugin.now()));
 }
@@ -73,7 +73,7 @@ void BudgetKeeper::learn_line(std::string_view account) {
   }
 }
 
-void BudgetKeeper::price_now(tg_record& job, std::uint32_t time_limit, const Terms& terms) {
+void BudgetKeeper::price_now(tg_record& job, std::uint32_t time_limit, const KeeperTerms& terms) {
   JobCopy copy = copy_job(job);
   if (copy.request) {
     copy.request->time_limit = slurm::time_limit_in(time_limit);
@@ -89,7 +89,7 @@ void BudgetKeeper::price_now(tg_record& job, std::uint32_t time_limit, const Ter
 }
 
 /// Nothing marks `--test-only`, and Slurm may refuse what has passed. Only its count tells that a job came of it.
-void BudgetKeeper::count_accepted(const Terms& terms) {
+void BudgetKeeper::count_accepted(const KeeperTerms& terms) {
   const std::uint32_t submitted = plugin.jobs_submitted();
   std::vector<std::pair<JobCopy, std::uint32_t>> accepted;
   if (const auto locked = books.lock(); locked->jobs_submitted != submitted) {
@@ -197,7 +197,7 @@ std::optional<std::uint32_t> BudgetKeeper::time_limit_of(tg_record& job) {
   return queued.time_limit == TG_UNSET32 ? TG_UNSET32 : std::max(*known->time_limit, queued.time_limit);
 }
 
-std::optional<std::vector<std::uint32_t>> BudgetKeeper::priced_components(tg_record& job, const Terms& terms) {
+std::optional<std::vector<std::uint32_t>> BudgetKeeper::priced_components(tg_record& job, const KeeperTerms& terms) {
   std::vector<std::uint32_t> ids;
   for (tg_record* component : slurm::components_of(job)) {
     const tg_queued_job queued = plugin.describe_queued(component);

@@ -17,7 +17,7 @@
 namespace tollgate {
 
 /// What prices a job, and what the policy asks of budgets. A change to any of it has every job priced again.
-struct Terms {
+struct KeeperTerms {
   /// From 1.
   std::uint32_t number = 0;
   std::shared_ptr<const Policy> policy;
@@ -83,10 +83,10 @@ class BudgetKeeper {
   // For the chores too.
 
   /// Under the locks of a hook or of a ClusterLock.
-  std::shared_ptr<const Terms> terms();
+  std::shared_ptr<const KeeperTerms> terms();
   /// Needs no lock.
-  std::shared_ptr<const Terms> terms_for(const std::shared_ptr<const Cluster>& cluster);
-  [[nodiscard]] std::shared_ptr<const Terms> last_terms() const { return terms_.get(); }
+  std::shared_ptr<const KeeperTerms> terms_for(const std::shared_ptr<const Cluster>& cluster);
+  [[nodiscard]] std::shared_ptr<const KeeperTerms> last_terms() const { return terms_.get(); }
   [[nodiscard]] Claim claim_for(JobCopy job, const Policy& policy, const Cluster& cluster,
                                 const Allocation* allocation = nullptr);
   /// Not for a caller with a lock of Slurm's accounting cache.
@@ -104,15 +104,15 @@ class BudgetKeeper {
   Published<Names> problems{std::make_shared<const Names>()};
 
  private:
-  void price_now(tg_record& job, std::uint32_t time_limit, const Terms& terms);
-  void count_accepted(const Terms& terms);
+  void price_now(tg_record& job, std::uint32_t time_limit, const KeeperTerms& terms);
+  void count_accepted(const KeeperTerms& terms);
   /// Each waiting component's id, once it is priced. Nothing while one's time limit is not known.
-  std::optional<std::vector<std::uint32_t>> priced_components(tg_record& job, const Terms& terms);
+  std::optional<std::vector<std::uint32_t>> priced_components(tg_record& job, const KeeperTerms& terms);
 
   PolicyLoader& policy_;
   slurm::ClusterCache& cluster_;
   NameCache& names_;
-  Published<Terms> terms_{std::make_shared<const Terms>()};
+  Published<KeeperTerms> terms_{std::make_shared<const KeeperTerms>()};
 };
 
 }  // namespace tollgate

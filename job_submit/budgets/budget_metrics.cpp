@@ -6,7 +6,7 @@
 
 namespace tollgate {
 
-std::string format_budget_metrics(BudgetKeeper& keeper, const Terms& terms) {
+std::string format_budget_metrics(BudgetKeeper& keeper, const KeeperTerms& terms) {
   struct Row {
     std::string account;
     std::string unit;

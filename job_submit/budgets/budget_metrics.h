@@ -7,6 +7,6 @@
 namespace tollgate {
 
 /// Each account's balances, for Prometheus. There must be balances.
-[[nodiscard]] std::string format_budget_metrics(BudgetKeeper& keeper, const Terms& terms);
+[[nodiscard]] std::string format_budget_metrics(BudgetKeeper& keeper, const KeeperTerms& terms);
 
 }  // namespace tollgate

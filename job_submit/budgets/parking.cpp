@@ -56,7 +56,7 @@ void park(tg_record& job, Parked kind, std::string_view cause) {
 
 void unpark(tg_record& job) {
   const ParkingMark mark = mark_of(slurm::plugin.describe_queued(&job)).value_or(ParkingMark{});
-  slurm::plugin.release(&job, {mark.priority, mark.is_set_priority});
+  slurm::plugin.release_hold(&job, {mark.priority, mark.is_set_priority});
 }
 
 }  // namespace tollgate

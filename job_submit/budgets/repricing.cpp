@@ -28,7 +28,7 @@ std::vector<CopiedJob> copy_jobs(BudgetKeeper& keeper, std::span<const std::uint
 
 }  // namespace
 
-void price_jobs(BudgetKeeper& keeper, const Terms& terms, const std::vector<std::uint32_t>& ids,
+void price_jobs(BudgetKeeper& keeper, const KeeperTerms& terms, const std::vector<std::uint32_t>& ids,
                 const PolicyOfJob& policy_of) {
   in_stretches(ids, [&](std::span<const std::uint32_t> some) {
     for (CopiedJob& job : copy_jobs(keeper, some)) {

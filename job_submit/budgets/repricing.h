@@ -11,7 +11,7 @@ namespace tollgate {
 using PolicyOfJob = std::function<std::shared_ptr<const Policy>(const JobCopy&)>;
 
 /// For a chore. It copies the jobs under Slurm's read lock, a few at a time, and prices them under none.
-void price_jobs(BudgetKeeper& keeper, const Terms& terms, const std::vector<std::uint32_t>& ids,
+void price_jobs(BudgetKeeper& keeper, const KeeperTerms& terms, const std::vector<std::uint32_t>& ids,
                 const PolicyOfJob& policy_of);
 
 }  // namespace tollgate

@@ -57,8 +57,8 @@ std::string lack_of_funds(QueueMirror& queue, std::span<const std::uint32_t> ids
   }
 }
 
-Change change_for(const MirroredJob& job, std::span<const std::uint32_t> whole, QueueMirror& queue, const Terms& terms,
-                  bool has_holds) {
+Change change_for(const MirroredJob& job, std::span<const std::uint32_t> whole, QueueMirror& queue,
+                  const KeeperTerms& terms, bool has_holds) {
   using Kind = Change::Kind;
   const Change as_it_is{job.has_lost_reason ? Kind::show_reason : Kind::none};
   if (job.parked != Parked::no && job.state != TG_HELD) {
@@ -113,7 +113,7 @@ void apply_all(BudgetKeeper& keeper, std::span<const Change> changes) {
 
 }  // namespace
 
-void park_or_release(BudgetKeeper& keeper, const Terms& terms) {
+void park_or_release(BudgetKeeper& keeper, const KeeperTerms& terms) {
   const Candidates candidates = candidates_in(keeper.books->queue);
   if (terms.makes_wait) {
     std::ranges::for_each(candidates.accounts, [&](const std::string& account) { keeper.learn_line(account); });

@@ -86,7 +86,7 @@ class FundsChore final : public Chore {
     }
   }
 
-  void price_running_jobs(const Terms& terms) {
+  void price_running_jobs(const KeeperTerms& terms) {
     const Instant now = current_instant();
     const bool had_holds = keeper_.has_holds;
     const std::vector<std::uint32_t> ids = keeper_.books->queue.runs_to_price(terms.number, now);
@@ -122,7 +122,7 @@ class FundsChore final : public Chore {
     }
   }
 
-  void write_metrics(const Terms& terms) {
+  void write_metrics(const KeeperTerms& terms) {
     const std::string text = format_budget_metrics(keeper_, terms);
     const std::size_t hash = std::hash<std::string>()(text);
     if (hash != written_metrics_ &&

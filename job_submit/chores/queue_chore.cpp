@@ -54,7 +54,7 @@ class QueueChore final : public Chore {
     }
   }
 
-  void sweep(const Terms& terms) {
+  void sweep(const KeeperTerms& terms) {
     const slurm::JobLock lock(slurm::JobLock::Kind::read);
     if (!lock) {
       return;
@@ -90,7 +90,7 @@ class QueueChore final : public Chore {
     keeper_.has_jobs = has_news_ = true;
   }
 
-  void price_waiting_jobs(const Terms& terms) {
+  void price_waiting_jobs(const KeeperTerms& terms) {
     const std::size_t count = std::min(unpriced_.size(), kPricedInStep);
     const std::vector<std::uint32_t> ids(unpriced_.end() - static_cast<std::ptrdiff_t>(count), unpriced_.end());
     unpriced_.resize(unpriced_.size() - count);

@@ -101,7 +101,7 @@ TG_CALL(void, set_time_limit, (struct tg_record * job, uint32_t minutes))
 /* Holds a pending job as `scontrol hold` does, or gives its hold another mark and reason. */
 TG_CALL(void, hold, (struct tg_record * job, const char* mark, const char* reason))
 /* Takes the mark off and, if the job is held, releases it. `before` is the priority that it had. */
-TG_CALL(void, release, (struct tg_record * job, struct tg_priority before))
+TG_CALL(void, release_hold, (struct tg_record * job, struct tg_priority before))
 
 /* These are for the gate, and need the same. They take no other lock of Slurm's. */
 

@@ -114,7 +114,7 @@ void tg_hold(struct job_record* job, const char* mark, const char* reason) {
   last_job_update = time(NULL);
 }
 
-void tg_release(struct job_record* job, struct tg_priority before) {
+void tg_release_hold(struct job_record* job, struct tg_priority before) {
   xfree(job->system_comment);
   last_job_update = time(NULL);
   if (job->priority != 0 || !IS_JOB_PENDING(job)) {

@@ -322,7 +322,7 @@ void tg_hold(tg_record* job, const char* mark, const char* reason) {
   current->jobs_changed = current->now();
 }
 
-void tg_release(tg_record* job, tg_priority before) {
+void tg_release_hold(tg_record* job, tg_priority before) {
   job->mark.clear();
   current->jobs_changed = current->now();
   if (job->priority == 0) {
