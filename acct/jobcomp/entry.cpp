@@ -11,6 +11,7 @@
 #include "runs/segments.h"
 #include "slurm/boundary/journal.h"
 #include "slurm/plugin.h"
+#include "slurm/run_time.h"
 #include "state/collect_status.h"
 
 namespace tollgate::acct {
@@ -89,7 +90,11 @@ JobEnd copy_of(const tg_run& job) {
                  .suspended = job.suspended,
                  .resized = instant_of(job.resized),
                  .suspend_changed = instant_of(job.suspend_changed),
-                 .run_before_suspension = std::chrono::seconds(job.run_before_suspension)};
+                 .run_before_suspension = std::chrono::seconds(job.run_before_suspension),
+                 .over_time = slurm::over_time_of(job.over_time),
+                 .kill_wait = std::chrono::seconds(job.kill_wait),
+                 .used_when_lowered = slurm::used_when_lowered(job),
+                 .is_booting = job.is_booting};
   if (job.time_limit >= 0) {
     job_end.line.run.time_limit = std::chrono::minutes(job.time_limit);
   }

@@ -67,6 +67,13 @@ JournalLine RunSplitter::run_of(JobEnd job_end) {
     run.tres.clear();
     return std::move(job_end.line);
   }
+  // The run keeps its start, by which sacct's record of it is known again.
+  if (job_end.is_booting && job_end.used_when_lowered == 0s && job_end.resized < run.start) {
+    run.started = false;
+    run.end = std::max(run.end, run.start);
+    run.tres.clear();
+    return std::move(job_end.line);
+  }
   complete_allocation(job_end);
   const Instant job_start = run.start;
   run.end = std::max(job_end.resizing ? job_end.resized : run.end, job_start);
@@ -95,6 +102,11 @@ JournalLine RunSplitter::run_of(JobEnd job_end) {
   }
   run.end = std::max(run.end, run.start);
   run.elapsed = std::clamp(run.elapsed, 0s, run.end - run.start);
+  if (run.start > job_start) {
+    run.before_resize = std::max(run_time - run.elapsed, 0s);
+  }
+  run.forgiven = std::min(run.elapsed, forgiven_time({run.state, run_time, run.time_limit, job_end.over_time,
+                                                      job_end.kill_wait, job_end.used_when_lowered}));
   return std::move(job_end.line);
 }
 

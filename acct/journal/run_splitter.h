@@ -6,6 +6,7 @@
 #include <map>
 
 #include "model/run.h"
+#include "model/time_limit.h"
 #include "runs/line.h"
 
 namespace tollgate::acct {
@@ -24,6 +25,12 @@ struct JobEnd {
   /// The latest suspension or resumption, and how long the job had run by its latest suspension.
   Instant suspend_changed;
   std::chrono::seconds run_before_suspension{0};
+  /// As in Ending.
+  std::chrono::minutes over_time{0};
+  std::chrono::seconds kill_wait = kDefaultKillWait;
+  std::chrono::seconds used_when_lowered{0};
+  /// It ended while it waited for its nodes to boot.
+  bool is_booting = false;
 };
 
 /// Cuts jobs into runs. Slurm forgets where a resized job's run began just before it tells us of its end, so each

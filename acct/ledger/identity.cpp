@@ -81,7 +81,9 @@ std::optional<SameRun> find_same_run(const FinishedRun& run, std::span<const Ent
   if (const Entry* same = first([&](const Entry& entry) { return is_plainly_same(entry.run, run); })) {
     // Requeueing a job that has ended moves its end in Slurm's records.
     const bool was_requeued_later = run.state == "REQUEUED" && run.end >= same->run.end;
-    return SameRun{.entry = same, .differs = !are_alike(same->run, run) && !was_requeued_later};
+    // sacct counts the wait for nodes that never booted as a run.
+    const bool never_booted = !same->run.started && same->run.start < same->run.end;
+    return SameRun{.entry = same, .differs = !are_alike(same->run, run) && !was_requeued_later && !never_booted};
   }
   // The runs of a scrontab entry are alike, and whole hours apart.
   const bool repeats = std::ranges::count_if(near, [&](const Entry& it) { return are_alike(it.run, run); }) > 1;

@@ -123,7 +123,8 @@ void Intake::price(const FinishedRun& run, const Policy& policy, Allocation& all
   priced.user = run.user;
   priced.state = run.state;
   priced.start = run.start;
-  priced.elapsed = run.elapsed;
+  priced.elapsed = run.paid_time();
+  priced.before_resize = run.before_resize;
   posting_.gpu_share = gpu_share_of(policy, priced.tres);
   auto charge = run.tres.empty() ? Error{"Slurm has no record of what the run held"}
                                  : price_run(policy, priced, Working::omitted);

@@ -11,7 +11,7 @@ namespace {
 
 /// In the order of the table, which is that of `Ledger::append` and `read_entry`.
 constexpr std::string_view kInsertEntry =
-    "INSERT INTO entries VALUES (NULL, ?,?,?,?,?, ?,?,?,?,?,?, ?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?,?, ?,?)";
+    "INSERT INTO entries VALUES (NULL, ?,?,?,?,?, ?,?,?,?,?,?, ?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?,?, ?,?, ?,?)";
 
 constexpr std::int64_t kEntriesInPage = 2000;
 constexpr std::int64_t kEntriesInScan = 100'000;
@@ -50,7 +50,10 @@ Entry read_entry(const SqlStatement& row) {
     *field = text();
   }
   run.local_times = unless_null(integer).value_or(posting.source == "import" ? 1 : 0) != 0;
-  posting.gpu_share = row.is_null(column) ? std::nullopt : std::optional(or_throw(parse_fraction(text())));
+  posting.gpu_share = row.is_null(column) ? std::nullopt : std::optional(or_throw(parse_fraction(row.text(column))));
+  ++column;
+  run.forgiven = std::chrono::seconds(unless_null(integer).value_or(0));
+  run.before_resize = std::chrono::seconds(unless_null(integer).value_or(0));
   return entry;
 }
 
@@ -136,7 +139,7 @@ void Ledger::append(const FinishedRun& run, const Posting& posting) {
     posting.gpu_type, run.start, run.end, posting.recorded, posting.revision, run.elapsed,
     has_two_ids ? std::optional(run.raw_id) : std::nullopt, run.other_start, run.submit, run.time_limit, posting.card,
     posting.source, run.qos, run.state, run.tres, run.name, posting.note, std::int64_t{run.local_times ? 1 : 0},
-    posting.gpu_share ? std::optional(posting.gpu_share->exact()) : std::nullopt);
+    posting.gpu_share ? std::optional(posting.gpu_share->exact()) : std::nullopt, run.forgiven, run.before_resize);
 }
 
 std::vector<Entry> Ledger::runs_near(const FinishedRun& run, std::chrono::seconds reach) {

@@ -109,8 +109,23 @@ ALTER TABLE entries ADD COLUMN local_times INTEGER;
 ALTER TABLE entries ADD COLUMN gpu_share TEXT;
 )sql";
 
-constexpr const char* kVersion1AsVersion2 =
-    "CREATE TEMP VIEW entries AS SELECT *, NULL AS local_times, NULL AS gpu_share FROM main.entries";
+// Both are seconds, and NULL in older entries.
+constexpr const char* kVersion2ToVersion3 = R"sql(
+ALTER TABLE entries ADD COLUMN forgiven INTEGER;
+ALTER TABLE entries ADD COLUMN before_resize INTEGER;
+PRAGMA user_version = 3;
+)sql";
+
+/// Stands in, for this connection alone, for what an older ledger lacks.
+void view_as_current(Database& database, std::int64_t version) {
+  database.execute("PRAGMA temp_store = MEMORY");
+  std::string columns = "NULL AS forgiven, NULL AS before_resize";
+  if (version == 1) {
+    database.execute(fmt::format(kTablesOfVersion2, "TEMP").c_str());
+    columns.insert(0, "NULL AS local_times, NULL AS gpu_share, ");
+  }
+  database.execute(fmt::format("CREATE TEMP VIEW entries AS SELECT *, {} FROM main.entries", columns).c_str());
+}
 
 void migrate_to_version_2(Database& database) {
   database.execute(fmt::format(kTablesOfVersion2, "").c_str());
@@ -127,6 +142,16 @@ void migrate_to_version_2(Database& database) {
 }
 
 std::int64_t version_of(Database& database) { return database.prepare("PRAGMA user_version").scalar(); }
+
+/// The caller has a transaction open.
+void migrate(Database& database) {
+  if (version_of(database) < 2) {
+    migrate_to_version_2(database);
+  }
+  if (version_of(database) == 2) {
+    database.execute(kVersion2ToVersion3);
+  }
+}
 
 void create_private_file(const std::filesystem::path& path) {
   if (std::error_code ignored; path.has_parent_path()) {
@@ -171,7 +196,7 @@ Database open_ledger_database(const std::filesystem::path& path, Access access) 
       }
       database.execute(kVersion1);
       database.execute(fmt::format("PRAGMA application_id = {}", kApplicationId).c_str());
-      migrate_to_version_2(database);
+      migrate(database);
     }
     transaction.commit();
   }
@@ -187,15 +212,11 @@ Database open_ledger_database(const std::filesystem::path& path, Access access) 
   }
   // Room for a whole batch of an import, which would otherwise keep readers out from its first spill.
   database.execute("PRAGMA cache_size = -8000");
-  if (version == 1 && access == Access::read) {
-    database.execute("PRAGMA temp_store = MEMORY");
-    database.execute(fmt::format(kTablesOfVersion2, "TEMP").c_str());
-    database.execute(kVersion1AsVersion2);
-  } else if (version == 1) {
+  if (version < kLedgerVersion && access == Access::read) {
+    view_as_current(database, version);
+  } else if (version < kLedgerVersion) {
     Transaction transaction(database);
-    if (version_of(database) == 1) {
-      migrate_to_version_2(database);
-    }
+    migrate(database);
     transaction.commit();
   }
   return database;

@@ -7,7 +7,7 @@
 
 namespace tollgate::acct {
 
-inline constexpr int kLedgerVersion = 2;
+inline constexpr int kLedgerVersion = 3;
 
 enum class Access : std::uint8_t {
   /// An older ledger is read as it is.

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/units.h"
 #include "pricing/charge.h"
 #include "runs/price_book.h"
 
@@ -28,6 +29,9 @@ std::vector<ItemisedEntry> itemise(Ledger& ledger, const Selection& selection) {
       if (charge && charge->amount == *posting.amount) {
         const bool has_own_note = !posting.note.empty() && posting.note != charge->caveat;
         working.resize(has_own_note ? 1 : 0);
+        if (entry.run.forgiven.count() > 0) {
+          working.push_back(format_duration(entry.run.forgiven) + " past the time limit is not charged");
+        }
         working.insert(working.end(), charge->working.begin(), charge->working.end());
       }
     }

@@ -103,7 +103,7 @@ class RowTaker {
       std::ignore = run_to_price(run);  // so that a fault is named with its own line
       requeued_ = std::move(run);
     } else {
-      intake_->take(std::move(run), limits_);
+      pass_on(std::move(run));
     }
   }
 
@@ -114,11 +114,23 @@ class RowTaker {
           "checked, run sacct without --allocations");
     }
     if (auto run = std::exchange(requeued_, std::nullopt)) {
-      intake_->take(std::move(*run), limits_);
+      pass_on(std::move(*run));
     }
   }
 
  private:
+  void pass_on(FinishedRun run) {
+    Ending ending{run.state, run.before_resize + run.elapsed, run.time_limit};
+    if (const StopSettings& local = options_->stop_settings; run.cluster.empty() || run.cluster == local.cluster) {
+      ending.kill_wait = local.kill_wait;
+      if (const auto found = local.over_time.find(run.partition); found != local.over_time.end()) {
+        ending.over_time = found->second;
+      }
+    }
+    run.forgiven = std::min(forgiven_time(ending), run.elapsed);
+    intake_->take(std::move(run), limits_);
+  }
+
   void note_zone(Instant start) {
     if (!zone_note_) {
       const bool differs = cctz::local_time_zone().lookup(start).offset != options_->zone.lookup(start).offset;

@@ -2,12 +2,22 @@
 
 #include <cstdint>
 #include <istream>
+#include <map>
 #include <optional>
 #include <string>
 
 #include "acct/ledger/intake.h"
+#include "model/time_limit.h"
 
 namespace tollgate::acct {
+
+/// What a cluster's slurm.conf says of stopping jobs, which sacct does not.
+struct StopSettings {
+  std::string cluster;
+  std::chrono::seconds kill_wait = kDefaultKillWait;
+  /// As in Partition, by its name.
+  std::map<std::string, std::chrono::minutes> over_time = {};
+};
 
 struct ImportOptions {
   /// Of times with no offset.
@@ -19,6 +29,8 @@ struct ImportOptions {
   std::optional<Instant> ended_before;
   /// We ran sacct ourselves, so there is nothing to advise on its options.
   bool is_live = false;
+  /// Of the cluster on this machine. Slurm's defaults hold for the others.
+  StopSettings stop_settings = {};
 };
 
 struct SkippedRows {

@@ -255,7 +255,9 @@ class RowReader {
 }  // namespace
 
 void start_at_resize(FinishedRun& run, Instant resize) {
-  run.elapsed = std::max(run.elapsed - (resize - run.start), std::chrono::seconds(0));
+  const std::chrono::seconds before = std::min(resize - run.start, run.elapsed);
+  run.before_resize += before;
+  run.elapsed -= before;
   run.start = resize;
   run.other_start.reset();
 }

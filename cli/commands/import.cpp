@@ -12,7 +12,8 @@ Exit run_import(const Arguments& arguments) {
   PriceBook prices = price_book_argument(arguments);
   const acct::ImportOptions options{.zone = zone_argument(arguments, prices.newest().policy->zone),
                                     .zone_assumed = !arguments.has("--timezone"),
-                                    .cluster = to_lower(arguments.get("--cluster-name").value_or(""))};
+                                    .cluster = to_lower(arguments.get("--cluster-name").value_or("")),
+                                    .stop_settings = local_stop_settings()};
 
   const Names files = arguments.all("FILE");
   std::vector<std::ifstream> inputs;

@@ -59,6 +59,7 @@ Exit run_reconcile(const Arguments& arguments) {
   }
   acct::IntakeSummary summary;
   acct::SkippedRows skipped;
+  const acct::StopSettings stop_settings = local_stop_settings();
   for (Instant begin = from; begin < to; begin += kReconcileSpan) {
     const Instant end = std::min(begin + kReconcileSpan, to);
     acct::Progress progress(fmt::format("asking sacct, from {}", format_instant(begin, zone)), (to - from).count());
@@ -67,7 +68,8 @@ Exit run_reconcile(const Arguments& arguments) {
       return ask_sacct(begin, end, period.clusters, "--state=REQUEUED");
     }));
     // A run is listed in every span that it overlaps, and counted in the last.
-    const acct::ImportOptions options{.ended_before = end < to ? std::optional(end) : std::nullopt, .is_live = true};
+    const acct::ImportOptions options{
+        .ended_before = end < to ? std::optional(end) : std::nullopt, .is_live = true, .stop_settings = stop_settings};
     acct::Intake intake(ledger, prices, "reconcile", std::move(summary));
     acct::import_sacct(rows, "sacct's output", 0, options, intake, skipped);
     dry_run ? intake.rehearse() : intake.commit();

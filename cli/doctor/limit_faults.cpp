@@ -142,6 +142,15 @@ void find_limit_faults(const DoctorInput& input, DoctorReport& report) {
     check_max_time(input, partition, report);
   }
   check_core_spec(input, report);
+  if (const Names& partitions = input.live->never_stopping; !partitions.empty()) {
+    report.faults.push_back(
+        {"over-time",
+         fmt::format("OverTimeLimit is unlimited in {}, so a job can run past its time limit, its quote and its budget",
+                     join(partitions, ", ")),
+         fmt::format("in {} and on any partition's line there, give it a number of minutes, such as",
+                     input.conf.path.string()),
+         "OverTimeLimit=10"});
+  }
 }
 
 }  // namespace tollgate::cli

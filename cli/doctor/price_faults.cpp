@@ -5,6 +5,7 @@
 #include "cli/doctor/faults.h"
 #include "cli/live/billing_weights.h"
 #include "policy/billing/billing.h"
+#include "pricing/charge.h"
 #include "pricing/hourly_rate.h"
 #include "pricing/weights/weight_table.h"
 #include "pricing/weights/weights.h"
@@ -59,6 +60,44 @@ Names untracked_tres(const Billing& billing, const Cluster& cluster, Instant now
     }
   }
   return missing;
+}
+
+/// Whether a plain run in the partition would go unpriced because it holds a GPU of this type.
+bool lacks_price(const DoctorInput& input, const Card& card, const Partition& partition, const std::string& type) {
+  Run run{.partition = partition.name,
+          .qos = "normal",
+          .tres = {{"cpu", 1}, {"mem", 1024}, {"node", 1}},
+          .start = input.now,
+          .elapsed = std::chrono::hours(1),
+          .cluster = input.live->facts.cluster.name};
+  const auto is_priced = [&] { return static_cast<bool>(price_run(card, input.policy->zone, run, Working::omitted)); };
+  const bool is_priced_without = is_priced();
+  run.tres[std::string(kGpuTres)] = run.tres[std::string(kTypedGpuTres) + to_lower(type)] = 1;
+  const auto goes_by_type = [&](const Price& price) {
+    const Names& only = price.condition.partitions;
+    return (only.empty() || contains(only, partition.name)) && formula_reads(price, BillingSlot::gpu_type);
+  };
+  return !is_priced() && (is_priced_without || std::ranges::any_of(card.prices, goes_by_type));
+}
+
+void check_gpu_prices(const DoctorInput& input, const Card& card, DoctorReport& report) {
+  std::map<std::string, Names> partitions_by_type;
+  for (const Partition& partition : input.live->facts.cluster.partitions) {
+    for (const std::string& type : gpu_types_of(partition)) {
+      if (!type.empty() && lacks_price(input, card, partition, type)) {
+        partitions_by_type[type].push_back(partition.name);
+      }
+    }
+  }
+  for (const auto& [type, partitions] : partitions_by_type) {
+    report.faults.push_back(
+        {"unpriced-gpu",
+         fmt::format(
+             "the card has no price for the GPU type `{}` in {}, so its runs go unpriced and budgets refuse its jobs",
+             printable(type), join(partitions, ", ")),
+         fmt::format("add a price for `gpu:{}` to a copy of the policy, then run", printable(type)),
+         "tollgate apply policy.yaml"});
+  }
 }
 
 /// The partitions whose price is a table that Slurm, combining in the cluster's way, does not follow.
@@ -177,6 +216,9 @@ void find_price_faults(const DoctorInput& input, DoctorReport& report) {
   const Billing* billing = input.policy->billing.get();
   if (billing == nullptr) {
     return;
+  }
+  if (const Card* card = billing->card_at(input.now)) {
+    check_gpu_prices(input, *card, report);
   }
   Cluster tracking_all = input.live->facts.cluster;
   if (const Names missing = untracked_tres(*billing, tracking_all, input.now); !missing.empty()) {

@@ -58,6 +58,7 @@ Cluster live_settings(const SlurmRecord& config) {
       .billing_mode = billing_mode_of(split(config.text("PriorityFlags"), ',')),
       .tracked_tres = split(config.text("AccountingStorageTRES"), ','),
       .enforces_associations = contains(split(config.text("AccountingStorageEnforce"), ','), "associations"),
+      .enforces_limits = contains(split(config.text("AccountingStorageEnforce"), ','), "limits"),
       .has_gate = config.text("BurstBufferType").ends_with("tollgate")};
   if (config.text("TopologyPlugin").ends_with("block")) {
     cluster.not_modelled.emplace_back("TopologyPlugin=topology/block");
@@ -128,7 +129,8 @@ Partition live_partition(const SlurmRecord& record, std::vector<NodeGroup> nodes
       .allow_accounts = listed("AllowAccounts"),
       .deny_accounts = listed("DenyAccounts"),
       .allow_qos = listed("AllowQos"),
-      .select_type = parse_partition_select_type(record.text("SelectTypeParameters"))};
+      .select_type = parse_partition_select_type(record.text("SelectTypeParameters")),
+      .qos = record.text("QoS") == "N/A" ? "" : to_lower(record.text("QoS"))};
 }
 
 Reservation live_reservation(const SlurmRecord& record) {
@@ -175,6 +177,13 @@ LiveCluster read_live_cluster() {
   for (const SlurmRecord& record : show_records("partition", "PartitionName")) {
     const std::string name = record.text("PartitionName");
     facts.cluster.partitions.push_back(live_partition(record, or_fail(facts.select_nodes(shown_nodes(record, nodes)))));
+    const SlurmRecord& setter = contains({"NONE", ""}, record.text("OverTimeLimit")) ? live.config : record;
+    const std::string over_time = setter.text("OverTimeLimit");  // the cluster's is like "60 min"
+    facts.cluster.partitions.back().over_time =
+        std::chrono::minutes(parse_integer(over_time.substr(0, over_time.find(' '))).value_or(0));
+    if (over_time == "UNLIMITED") {
+      live.never_stopping.push_back(name);
+    }
     if (record.number("MaxCPUsPerSocket")) {
       add_once(facts.cluster.not_modelled, "MaxCPUsPerSocket");
     }

@@ -27,6 +27,8 @@ struct LiveCluster {
   SlurmRecord config;
   /// TRESBillingWeights by partition; empty where it has none.
   std::map<std::string, std::string> weights;
+  /// The partitions whose OverTimeLimit, or else the cluster's, is unlimited.
+  Names never_stopping;
 };
 
 /// SLURM_CONF, else the file in one of the usual places, else where the controller says that it is.

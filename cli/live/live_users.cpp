@@ -54,6 +54,31 @@ Names unix_groups_of(const std::string& user) {
   return names;
 }
 
+std::optional<std::chrono::minutes> wall_in(const std::string& cell) {
+  const auto wall = parse_duration(cell);
+  return wall ? std::optional(std::chrono::ceil<std::chrono::minutes>(*wall)) : std::nullopt;
+}
+
+/// Each account's own GrpWall, or else that of the nearest above it. sacctmgr shows only MaxWall as inherited.
+std::map<std::string, std::optional<std::chrono::minutes>> grp_walls_of_accounts(const Cluster& cluster) {
+  std::map<std::string, Names> accounts;
+  for (Names& row :
+       database_rows({"associations", "cluster=" + cluster.name}, {"User", "Account", "ParentName", "GrpWall"})) {
+    if (row[0].empty()) {
+      accounts[row[1]] = row;
+    }
+  }
+  std::map<std::string, std::optional<std::chrono::minutes>> walls;
+  for (const auto& [name, row] : accounts) {
+    auto above = accounts.find(name);
+    for (std::size_t depth = 0; depth < accounts.size() && above != accounts.end() && !walls[name]; ++depth) {
+      walls[name] = wall_in(above->second[3]);
+      above = accounts.find(above->second[2]);
+    }
+  }
+  return walls;
+}
+
 void read_database_users(ClusterFile& facts, const Names& wanted, std::map<std::string, User>& users) {
   const auto of_wanted = [&](Names query, const char* key) {
     if (!wanted.empty()) {
@@ -61,12 +86,14 @@ void read_database_users(ClusterFile& facts, const Names& wanted, std::map<std::
     }
     return query;
   };
+  auto grp_walls = grp_walls_of_accounts(facts.cluster);
   for (const Names& row : database_rows(of_wanted({"associations", "cluster=" + facts.cluster.name}, "users="),
-                                        {"User", "Account", "Partition", "QOS", "DefaultQOS"})) {
+                                        {"User", "Account", "Partition", "QOS", "DefaultQOS", "MaxWall", "GrpWall"})) {
     // An association outlives its partition.
     if (!row[0].empty() && (row[2].empty() || facts.cluster.find_partition(row[2]) != nullptr)) {
       const Names qos = split(row[3], ',');
-      users[row[0]].associations.push_back({row[1], row[2], qos_by_default(row[4], qos), qos});
+      const WallLimits walls{wall_in(row[5]), row[6].empty() ? grp_walls[row[1]] : wall_in(row[6])};
+      users[row[0]].associations.push_back({row[1], row[2], qos_by_default(row[4], qos), qos, walls});
     }
   }
   for (const Names& row : database_rows(of_wanted({"users"}, "names="), {"User", "DefaultAccount", "AdminLevel"})) {
@@ -75,10 +102,14 @@ void read_database_users(ClusterFile& facts, const Names& wanted, std::map<std::
       user->second.is_operator = row[2] == "Operator" || row[2] == "Administrator";
     }
   }
-  for (const Names& row : database_rows({"qos"}, {"Name", "MaxWall"})) {
+  for (const Names& row : database_rows({"qos"}, {"Name", "MaxWall", "GrpWall", "Flags"})) {
     add_once(facts.qos, row[0]);
-    if (const auto wall = parse_duration(row[1])) {
-      facts.qos_max_wall[row[0]] = std::chrono::ceil<std::chrono::minutes>(*wall);
+    QosLimits limits{.walls = {wall_in(row[1]), wall_in(row[2])}};
+    for (const std::string& flag : split(row[3], ',')) {
+      apply_qos_flag(limits, flag);
+    }
+    if (limits != QosLimits()) {
+      facts.cluster.qos_limits[row[0]] = limits;
     }
   }
   std::ranges::sort(facts.qos);

@@ -82,18 +82,26 @@ class SlurmConfReader {
       return;
     }
     std::string weights = default_weights_;
+    std::string over_time = default_over_time_;
     for (const auto& [key, value] : assignments) {
-      weights = key == "tresbillingweights" ? value : weights;
+      if (key == "tresbillingweights") {
+        weights = value;
+      } else if (key == "overtimelimit") {
+        over_time = value;
+      }
     }
     if (const std::string& name = assignments.front().second; to_lower(name) == "default") {
       default_weights_ = weights;
+      default_over_time_ = over_time;
     } else {
       conf.weights[name] = {weights, line.place};
+      conf.over_time_limits[name] = over_time;
     }
   }
 
   /// Those of PartitionName=DEFAULT, which hold for the lines after it.
   std::string default_weights_;
+  std::string default_over_time_;
 };
 
 void add_spank_plugins(const std::filesystem::path& pattern, int depth, std::vector<SpankEntry>& plugins) {

@@ -25,6 +25,8 @@ struct SlurmConf {
   std::map<std::string, ConfValue, std::less<>> settings;
   /// Each partition's TRESBillingWeights, which may be empty, and where its line is.
   std::map<std::string, ConfValue, std::less<>> weights;
+  /// Each partition's own OverTimeLimit, which may be empty.
+  std::map<std::string, std::string> over_time_limits;
 
   /// Empty if it is not set.
   [[nodiscard]] std::string text(std::string_view key) const;

@@ -116,10 +116,11 @@ std::string obstacle_in(const Partition& partition, const Request& job, Forecast
     return fmt::format("Slurm will not run it in `{}`: {}.", name, obstacles.back().text);
   }
   // Slurm fits a job that gives no time to its QOS.
-  const auto wall = facts.qos_max_wall.find(effective_qos(job, facts.cluster, owner, partition));
-  if (wall != facts.qos_max_wall.end() && (job.time_min ? job.time_min : job.time_limit) > wall->second) {
+  const auto qos = facts.cluster.qos_limits.find(effective_qos(job, facts.cluster, owner, partition));
+  const auto wall = qos != facts.cluster.qos_limits.end() ? qos->second.walls.max_wall : std::nullopt;
+  if (wall && (job.time_min ? job.time_min : job.time_limit) > wall) {
     return fmt::format("The time is over the MaxWall of the QOS `{}`, {}, so Slurm will not run it.",
-                       printable(wall->first), format_duration(wall->second));
+                       printable(qos->first), format_duration(*wall));
   }
   return {};
 }

@@ -52,6 +52,21 @@ std::optional<LocalCluster> local_installation() {
                       !has("GresTypes", "gpu") || has("AccountingStorageTRES", "gres/gpu")};
 }
 
+acct::StopSettings local_stop_settings() {
+  acct::StopSettings settings;
+  const auto conf = local_slurm_conf();
+  if (!conf) {
+    return settings;
+  }
+  settings.cluster = to_lower(conf->text("ClusterName"));
+  settings.kill_wait = std::chrono::seconds(parse_integer(conf->text("KillWait")).value_or(kDefaultKillWait.count()));
+  for (const auto& [partition, own] : conf->over_time_limits) {
+    const std::string text = own.empty() ? conf->text("OverTimeLimit") : own;
+    settings.over_time[partition] = std::chrono::minutes(parse_integer(text).value_or(0));
+  }
+  return settings;
+}
+
 std::optional<std::filesystem::path> local_journal() {
   const auto conf = local_slurm_conf();
   if (!conf || !conf->text("JobCompType").ends_with("tollgate")) {

@@ -68,4 +68,7 @@ void print_figures(const std::vector<Names>& rows, std::size_t first_number, std
 
 void print_intake(const Arguments& arguments, const acct::IntakeSummary& summary, const acct::SkippedRows& skipped);
 
+/// Slurm's defaults where this machine has no slurm.conf.
+[[nodiscard]] acct::StopSettings local_stop_settings();
+
 }  // namespace tollgate::cli

@@ -150,9 +150,9 @@ void add_quote(const QuoteContext& context, const PricedJob& job, Working workin
   admission.quote_lines = std::move(lines);
 }
 
-Admission admit_counted(const Policy& policy, const Cluster& cluster, const Submission& submission,
-                        const UserOptions& options, WholeJob& whole) {
-  Memo memo(cluster);
+Admission judge_and_price(const Policy& policy, Memo& memo, const Submission& submission, const UserOptions& options,
+                          WholeJob& whole) {
+  const Cluster& cluster = memo.forecaster.cluster();
   const QuoteContext context{policy, memo, submission.owner, submission.now};
   Admission admission{decide_job(context, submission, options)};
   note_misspelt_gpu_type(cluster, admission.decision);
@@ -177,9 +177,27 @@ Admission admit_counted(const Policy& policy, const Cluster& cluster, const Subm
   }
   if (admission.decision.accepted && quotes) {
     add_quote(context, priced, options.quote ? Working::shown : Working::omitted, whole.components, admission);
+    if (options.max_cost && *admission.quote && !priced.job().interactive && priced.job().requeue.value_or(true)) {
+      admission.quote_lines.emplace_back(
+          "quote: this and --max-cost are for each run; add --no-requeue to keep the job to one");
+    }
   }
   if (admission.decision.accepted && submission.request.heterogeneous) {
     whole.components.push_back(std::move(priced));
+  }
+  return admission;
+}
+
+Admission admit_counted(const Policy& policy, const Cluster& cluster, const Submission& submission,
+                        const UserOptions& options, WholeJob& whole) {
+  Memo memo(cluster);
+  Admission admission = judge_and_price(policy, memo, submission, options, whole);
+  const Request& job = admission.decision.job;
+  if (admission.decision.accepted && !job.time_limit) {
+    // Slurm itself writes the first partition's DefaultTime into a new job.
+    if (const Partition* first = first_partition(job, cluster); first != nullptr && !first->default_time) {
+      admission.time_limit = time_to_write(job, memo, submission.owner);
+    }
   }
   return admission;
 }
@@ -196,6 +214,14 @@ Admission admit_untraced(const Policy& policy, const Cluster& cluster, const Sub
 }
 
 }  // namespace
+
+std::optional<std::chrono::minutes> time_to_write(const Request& job, Memo& memo, const Owner& owner) {
+  if (job.time_limit || !memo.has_read_time) {
+    return std::nullopt;
+  }
+  const auto time = common_time(job, memo.forecaster.cluster(), owner);
+  return time < kUnlimitedTime ? time : std::nullopt;
+}
 
 Admission admit(const Policy& policy, const Cluster& cluster, const Submission& submission, const UserOptions& options,
                 WholeJob& whole) {

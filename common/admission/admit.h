@@ -24,7 +24,13 @@ struct Admission {
   std::string admitted;
   /// Those of an array, where budgets count them.
   std::int64_t tasks = 1;
+  /// To be written into a job that has none; see time_to_write.
+  std::optional<std::chrono::minutes> time_limit = std::nullopt;
 };
+
+/// The limit that a job with none was judged or priced for, if that is finite and the same in all its partitions.
+/// Slurm might settle on another.
+[[nodiscard]] std::optional<std::chrono::minutes> time_to_write(const Request& job, Memo& memo, const Owner& owner);
 
 /// The id of the refusal of a request that takes too much work to judge.
 inline constexpr std::string_view kWorkLimitId = "work-limit";

@@ -128,6 +128,9 @@ UpdateOutcome admit_update_counted(const Policy& policy, const Cluster& cluster,
   if (outcome.decision.accepted) {
     outcome.admitted = admitted_after_update(update.admitted, update.job, outcome.decision.job, memo.forecaster);
   }
+  if (outcome.decision.accepted && !update.by_operator && !update.started && !outcome.change.time_limit) {
+    outcome.change.time_limit = time_to_write(outcome.decision.job, memo, update.owner);
+  }
   if (update.started) {
     outcome.change.min_nodes = update.change.min_nodes;
     outcome.change.max_nodes = update.change.max_nodes;

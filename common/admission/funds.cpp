@@ -32,18 +32,21 @@ std::vector<TaskCost> costs_in_partition(const JobView& view) {
   spend_on(view.request());
   Request job = view.request();
   const JobContext& context = view.context();
-  job.time_limit = effective_time(job, context.cluster, view.partition());
+  job.time_limit = view.time();
   job.partition = view.partition().name;
   return PricedJob(std::move(job)).task_costs({*context.memo.prices.policy, context.memo, context.owner, context.now});
 }
 
 Value cost_in_partition(const JobView& view) {
   const std::vector<TaskCost> costs = costs_in_partition(view);
+  if (std::ranges::none_of(costs, &TaskCost::has_price)) {
+    return {};
+  }
   if (std::ranges::any_of(costs, [](const TaskCost& cost) { return !cost.most; })) {
     return kCostWithNoBound;
   }
   const std::int64_t tasks = std::max<std::int64_t>(readers::array_size(view.request(), view.context().memo), 1);
-  return costs.empty() ? Value() : Value(*dearest_of(costs)->most * tasks);
+  return *dearest_of(costs)->most * tasks;
 }
 
 std::string unit_in_partition(const JobView& view) {
@@ -55,6 +58,29 @@ std::string unit_in_partition(const JobView& view) {
                                           ? std::vector<TaskCost>()
                                           : costs_in_partition(view);
   return costs.empty() ? billing.unit : costs.front().unit;
+}
+
+/// Slurm picks the partition, so one cost with no bound is too many.
+std::optional<Shortfall> find_unbounded(std::span<const TaskCost> costs, const FundsIn& funds_in) {
+  for (const TaskCost& cost : costs) {
+    if (auto funds = cost.most ? std::nullopt : funds_in(cost)) {
+      return Shortfall{std::move(*funds), cost.unit, std::nullopt, cost.cause};
+    }
+  }
+  return std::nullopt;
+}
+
+std::string outcome_of(const Shortfall& shortfall, bool is_refused, const Cluster& cluster) {
+  if (shortfall.cause == kNoTimeLimit) {
+    return "Give it a time limit with --time.";
+  }
+  if (!shortfall.needed) {
+    return fmt::format("That is because {}. Please tell the cluster's admins.", shortfall.cause);
+  }
+  if (is_refused) {
+    return "Queued jobs count too.";
+  }
+  return cluster.has_gate ? "It waits until there is enough." : "";
 }
 
 }  // namespace
@@ -79,7 +105,8 @@ std::optional<Shortfall> find_shortfall(std::span<const TaskCost> costs, std::in
     for (const std::string& partition = cost->partition; cost != costs.end() && cost->partition == partition; ++cost) {
       auto funds = cost->most == Fraction(0) ? std::nullopt : funds_in(*cost);
       if (funds && (!cost->most || *cost->most * tasks > funds->available)) {
-        here = {std::move(*funds), cost->unit, cost->most ? std::optional(*cost->most * tasks) : std::nullopt};
+        here = {std::move(*funds), cost->unit, cost->most ? std::optional(*cost->most * tasks) : std::nullopt,
+                cost->cause};
       }
     }
     if (!here) {
@@ -130,24 +157,25 @@ void check_funds(const QuoteContext& context, const PricedJob& job, std::span<co
   for (TaskCost& cost : costs) {
     cost.most = cost.most && !before.empty() ? *cost.most + before[cost.unit] : cost.most;
   }
-  const auto shortfall = find_shortfall(costs, tasks, [&](const TaskCost& cost) {
+  const FundsIn funds_in = [&](const TaskCost& cost) {
     auto funds = context.owner.funds(account, cost.partition, cost.unit);
     if (funds && held_already.contains(cost.unit)) {
       // An update that costs no more always passes.
       funds->available = std::max<Fraction>(funds->available, 0) + held_already[cost.unit];
     }
     return funds;
-  });
+  };
+  auto shortfall = find_unbounded(costs, funds_in);
+  if (!shortfall) {
+    shortfall = find_shortfall(costs, tasks, funds_in);
+  }
   if (!shortfall) {
     return;
   }
   std::string text = shortfall->text() + '.';
   text.front() = text.starts_with("account ") ? 'A' : text.starts_with("the ") ? 'T' : text.front();
   const bool is_refused = refuses || !shortfall->needed;
-  const char* outcome = !shortfall->needed                           ? "Give it a time limit with --time."
-                        : is_refused                                 ? "Queued jobs count too."
-                        : context.memo.forecaster.cluster().has_gate ? "It waits until there is enough."
-                                                                     : "";
+  const std::string outcome = outcome_of(*shortfall, is_refused, context.memo.forecaster.cluster());
   decision.accepted = !is_refused;
   decision.findings.push_back({is_refused ? Finding::Kind::refusal : Finding::Kind::warning, std::string(kBudgetId),
                                one_line(sentences({text, outcome}))});

@@ -21,6 +21,8 @@ struct Shortfall {
   std::string unit;
   /// Absent if the cost has no bound.
   std::optional<Fraction> needed;
+  /// As in TaskCost.
+  std::string cause = {};
 
   /// "account physics is 944 SU short: the job may cost 6144 SU, and 5200 SU is available".
   [[nodiscard]] std::string text() const;

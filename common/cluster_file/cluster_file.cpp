@@ -28,7 +28,7 @@ class ClusterFileReader {
   ClusterFile read(const YamlNode& top) {
     if (!yaml_.map(&top, "a cluster file",
                    {"version", "name", "slurm_version", "settings", "nodes", "partitions", "qos", "qos_max_wall",
-                    "users", "licenses", "reservations"},
+                    "qos_grp_wall", "qos_flags", "users", "licenses", "reservations"},
                    {"version", "name", "nodes", "partitions"})) {
       return {};
     }
@@ -39,9 +39,7 @@ class ClusterFileReader {
     if (top.find("qos") != nullptr) {
       file_.qos = database_names(top.find("qos"));
     }
-    for (const YamlEntry& qos : yaml_.entries(top.find("qos_max_wall"))) {
-      file_.qos_max_wall[join(defined_qos(&qos.key, {}), ",")] = minutes(&qos.value).value_or(kUnlimitedTime);
-    }
+    read_qos_limits(top);
     for (const YamlEntry& license : yaml_.entries(top.find("licenses"))) {
       file_.licenses[license.key.text] = yaml_.count(&license.value).value_or(0);
     }
@@ -139,13 +137,46 @@ class ClusterFileReader {
     return {names.begin(), names.end()};
   }
 
+  std::optional<std::chrono::minutes> finite_minutes(const YamlNode* node) {
+    const auto time = minutes(node);
+    return time < kUnlimitedTime ? time : std::nullopt;
+  }
+
+  std::chrono::minutes over_time(const YamlNode& owner) {
+    const YamlNode* node = owner.find("over_time_limit");
+    return node != nullptr ? finite_minutes(node).value_or(std::chrono::minutes(0)) : over_time_;
+  }
+
+  void read_qos_limits(const YamlNode& top) {
+    const auto limits_of = [this](const YamlEntry& qos) -> QosLimits& {
+      return file_.cluster.qos_limits[join(defined_qos(&qos.key, {}), ",")];
+    };
+    for (const YamlEntry& qos : yaml_.entries(top.find("qos_max_wall"))) {
+      limits_of(qos).walls.max_wall = finite_minutes(&qos.value);
+    }
+    for (const YamlEntry& qos : yaml_.entries(top.find("qos_grp_wall"))) {
+      limits_of(qos).walls.grp_wall = finite_minutes(&qos.value);
+    }
+    for (const YamlEntry& qos : yaml_.entries(top.find("qos_flags"))) {
+      for (const std::string& flag : yaml_.names(&qos.value)) {
+        if (!apply_qos_flag(limits_of(qos), flag)) {
+          yaml_.error(qos.value.span, fmt::format("a QOS cannot have `{}` here", printable(flag)),
+                      "it takes PartitionTimeLimit and OverPartQOS");
+        }
+      }
+    }
+  }
+
   void read_settings(const YamlNode* settings) {
     Cluster& cluster = file_.cluster;
     Names tracked = all_gres_and_licenses();
     if (yaml_.map(settings, "the settings",
                   with_job_default_keys({"select_type_parameters", "priority_flags", "allow_spec_resources_usage",
-                                         "accounting_storage_tres", "enforce_associations", "gate", "not_modelled"}))) {
+                                         "accounting_storage_tres", "enforce_associations", "enforce_limits",
+                                         "over_time_limit", "gate", "not_modelled"}))) {
       cluster.enforces_associations = yaml_.boolean(settings->find("enforce_associations")).value_or(true);
+      cluster.enforces_limits = yaml_.boolean(settings->find("enforce_limits")).value_or(cluster.enforces_associations);
+      over_time_ = over_time(*settings);
       cluster.has_gate = yaml_.boolean(settings->find("gate")).value_or(false);
       cluster.not_modelled = yaml_.names(settings->find("not_modelled"));
       read_select_parameters(settings->find("select_type_parameters"));
@@ -222,11 +253,12 @@ class ClusterFileReader {
   }
 
   void read_partition(const YamlNode& node) {
-    if (!yaml_.map(&node, "a partition",
-                   with_job_default_keys({"name", "nodes", "default", "max_time", "default_time", "min_nodes",
-                                          "max_nodes", "max_cpus_per_node", "exclusive", "allow_accounts",
-                                          "deny_accounts", "allow_qos", "select_type_parameters"}),
-                   {"name", "nodes"})) {
+    if (!yaml_.map(
+            &node, "a partition",
+            with_job_default_keys({"name", "nodes", "default", "max_time", "default_time", "min_nodes", "max_nodes",
+                                   "max_cpus_per_node", "exclusive", "allow_accounts", "deny_accounts", "allow_qos",
+                                   "select_type_parameters", "qos", "over_time_limit"}),
+            {"name", "nodes"})) {
       return;
     }
     Cluster& cluster = file_.cluster;
@@ -241,7 +273,9 @@ class ClusterFileReader {
                                   .defaults = read_job_defaults(node),
                                   .allow_accounts = database_names(node.find("allow_accounts")),
                                   .deny_accounts = database_names(node.find("deny_accounts")),
-                                  .allow_qos = database_names(node.find("allow_qos"))});
+                                  .allow_qos = database_names(node.find("allow_qos")),
+                                  .qos = named_qos(node, "qos"),
+                                  .over_time = over_time(node)});
     if (const auto word = yaml_.text(node.find("select_type_parameters"))) {
       if (!(cluster.partitions.back().select_type = parse_partition_select_type(*word))) {
         yaml_.error(node.find("select_type_parameters")->span,
@@ -279,8 +313,8 @@ class ClusterFileReader {
     return name.value_or("");
   }
 
-  std::string named_default_qos(const YamlNode& owner) {
-    const YamlNode* node = owner.find("default_qos");
+  std::string named_qos(const YamlNode& owner, const char* key) {
+    const YamlNode* node = owner.find(key);
     return yaml_.is_scalar(node, "a QOS") ? join(defined_qos(node, {}), ",") : "";
   }
 
@@ -291,16 +325,19 @@ class ClusterFileReader {
     User user{.name = unique_name(node, "user"), .groups = yaml_.names(node.find("groups"))};
     user.is_operator = yaml_.choice<int>(node.find("admin"), {"operator", "admin"}) || user.name == "root";
     const Names users_qos = defined_qos(node.find("qos"), file_.qos);
-    const std::string users_default = named_default_qos(node);
+    const std::string users_default = named_qos(node, "default_qos");
     for (const YamlNode& entry : YamlReader::one_or_more(node.find("accounts"))) {
       const bool in_full = entry.kind == YamlNode::Kind::map;
       if (in_full) {
-        yaml_.map(&entry, "an association", {"name", "partition", "qos", "default_qos"}, {"name"});
+        yaml_.map(&entry, "an association", {"name", "partition", "qos", "default_qos", "max_wall", "grp_wall"},
+                  {"name"});
       }
-      Association association{.account = to_lower(yaml_.text(in_full ? entry.find("name") : &entry).value_or("")),
-                              .partition = defined_partition(entry.find("partition")),
-                              .default_qos = named_default_qos(entry),
-                              .qos = defined_qos(entry.find("qos"), users_qos)};
+      Association association{
+          .account = to_lower(yaml_.text(in_full ? entry.find("name") : &entry).value_or("")),
+          .partition = defined_partition(entry.find("partition")),
+          .default_qos = named_qos(entry, "default_qos"),
+          .qos = defined_qos(entry.find("qos"), users_qos),
+          .walls = {finite_minutes(entry.find("max_wall")), finite_minutes(entry.find("grp_wall"))}};
       if (association.default_qos.empty()) {
         const bool inherited = contains(association.qos, users_default);
         association.default_qos = qos_by_default(inherited ? users_default : "", association.qos);
@@ -339,6 +376,8 @@ class ClusterFileReader {
 
   YamlReader yaml_;
   ClusterFile file_;
+  /// The cluster's.
+  std::chrono::minutes over_time_{0};
   /// Kinds and names.
   std::set<std::pair<std::string_view, std::string>> defined_;
 };

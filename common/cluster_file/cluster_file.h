@@ -24,7 +24,6 @@ struct ClusterFile {
   /// No verdict depends on the rest, but a copy of the cluster needs it.
   std::vector<NodeGroup> nodes;
   Names qos = {"normal"};
-  std::map<std::string, std::chrono::minutes> qos_max_wall;
   std::map<std::string, std::int64_t> licenses;
   /// A host list for each reservation's name.
   std::map<std::string, std::string> reserved_nodes;
@@ -57,6 +56,9 @@ void apply_select_parameter(Cluster& cluster, std::string_view word);
 
 /// What the words of PriorityFlags say of billing.
 [[nodiscard]] BillingMode billing_mode_of(const Names& priority_flags);
+
+/// Takes in one of a QOS's flags, in any letter case. False for one that no verdict depends on.
+bool apply_qos_flag(QosLimits& limits, std::string_view flag);
 
 /// The QOS of a job that names none: the association's default, else its only QOS, else "normal".
 [[nodiscard]] std::string qos_by_default(const std::string& named_default, const Names& allowed);

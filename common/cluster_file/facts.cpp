@@ -140,6 +140,18 @@ BillingMode billing_mode_of(const Names& priority_flags) {
   return contains(flags, "max_tres") ? BillingMode::max_tres : BillingMode::sum;
 }
 
+bool apply_qos_flag(QosLimits& limits, std::string_view flag) {
+  const std::string lower = to_lower(flag);
+  if (lower == "partitiontimelimit") {
+    limits.lifts_max_time = true;
+  } else if (lower == "overpartqos") {
+    limits.overrides_partition = true;
+  } else {
+    return false;
+  }
+  return true;
+}
+
 std::string qos_by_default(const std::string& named_default, const Names& allowed) {
   if (!named_default.empty()) {
     return named_default;

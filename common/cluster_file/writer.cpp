@@ -36,6 +36,12 @@ void emit_count(YAML::Emitter& out, const char* key, std::optional<std::int64_t>
   }
 }
 
+void emit_time(YAML::Emitter& out, const char* key, std::optional<std::chrono::minutes> time) {
+  if (time) {
+    emit_key(out, key, format_duration(*time));
+  }
+}
+
 template <typename Item, typename Emit>
 void emit_maps(YAML::Emitter& out, const char* key, const std::vector<Item>& items, Emit emit) {
   out << YAML::Key << key << YAML::Value << (items.empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
@@ -74,6 +80,7 @@ void emit_settings(YAML::Emitter& out, const Cluster& cluster) {
   emit_unless(out, "allow_spec_resources_usage", cluster.allow_spec_resources_usage, false);
   emit_key(out, "accounting_storage_tres", cluster.tracked_tres);
   emit_unless(out, "enforce_associations", cluster.enforces_associations, true);
+  emit_unless(out, "enforce_limits", cluster.enforces_limits, cluster.enforces_associations);
   emit_unless(out, "gate", cluster.has_gate, false);
   emit_unless(out, "not_modelled", cluster.not_modelled, {});
   emit_job_defaults(out, cluster.defaults);
@@ -103,9 +110,11 @@ void emit_partition(YAML::Emitter& out, const Partition& partition, bool is_defa
   emit_key(out, "nodes", compress_hostlist(nodes));
   emit_unless(out, "default", is_default, false);
   emit_unless(out, "max_time", format_duration(partition.max_time), "unlimited");
-  if (partition.default_time) {
-    emit_key(out, "default_time", format_duration(*partition.default_time));
+  emit_time(out, "default_time", partition.default_time);
+  if (partition.over_time.count() > 0) {
+    emit_time(out, "over_time_limit", partition.over_time);
   }
+  emit_unless(out, "qos", partition.qos, "");
   emit_unless(out, "min_nodes", partition.min_nodes, 0);
   emit_count(out, "max_nodes", partition.max_nodes);
   emit_count(out, "max_cpus_per_node", partition.max_cpus_per_node);
@@ -121,7 +130,8 @@ void emit_partition(YAML::Emitter& out, const Partition& partition, bool is_defa
 
 void emit_association(YAML::Emitter& out, const Association& association, const Names& all_qos) {
   const std::string implied_qos = qos_by_default("", association.qos);
-  if (association.partition.empty() && association.qos == all_qos && association.default_qos == implied_qos) {
+  if (association.partition.empty() && association.qos == all_qos && association.default_qos == implied_qos &&
+      association.walls == WallLimits()) {
     out << association.account;
     return;
   }
@@ -130,6 +140,8 @@ void emit_association(YAML::Emitter& out, const Association& association, const 
   emit_unless(out, "partition", association.partition, "");
   emit_unless(out, "qos", association.qos, all_qos);
   emit_unless(out, "default_qos", association.default_qos, implied_qos);
+  emit_time(out, "max_wall", association.walls.max_wall);
+  emit_time(out, "grp_wall", association.walls.grp_wall);
   out << YAML::EndMap;
 }
 
@@ -147,6 +159,29 @@ void emit_user(YAML::Emitter& out, User user, const Names& all_qos) {
     emit_association(out, association, all_qos);
   }
   out << YAML::EndSeq;
+}
+
+void emit_qos_limits(YAML::Emitter& out, const Cluster& cluster) {
+  std::map<std::string, std::string> max_walls;
+  std::map<std::string, std::string> grp_walls;
+  std::map<std::string, Names> flags;
+  for (const auto& [qos, limits] : cluster.qos_limits) {
+    if (limits.walls.max_wall) {
+      max_walls[qos] = format_duration(*limits.walls.max_wall);
+    }
+    if (limits.walls.grp_wall) {
+      grp_walls[qos] = format_duration(*limits.walls.grp_wall);
+    }
+    if (limits.lifts_max_time) {
+      flags[qos].emplace_back("PartitionTimeLimit");
+    }
+    if (limits.overrides_partition) {
+      flags[qos].emplace_back("OverPartQOS");
+    }
+  }
+  emit_unless(out, "qos_max_wall", max_walls, {});
+  emit_unless(out, "qos_grp_wall", grp_walls, {});
+  emit_unless(out, "qos_flags", flags, {});
 }
 
 void emit_reservation(YAML::Emitter& out, const Reservation& reservation, const std::string& nodes) {
@@ -174,11 +209,7 @@ std::string format_cluster_file(const ClusterFile& file) {
     emit_partition(out, partition, partition.name == cluster.default_partition);
   });
   emit_key(out, "qos", file.qos);
-  std::map<std::string, std::string> walls;
-  for (const auto& [qos, wall] : file.qos_max_wall) {
-    walls[qos] = format_duration(wall);
-  }
-  emit_unless(out, "qos_max_wall", walls, {});
+  emit_qos_limits(out, cluster);
   emit_unless(out, "licenses", file.licenses, {});
   emit_maps(out, "users", file.users, [&](const User& user) { emit_user(out, user, file.qos); });
   emit_maps(out, "reservations", cluster.reservations, [&](const Reservation& reservation) {

@@ -42,7 +42,12 @@ std::vector<Obstacle> obstacles_in(const Partition& partition, const Request& jo
   if (!partition.allow_qos.empty() && std::ranges::none_of(split(qos, ','), is_allowed)) {
     obstacles.push_back({Obstacle::Kind::qos, fmt::format("the partition does not take the QOS `{}`", printable(qos))});
   }
-  if (job.time_min.value_or(effective_time(job, cluster, partition)) > partition.max_time) {
+  const auto lifts_max_time = [&](const std::string& name) {
+    const auto found = cluster.qos_limits.find(name);
+    return found != cluster.qos_limits.end() && found->second.lifts_max_time;
+  };
+  if (job.time_min.value_or(effective_time(job, cluster, owner, partition)) > partition.max_time &&
+      std::ranges::none_of(split(qos, ','), lifts_max_time)) {
     obstacles.push_back({Obstacle::Kind::time,
                          fmt::format("the time is over the partition's {}", format_duration(partition.max_time))});
   }

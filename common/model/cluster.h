@@ -15,6 +15,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "core/work.h"
+#include "model/time_limit.h"
 #include "model/tres.h"
 
 namespace tollgate {
@@ -102,8 +103,22 @@ struct Partition {
   Names allow_qos;
   /// Its own SelectTypeParameters.
   std::optional<SelectType> select_type;
+  /// Its own QOS; empty for none.
+  std::string qos = {};
+  /// Its own OverTimeLimit, or else the cluster's. 0 if that is unlimited.
+  std::chrono::minutes over_time{0};
 
   bool operator==(const Partition&) const = default;
+};
+
+/// What a QOS says of the time limit of a job that gives none.
+struct QosLimits {
+  WallLimits walls;
+  /// Its flags PartitionTimeLimit and OverPartQOS.
+  bool lifts_max_time = false;
+  bool overrides_partition = false;
+
+  bool operator==(const QosLimits&) const = default;
 };
 
 struct Reservation {
@@ -147,6 +162,10 @@ struct Cluster {
 
   /// AccountingStorageEnforce has `associations`.
   bool enforces_associations = true;
+  /// It has `limits` too.
+  bool enforces_limits = true;
+  /// Only of those that have any.
+  std::map<std::string, QosLimits, std::less<>> qos_limits;
   /// BurstBufferType is tollgate's.
   bool has_gate = false;
   /// Settings that change what a job gets and that no forecast takes in. The controller does not collect them.

@@ -20,9 +20,14 @@ namespace tollgate {
 /// The one whose defaults Slurm applies at submission, whichever the job then runs in. Null if there is none.
 [[nodiscard]] const Partition* first_partition(const Request& request, const Cluster& cluster);
 
-/// The job's own limit, else the DefaultTime of its first partition, else this one's DefaultTime or MaxTime.
-[[nodiscard]] std::chrono::minutes effective_time(const Request& request, const Cluster& cluster,
+/// The most that the job's limit can become in this partition: its own, else the DefaultTime of its first partition,
+/// else the wall limit of its QOS or association, else this partition's MaxTime.
+[[nodiscard]] std::chrono::minutes effective_time(const Request& request, const Cluster& cluster, const Owner& owner,
                                                   const Partition& partition);
+
+/// The job's effective_time, if that is the same in all of its partitions.
+[[nodiscard]] std::optional<std::chrono::minutes> common_time(const Request& request, const Cluster& cluster,
+                                                              const Owner& owner);
 
 /// The job's own account, in lower case as Slurm stores it, else the owner's default. Where associations are not
 /// enforced, the default also replaces an account that the owner lacks. Empty if there is neither.

@@ -80,6 +80,8 @@ struct Run {
   /// The GPUs that its shards or MPS amount to, by type. Empty if it has none, or the policy does not say.
   TresCounts gpu_shares = {};
   std::string cluster = {};
+  /// How long the job had run before the resize with which this run began.
+  std::chrono::seconds before_resize{0};
 
   /// By type, whole ones or shares.
   [[nodiscard]] TresCounts gpus() const { return gpu_shares.empty() ? gpus_by_type(tres) : gpu_shares; }

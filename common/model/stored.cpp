@@ -53,7 +53,7 @@ Request as_stored(Request job, const Cluster& cluster, const Owner& owner, Insta
   if (const Partition* first = partitions.empty() ? nullptr : cluster.find_partition(partitions.front())) {
     job.account = effective_account(job, cluster, owner);
     job.qos = effective_qos(job, cluster, owner, *first);
-    job.time_limit = effective_time(job, cluster, *first);
+    job.time_limit = common_time(job, cluster, owner);
   }
   return job;
 }

@@ -8,6 +8,7 @@
 
 #include "core/fraction.h"
 #include "core/text.h"
+#include "model/time_limit.h"
 
 namespace tollgate {
 
@@ -19,6 +20,8 @@ struct Association {
   /// The QOS that Slurm gives a job that names none.
   std::string default_qos;
   Names qos;
+  /// Its own, or those that it inherits.
+  WallLimits walls = {};
 };
 
 /// An account's budget in one unit, as it bears on one user's job in one partition.

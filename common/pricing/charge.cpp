@@ -126,30 +126,47 @@ class ChargeCalculator {
     }
   }
 
+  /// After a resize a run pays what it adds to the job's whole time, so that minimums and roundings count once.
   void total(const Terms& terms) {
-    std::chrono::seconds time = run_->elapsed;
+    const std::chrono::seconds before = run_->before_resize;
+    charge_.amount = amount_for(before + run_->elapsed, terms);
+    if (before.count() == 0) {
+      return;
+    }
+    const bool was_shown = std::exchange(shown_, false);
+    const Fraction paid = amount_for(before, terms);
+    charge_.amount = charge_.amount - paid;
+    if (was_shown) {
+      note(fmt::format("less {} for the {} before the resize = {}", paid.readable(), format_duration(before),
+                       charge_.amount.readable()));
+    }
+  }
+
+  Fraction amount_for(std::chrono::seconds elapsed, const Terms& terms) {
+    std::chrono::seconds time = elapsed;
     if (terms.round_time) {
       time = std::chrono::seconds(rounded(time.count(), *terms.round_time).to_integer());
     }
-    if (shown_ && std::max(time, terms.minimum_time) != run_->elapsed) {
-      note(time < terms.minimum_time ? fmt::format("{} counts as the minimum of {}", format_duration(run_->elapsed),
+    if (shown_ && std::max(time, terms.minimum_time) != elapsed) {
+      note(time < terms.minimum_time ? fmt::format("{} counts as the minimum of {}", format_duration(elapsed),
                                                    format_duration(terms.minimum_time))
-                                     : fmt::format("{} is {} to {}", format_duration(run_->elapsed),
+                                     : fmt::format("{} is {} to {}", format_duration(elapsed),
                                                    direction_words(*terms.round_time), format_duration(time)));
     }
     time = std::max(time, terms.minimum_time);
-    charge_.amount = charge_.per_hour * Fraction(time.count(), kSecondsInHour);
+    Fraction amount = charge_.per_hour * Fraction(time.count(), kSecondsInHour);
     if (shown_) {
-      note(fmt::format("{} an hour x {} = {} {}", charge_.per_hour.readable(), format_duration(time),
-                       charge_.amount.readable(), printable(charge_.unit)));
+      note(fmt::format("{} an hour x {} = {} {}", charge_.per_hour.readable(), format_duration(time), amount.readable(),
+                       printable(charge_.unit)));
     }
-    charge_.amount = round(charge_.amount, terms.round_charge, "");
-    if (charge_.per_hour != 0 && charge_.amount < terms.minimum_charge) {
-      charge_.amount = terms.minimum_charge;
+    amount = round(amount, terms.round_charge, "");
+    if (charge_.per_hour != 0 && amount < terms.minimum_charge) {
+      amount = terms.minimum_charge;
       if (shown_) {
-        note(fmt::format("raised to the minimum charge of {}", charge_.amount.readable()));
+        note(fmt::format("raised to the minimum charge of {}", amount.readable()));
       }
     }
+    return amount;
   }
 
   const Run* run_;

@@ -30,7 +30,7 @@ struct FinishedRun {
   std::string state;
   /// In the form of AllocTRES.
   std::string tres;
-  /// False for a job that ended while it waited. Its `start` is then its `end`.
+  /// False for a job that ended while it waited, whose `start` is then its `end`, or while its nodes were booting.
   bool started = true;
   std::optional<Instant> submit;
   Instant start;
@@ -42,8 +42,13 @@ struct FinishedRun {
   /// Without suspensions.
   std::chrono::seconds elapsed{0};
   std::optional<std::chrono::minutes> time_limit;
+  /// The part of `elapsed` that is not paid for; see forgiven_time.
+  std::chrono::seconds forgiven{0};
+  /// As in Run.
+  std::chrono::seconds before_resize{0};
 
   [[nodiscard]] std::string label() const { return job.empty() && raw_id != 0 ? std::to_string(raw_id) : job; }
+  [[nodiscard]] std::chrono::seconds paid_time() const { return elapsed - forgiven; }
   bool operator==(const FinishedRun&) const = default;
 };
 

@@ -48,6 +48,12 @@ JournalLine read_line_fields(const LineJson& json) {
   if (json.contains("time_limit")) {
     run.time_limit = std::chrono::minutes(count_in(json, "time_limit"));
   }
+  if (json.contains("forgiven")) {
+    run.forgiven = std::min(std::chrono::seconds(count_in(json, "forgiven")), run.elapsed);
+  }
+  if (json.contains("before_resize")) {
+    run.before_resize = std::chrono::seconds(count_in(json, "before_resize"));
+  }
   const auto uid = static_cast<std::uint32_t>(count_in(json, "uid"));
   return {std::move(run), uid};
 }
@@ -77,6 +83,12 @@ std::string format_journal_line(const JournalLine& line) {
   }
   if (run.time_limit) {
     json["time_limit"] = run.time_limit->count();
+  }
+  if (run.forgiven.count() > 0) {
+    json["forgiven"] = run.forgiven.count();
+  }
+  if (run.before_resize.count() > 0) {
+    json["before_resize"] = run.before_resize.count();
   }
   return json.dump(-1, ' ', false, LineJson::error_handler_t::replace) + '\n';
 }

@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include "slurm/run_time.h"
 #include "slurm/visit.h"
 
 namespace tollgate::slurm {
@@ -20,7 +21,11 @@ std::optional<Association> find_association(std::uint32_t uid, std::string_view 
   std::optional<Association> found;
   auto collect = [&]<typename Item>(const Item* item) {
     if constexpr (std::is_same_v<Item, tg_association>) {
-      found = {text_of(item->account), text_of(item->partition), text_of(item->default_qos), {}};
+      found = {text_of(item->account),
+               text_of(item->partition),
+               text_of(item->default_qos),
+               {},
+               walls_of(item->max_wall, item->grp_wall)};
     } else if (found) {
       found->qos.push_back(text_of(item));
     }

@@ -46,7 +46,8 @@ std::size_t partitions_fingerprint() {
   visit(plugin.each_partition, [&](const tg_partition* it) {
     print.add(it->name, it->alternate, it->allow_accounts, it->deny_accounts, it->allow_qos, it->node_list,
               it->max_time, it->default_time, it->min_nodes, it->max_nodes, it->max_cpus_per_node, it->exclusive,
-              it->takes_submissions, it->by_socket, it->by_core, it->allocates_memory, it->defaults);
+              it->takes_submissions, it->by_socket, it->by_core, it->allocates_memory, it->defaults, it->qos,
+              it->over_time);
   });
   return print.value();
 }
@@ -78,9 +79,12 @@ std::size_t nodes_fingerprint() {
   return print.value();
 }
 
-std::size_t tres_fingerprint() {
+std::size_t database_fingerprint() {
   Fingerprint print;
   visit(plugin.each_tres, [&](const char* name) { print.add(name); });
+  visit(plugin.each_qos, [&](const tg_qos* it) {
+    print.add(it->name, it->max_wall, it->grp_wall, it->partition_time_limit, it->over_part_qos);
+  });
   return print.value();
 }
 
@@ -124,7 +128,7 @@ std::shared_ptr<const Cluster> ClusterCache::get(std::time_t now) {
 std::shared_ptr<const Cluster> ClusterCache::get_thoroughly(const ClusterLock& /*lock*/, std::time_t now) {
   bool changed = awaits_nodes_.exchange(false);
   changed |= nodes_.changed(plugin.last_changes().nodes, now, nodes_fingerprint);
-  changed |= tres_.changed(now, now, tres_fingerprint);
+  changed |= database_.changed(now, now, database_fingerprint);
   if (changed) {
     // Before the mutex is taken, so that no hook waits for it.
     auto table = std::make_unique<NodeTable>();

@@ -49,7 +49,7 @@ class ClusterCache {
   Part node_classes_;
   /// Only `get_thoroughly` uses these.
   Part nodes_;
-  Part tres_;
+  Part database_;
 };
 
 }  // namespace tollgate::slurm

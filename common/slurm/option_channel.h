@@ -28,6 +28,9 @@ inline constexpr const char* kThrottleVariable = "TOLLGATE1_ARRAY_THROTTLE";
 /// Written by the controller for every job where there is a gate; see forecast/admitted.h.
 inline constexpr const char* kAdmittedVariable = "TOLLGATE1_ADMITTED";
 
+/// Written by the controller when a running job's limit is lowered; see run_time.h.
+inline constexpr const char* kUsedVariable = "TOLLGATE1_USED";
+
 /// The gate puts a run's rate in the job's environment under this name and the number of its component. Only a name
 /// that starts with SLURM_ reaches a step under --export=NONE.
 inline constexpr std::string_view kRateVariable = "SLURM_TOLLGATE1_RATE_";

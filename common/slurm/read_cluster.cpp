@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cluster_file/cluster_file.h"
+#include "slurm/run_time.h"
 #include "slurm/visit.h"
 
 namespace tollgate::slurm {
@@ -85,7 +86,9 @@ Partition read_partition(const tg_partition& slurm, NodeTable& nodes) {
           .allow_accounts = allowed(slurm.allow_accounts),
           .deny_accounts = split(to_lower(text_of(slurm.deny_accounts)), ','),
           .allow_qos = allowed(slurm.allow_qos),
-          .select_type = slurm.by_socket || slurm.by_core ? std::optional(own) : std::nullopt};
+          .select_type = slurm.by_socket || slurm.by_core ? std::optional(own) : std::nullopt,
+          .qos = to_lower(text_of(slurm.qos)),
+          .over_time = over_time_of(slurm.over_time)};
 }
 
 Cluster read_settings() {
@@ -104,6 +107,7 @@ Cluster read_settings() {
                           : slurm.max_tres    ? BillingMode::max_tres
                                               : BillingMode::sum,
           .enforces_associations = slurm.enforces_associations,
+          .enforces_limits = slurm.enforces_limits,
           .has_gate = slurm.has_gate,
           .default_partition = text_of(slurm.default_partition)};
 }
@@ -176,6 +180,12 @@ Cluster read_cluster(NodeTable& nodes) {
     }
   });
   visit(plugin.each_tres, [&](const char* name) { cluster.tracked_tres.push_back(text_of(name)); });
+  visit(plugin.each_qos, [&](const tg_qos* qos) {
+    const QosLimits limits{walls_of(qos->max_wall, qos->grp_wall), qos->partition_time_limit, qos->over_part_qos};
+    if (limits != QosLimits()) {
+      cluster.qos_limits[text_of(qos->name)] = limits;
+    }
+  });
   cluster.alternates = follow_alternates(closed);
   return cluster;
 }

@@ -10,18 +10,6 @@
 namespace tollgate::slurm {
 namespace {
 
-/// Of the last entry with that name, so that what the controller appends outweighs what the client sent.
-std::optional<std::string_view> spank_value(tg_entries entries, std::string_view name) {
-  std::optional<std::string_view> value;
-  for (const char* text : std::span(entries.items, entries.count)) {
-    const std::string_view entry = text != nullptr ? text : "";
-    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('=')) {
-      value = entry.substr(name.size() + 1);
-    }
-  }
-  return value;
-}
-
 Result<UserOptions> options_in(tg_entries entries) {
   UserOptions options;
   for (const auto& [option, variable] : kOptionChannels) {
@@ -35,6 +23,17 @@ Result<UserOptions> options_in(tg_entries entries) {
 }
 
 }  // namespace
+
+std::optional<std::string_view> spank_value(tg_entries entries, std::string_view name) {
+  std::optional<std::string_view> value;
+  for (const char* text : std::span(entries.items, entries.count)) {
+    const std::string_view entry = text != nullptr ? text : "";
+    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('=')) {
+      value = entry.substr(name.size() + 1);
+    }
+  }
+  return value;
+}
 
 Result<UserOptions> read_user_options(const tg_request& message) { return options_in(message.spank_env); }
 

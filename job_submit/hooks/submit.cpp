@@ -50,6 +50,12 @@ bool judge_submission(HookCall& call, tg_request& message) {
   Admission admission = admit(*call.state->policy, *call.logged.cluster, {request, owner, instant_of(call.now)},
                               *options, request.heterogeneous ? call.thread.request->whole : alone);
   Decision& decision = admission.decision;
+  if (admission.time_limit) {
+    decision.job.time_limit = admission.time_limit;
+    if (decision.job.deadline && !decision.job.time_min) {
+      decision.job.time_min = kShortestLimit;  // as Slurm does for a job with no limit
+    }
+  }
   if (decision.accepted && decision.job != request) {
     slurm::write_changes(message, request, decision.job);
   }

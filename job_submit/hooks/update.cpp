@@ -7,6 +7,7 @@
 #include "job_submit/users/live_owner.h"
 #include "model/update.h"
 #include "slurm/accounts.h"
+#include "slurm/run_time.h"
 #include "slurm/start.h"
 #include "slurm/throttle.h"
 #include "slurm/user_options.h"
@@ -133,6 +134,7 @@ bool on_update(Service& service, ThreadState& thread, tg_request& message, tg_re
   const bool accepted = call.run([&] { return judge_record(call, message, job); });
   if (accepted) {
     throttle.apply();
+    slurm::note_lowered_limit(job, message);
     service.budgets.note_update(slurm::plugin.describe_queued(&job).id);
     slurm::retry_if_stopped(job, message);
   }

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <span>
 
+#include "model/time_limit.h"
 #include "policy/billing/billing.h"
 #include "spank/subprocess.h"
 #include "spank/worker.h"
@@ -95,6 +96,10 @@ Result<Receipt> describe_ended_job(const Host& host, const Policy* policy, const
   local.start = std::min(local.start, script_began);
   local.elapsed = current_instant() - local.start;
   local.state = state_after(wait_status);
+  if (const auto end = first_end_of(host); end && local.state == kStopped) {
+    local.elapsed -=
+        forgiven_time({"TIMEOUT", local.elapsed, std::chrono::round<std::chrono::minutes>(*end - local.start)});
+  }
 
   const tg_step step = host.step();
   Receipt receipt{

@@ -9,6 +9,7 @@
 #include "core/instant.h"
 #include "model/request.h"
 #include "slurm/plugin.h"
+#include "slurm/run_time.h"
 #include "spank/worker/gate_rates.h"
 
 namespace tollgate::spank {
@@ -175,6 +176,11 @@ std::optional<JobOnNode> read_job_on_node(const Host& host) {
   return read_without_record(host);
 }
 
+std::optional<Instant> first_end_of(const Host& host) {
+  const auto seconds = parse_integer(host.variable("SLURM_JOB_END_TIME"));
+  return seconds > 0 && seconds <= UINT32_MAX ? std::optional(instant_of(*seconds)) : std::nullopt;
+}
+
 Result<JobAtController> ask_controller(const Host& host, std::uint32_t job_id) {
   std::vector<tg_job_run> components(kMaxComponents);
   const int count = host.calls.ask_controller(job_id, components.data(), kMaxComponents);
@@ -193,13 +199,20 @@ Result<JobAtController> ask_controller(const Host& host, std::uint32_t job_id) {
     if (component.id == job_id) {
       job.own = job.runs.size();
     }
+    const std::chrono::seconds run_time(std::max<std::time_t>(component.elapsed, 0));
+    Ending ending{component.state, run_time, std::chrono::minutes(component.time_limit),
+                  slurm::over_time_of(component.over_time), std::chrono::seconds(component.kill_wait)};
+    // A node is not told when a limit was lowered, so it counts on nothing being forgiven then.
+    if (first_end_of(host) > instant_of(component.start) + std::max(*ending.limit, kShortestLimit)) {
+      ending.used_when_lowered = run_time;
+    }
     job.runs.push_back({.partition = text_of(component.partition),
                         .account = text_of(component.account),
                         .qos = text_of(component.qos),
                         .state = component.is_running ? "" : text_of(component.state),
                         .tres = std::move(*tres),
                         .start = instant_of(component.start),
-                        .elapsed = std::chrono::seconds(std::max<std::time_t>(component.elapsed, 0))});
+                        .elapsed = run_time - forgiven_time(ending)});
   }
   return job;
 }

@@ -42,4 +42,7 @@ struct JobAtController {
 /// Sends slurmctld one request and waits for it. Only for a process that is about to exit: it frees nothing.
 Result<JobAtController> ask_controller(const Host& host, std::uint32_t job_id);
 
+/// When the job's time was to be up, as of its start. Slurm says so from 23.02.
+[[nodiscard]] std::optional<Instant> first_end_of(const Host& host);
+
 }  // namespace tollgate::spank

@@ -156,7 +156,7 @@ def sql(statement):
         (lambda path: path.write_text("JobID|State\n" * 50), "is not a tollgate ledger"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "is damaged"),
         (sql("PRAGMA application_id = 0"), "another program's database"),
-        (sql("PRAGMA user_version = 3"), "has version 3"),
+        (sql("PRAGMA user_version = 4"), "has version 4"),
     ],
 )
 def test_a_ledger_that_cannot_be_used_says_why_and_is_left_alone(here, spoil, words):

@@ -94,7 +94,7 @@ def test_the_migration_survives_a_kill_before_any_of_its_writes(released):
         released.run("close --ledger ledger.db 2026-01")
         if result.returncode == 0:
             break
-    assert versions == sorted(versions) and versions.count(1) > 10 and versions[-1] == 2
+    assert versions == sorted(versions) and versions.count(1) > 10 and versions[-1] == 3 and 2 not in versions
 
 
 def test_an_amount_that_no_report_could_add_up_is_taken_back(released):

@@ -264,6 +264,20 @@ def test_a_rule_that_fails_every_job(cluster):
     assert "QOS `nromal`" in only("failing-jobs")[0]["problem"]
 
 
+def test_a_slice_that_the_card_lacks(cluster):
+    install_policy(cluster, POLICY.replace("1g.12gb", "2g.12gb"))
+    problems = {finding["id"]: finding["problem"] for finding in doctor()["findings"]}
+    assert "`h100_1g.12gb`" in problems["unpriced-gpu"]
+    assert "did you mean" not in problems["unknown-name"]
+
+
+def test_an_unlimited_over_time_limit(cluster):
+    run("scontrol", "update", "PartitionName=capella", "OverTimeLimit=UNLIMITED")
+    assert "unlimited in capella," in only("over-time")[0]["problem"]
+    run("scontrol", "update", "PartitionName=capella", "OverTimeLimit=0")
+    assert_healthy()
+
+
 def test_a_priced_gpu_type_that_slurm_does_not_track(cluster):
     edit_conf(",gres/gpu:h100_1g.12gb", "")
     edit_conf(",GRES/gpu:h100_1g.12gb=1", "")

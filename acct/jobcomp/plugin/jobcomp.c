@@ -113,10 +113,33 @@ int jobcomp_p_set_location(void) {
   return SLURM_SUCCESS;
 }
 
+static bool is_off(const node_record_t* node) {
+  return node && (IS_NODE_POWERED_DOWN(node) || IS_NODE_POWERING_UP(node));
+}
+
+/* Slurm has cleared the job's CONFIGURING by now, so this looks at the nodes that test_job_nodes_ready waits for. */
+static bool is_booting(job_record_t* job) {
+  if (!job->node_bitmap) {
+    return false;
+  }
+  if (job->batch_flag && !job->batch_features && !job->spank_job_env_size && !job->wait_all_nodes) {
+    return job->batch_host && is_off(find_node_record(job->batch_host));
+  }
+  const node_record_t* node = NULL;
+  const int last = bit_fls(job->node_bitmap);
+  for (int index = bit_ffs(job->node_bitmap); last >= 0 && (node = next_node(&index)) && index <= last; index++) {
+    if (bit_test(job->node_bitmap, index) && is_off(node)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 /* Until Slurm 24.11. */
 int jobcomp_p_log_record(job_record_t* job) {
   if (journal) {
-    const struct tg_run run = tg_describe_run(job);
+    struct tg_run run = tg_describe_run(job);
+    run.is_booting = is_booting(job);
     journal->add(&run);
   }
   return SLURM_SUCCESS;

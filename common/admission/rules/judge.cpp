@@ -99,12 +99,14 @@ void refuse_expansion(const Policy& policy, const Submission& submission, Decisi
 
 /// Judges the job again with the rules in audit mode enforced. That work is never the cause of a refusal.
 void audit(RuleRun& run) {
+  const bool had_read_time = run.context.memo.has_read_time;
   const bool is_done = try_aside([&] {
     Decision enforced = opening_decision(run.submission);
     RuleRun again(run.policy, run.context.memo, run.submission, enforced, true);
     apply_rules(again, false);
     note_audit(run.policy, enforced, run.decision);
   });
+  run.context.memo.has_read_time = had_read_time;
   for (const std::uint32_t position : is_done ? RuleIndex::Positions() : run.candidates()) {
     if (const Rule& rule = run.policy.rules[position]; rule.mode == Mode::audit) {
       run.decision.findings.push_back(

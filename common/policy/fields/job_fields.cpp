@@ -140,10 +140,7 @@ void add_routing_fields(FieldList& fields) {
   fields.push_back({.name = "time",
                     .type = Type::duration,
                     .description = "Its time limit; `unlimited` for `--time=0`",
-                    .read = [](const JobView& view) -> Value {
-                      return std::chrono::seconds(
-                          effective_time(view.request(), view.context().cluster, view.partition()));
-                    },
+                    .read = [](const JobView& view) -> Value { return std::chrono::seconds(view.time()); },
                     .stated =
                         [](const Request& typed, const JobView&) {
                           return typed.time_limit ? Value(std::chrono::seconds(*typed.time_limit)) : Value();

@@ -115,6 +115,14 @@ const std::string& JobView::qos() const {
   return *qos_;
 }
 
+std::chrono::minutes JobView::time() const {
+  context_->memo.has_read_time = true;
+  if (!time_) {
+    time_ = effective_time(*request_, context_->cluster, context_->owner, *partition_);
+  }
+  return *time_;
+}
+
 std::string_view JobView::reservation() const {
   return request_->reservation ? choice_in(*request_->reservation, choice_.reservation) : "";
 }

@@ -36,6 +36,8 @@ class Memo {
   Forecaster forecaster;
   /// Empty until rules run, and without `billing`.
   JobPrices prices;
+  /// A rule or a price has read the job's time limit.
+  bool has_read_time = false;
   /// Fixed fields and the parts of expressions that read no others, each under its address.
   std::map<const void*, std::optional<Value>> fixed;
 
@@ -90,6 +92,7 @@ class JobView final : public Bindings {
   /// One name, also where the job lists several.
   [[nodiscard]] const std::string& qos() const;
   [[nodiscard]] std::string_view reservation() const;
+  [[nodiscard]] std::chrono::minutes time() const;
 
  private:
   const JobContext* context_;
@@ -101,6 +104,7 @@ class JobView final : public Bindings {
   mutable const Forecast* forecast_ = nullptr;
   mutable std::optional<std::string> account_;
   mutable std::optional<std::string> qos_;
+  mutable std::optional<std::chrono::minutes> time_;
 };
 
 /// All the views of one request. Those for each QOS and reservation are made only if a rule reads these. It borrows

@@ -28,6 +28,18 @@ bool looks_misspelt(const ClusterReference& reference, const Names& names) {
   return meant && letters(*meant) != letters(reference.name);
 }
 
+std::string hint_for(const ClusterReference& reference, Names names) {
+  if (names.empty()) {
+    return "it has none at all";
+  }
+  // MIG slices, such as `1g.10gb` and `2g.10gb`, are spelt alike and priced apart.
+  if (reference.kind == NameKind::gpu_type && reference.name.find("g.") != std::string::npos) {
+    names.resize(std::min(names.size(), kMostNamesListed));
+    return fmt::format("it has `{}`", printable(join(names, "`, `")));
+  }
+  return suggest(reference.name, names);
+}
+
 /// Finds the lookups by one kind of name, such as the partition, in the expressions of one rule or price.
 class TableCheck {
  public:
@@ -143,12 +155,11 @@ Diagnostics check_names(const Policy& policy, const std::string& cluster, const 
     const bool is_written = it.use == Use::written || it.use == Use::table_value;
     const bool may_be_spare = policy.is_included(it.span) || it.use == Use::table_key || it.kind == NameKind::cluster;
     if (!may_be_spare || is_written || (++searches <= kMostSearches && looks_misspelt(it, names))) {
-      diagnostics.push_back({it.span,
-                             it.kind == NameKind::cluster
-                                 ? fmt::format("this cluster is not called `{}`", it.name)
-                                 : fmt::format("the cluster has no {} `{}`", noun_of(it.kind), it.name),
-                             names.empty() ? "it has none at all" : suggest(it.name, names),
-                             may_be_spare || it.use == Use::table_value ? Severity::warning : severity});
+      diagnostics.push_back(
+          {it.span,
+           it.kind == NameKind::cluster ? fmt::format("this cluster is not called `{}`", it.name)
+                                        : fmt::format("the cluster has no {} `{}`", noun_of(it.kind), it.name),
+           hint_for(it, names), may_be_spare || it.use == Use::table_value ? Severity::warning : severity});
     }
   }
   return diagnostics;

@@ -78,15 +78,9 @@ std::vector<Factor> dearest_factors(const Card& card, const RunBoundsView& view)
   std::vector<Factor> factors;
   for (const Factor& factor : card.factors) {
     const Match match = view.matches(factor.condition);
-    try {
-      if (const Fraction times = match == Match::never ? 1 : view.most_of(factor.times);
-          match == Match::always || times > 1) {
-        factors.push_back({.name = factor.name, .times = fixed_at(times, factor.times)});
-      }
-    } catch (const EvaluationError&) {
-      if (match == Match::always) {
-        throw;  // else only some runs go unpriced
-      }
+    if (const Fraction times = match == Match::never ? 1 : view.most_of(factor.times);
+        match == Match::always || times > 1) {
+      factors.push_back({.name = factor.name, .times = fixed_at(times, factor.times)});
     }
   }
   return factors;
@@ -145,6 +139,8 @@ std::vector<Result<Charge>> MaxCharge::charges(const RunBounds& bounds, Working 
   std::vector<Result<Charge>> charges;
   for (const Instant start : starts_) {
     const RunBoundsView view(bounds, start);
+    const std::size_t earlier = charges.size();
+    bool is_covered = false;
     for (const Price& price : card_->prices) {
       try {
         const Match match = view.matches(price.condition);
@@ -155,12 +151,16 @@ std::vector<Result<Charge>> MaxCharge::charges(const RunBounds& bounds, Working 
           charges.push_back(price_run(card, zone_, bounds.most, working));
         }
         if (match == Match::always) {
+          is_covered = true;
           break;
         }
       } catch (const EvaluationError& error) {
         spend(kStepsInThrow);
         charges.emplace_back(Error{printable(error.what())});
       }
+    }
+    if (!is_covered) {
+      charges.emplace_back(Error{charges.size() == earlier ? "no price matches it" : "no price is sure to match it"});
     }
   }
   return charges;

@@ -15,7 +15,7 @@ class MaxCharge {
   /// Borrows the card.
   MaxCharge(const Policy& policy, const Card& card);
 
-  /// The highest charge of each price that may apply, or why that price would leave the run unpriced. Throws
+  /// The highest charge of each price that may apply, and the cause of each way to be left unpriced. Throws
   /// NoMaxCharge where an expression cannot be bounded.
   [[nodiscard]] std::vector<Result<Charge>> charges(const RunBounds& bounds, Working working) const;
 

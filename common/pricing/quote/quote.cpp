@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/defaults.h"
 #include "policy/fields/readers.h"
 #include "pricing/quote/max_charge.h"
 
@@ -21,24 +22,22 @@ struct CostliestRun {
 Result<std::map<std::string, CostliestRun>> dearest_runs(const MaxCharge& max_charge, std::span<const RunBounds> runs,
                                                          Working working) {
   std::map<std::string, CostliestRun> dearest;
-  Error unpriced{"no price matches it"};
   for (const RunBounds& bounds : runs) {
     for (Result<Charge>& charge : max_charge.charges(bounds, working)) {
+      if (!charge && bounds.may_happen) {
+        return Error{charge.error().message};
+      }
       if (!charge) {
-        unpriced.message = charge.error().message;
         continue;
       }
       if (bounds.most.elapsed >= kUnlimitedTime && charge->per_hour != 0) {
-        return Error{"it has no time limit"};
+        return Error{std::string(kNoTimeLimit)};
       }
       const auto [found, is_first] = dearest.try_emplace(charge->unit);
       if (is_first || charge->amount > found->second.charge.amount) {
         found->second = {std::move(*charge), &bounds};
       }
     }
-  }
-  if (dearest.empty()) {
-    return unpriced;
   }
   return dearest;
 }
@@ -47,6 +46,9 @@ void add_working(const CostliestRun& dearest, std::int64_t tasks, Names& lines) 
   const Run& run = dearest.bounds->most;
   lines.push_back(fmt::format("up to {} in {}, with up to {}", format_duration(run.elapsed), printable(run.partition),
                               describe_allocation(run.tres)));
+  if (const auto over_time = dearest.bounds->over_time; over_time.count() > 0 && run.elapsed < kUnlimitedTime) {
+    lines.push_back(fmt::format("that includes the OverTimeLimit of {}", format_duration(over_time)));
+  }
   lines.insert(lines.end(), dearest.charge.working.begin(), dearest.charge.working.end());
   if (tasks > 1) {
     lines.push_back(fmt::format("{} x {} array tasks = {}", dearest.charge.amount.readable(), tasks,
@@ -74,9 +76,26 @@ Result<Costs> costs_of(const MaxCharge& max_charge, std::span<const RunBounds> r
   }
 }
 
+/// Keeps the highest for each partition and unit.
+void raise_cost(std::vector<TaskCost>& costs, TaskCost cost) {
+  spend(1 + costs.size());
+  const auto same = std::ranges::find_if(
+      costs, [&](const TaskCost& it) { return it.partition == cost.partition && it.unit == cost.unit; });
+  if (same == costs.end()) {
+    costs.push_back(std::move(cost));
+    return;
+  }
+  cost.has_price = same->has_price = same->has_price || cost.has_price;
+  // A time limit would not mend any other cause.
+  if (cost.most ? same->most && *cost.most > *same->most : same->most || same->cause == kNoTimeLimit) {
+    *same = std::move(cost);
+  }
+}
+
 }  // namespace
 
 const Result<PricedJob::ComponentBounds>& PricedJob::bounds(const QuoteContext& context) const {
+  context.memo.has_read_time = true;
   if (bounds_) {
     return *bounds_;
   }
@@ -118,36 +137,42 @@ Result<Costs> PricedJob::costs_for(const QuoteContext& context, std::chrono::min
   spend(150 * ahead->runs.size());
   std::vector<RunBounds> runs = ahead->runs;
   for (RunBounds& bounds : runs) {
-    bounds.most.elapsed = limit;
+    bounds.set_limit(limit);
   }
   return costs_of(ahead->max_charge, runs, ahead->tasks);
 }
 
 std::vector<TaskCost> PricedJob::task_costs(const QuoteContext& context) const {
-  const Result<ComponentBounds>& ahead = bounds(context);
   std::vector<TaskCost> costs;
-  const auto raise = [&](TaskCost cost) {
-    spend(1 + costs.size());
-    const auto same = std::ranges::find_if(
-        costs, [&](const TaskCost& it) { return it.partition == cost.partition && it.unit == cost.unit; });
-    if (same == costs.end()) {
-      costs.push_back(std::move(cost));
-    } else if (same->most && (!cost.most || *cost.most > *same->most)) {
-      same->most = cost.most;
+  if (!context.policy.billing) {
+    return costs;
+  }
+  const std::string& usual_unit = context.policy.billing->unit;
+  const Result<ComponentBounds>& ahead = bounds(context);
+  if (!ahead) {
+    for (const std::string& name : effective_partitions(job_, context.memo.forecaster.cluster())) {
+      costs.push_back({name, usual_unit, std::nullopt, ahead.error().message, false});
     }
-  };
-  for (const RunBounds& run : ahead ? std::span(ahead->runs) : std::span<const RunBounds>()) {
+    return costs;
+  }
+  for (const RunBounds& run : ahead->runs) {
+    const std::string& partition = run.most.partition;
     try {
       for (Result<Charge>& charge : ahead->max_charge.charges(run, Working::omitted)) {
-        if (charge) {
-          const bool has_bound = run.most.elapsed < kUnlimitedTime || charge->per_hour == 0;
-          raise(
-              {run.most.partition, std::move(charge->unit), has_bound ? std::optional(charge->amount) : std::nullopt});
+        if (charge && (run.most.elapsed < kUnlimitedTime || charge->per_hour == 0)) {
+          raise_cost(costs, {partition, std::move(charge->unit), charge->amount});
+        } else if (charge) {
+          raise_cost(costs, {partition, std::move(charge->unit), std::nullopt, std::string(kNoTimeLimit)});
+        } else if (run.may_happen) {
+          raise_cost(costs, {partition, usual_unit, std::nullopt, charge.error().message, false});
         }
       }
-    } catch (const std::runtime_error&) {  // NoMaxCharge or ArithmeticError
+    } catch (const NoMaxCharge& error) {
       spend(kStepsInThrow);
-      raise({run.most.partition, context.policy.billing->unit, std::nullopt});
+      raise_cost(costs, {partition, usual_unit, std::nullopt, error.what()});
+    } catch (const ArithmeticError&) {
+      spend(kStepsInThrow);
+      raise_cost(costs, {partition, usual_unit, std::nullopt, std::string(kTooLargeToQuote)});
     }
   }
   return costs;

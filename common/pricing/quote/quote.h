@@ -33,12 +33,18 @@ struct Quote {
   Names working;
 };
 
+inline constexpr std::string_view kNoTimeLimit = "it has no time limit";
+
 /// The most that one task may cost in one partition.
 struct TaskCost {
   std::string partition;
   std::string unit;
   /// Absent if it has no bound.
   std::optional<Fraction> most;
+  /// Why it has none, in words that follow "since".
+  std::string cause = {};
+  /// False if none of the runs that it may have there has a price.
+  bool has_price = true;
 
   auto operator<=>(const TaskCost&) const = default;
 };
@@ -54,7 +60,7 @@ class PricedJob {
   /// start. An error says why there is no such amount.
   [[nodiscard]] const Result<Costs>& costs(const QuoteContext& context) const;
   [[nodiscard]] Result<Costs> costs_for(const QuoteContext& context, std::chrono::minutes limit) const;
-  /// None for a partition in which it has no price.
+  /// A cost has no bound if any run that the task may have there has no price.
   [[nodiscard]] std::vector<TaskCost> task_costs(const QuoteContext& context) const;
   /// How `costs`, which must be amounts, come about.
   [[nodiscard]] Names working(const QuoteContext& context) const;

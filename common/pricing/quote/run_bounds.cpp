@@ -26,7 +26,7 @@ class PartitionBounds {
         nodes_(forecast_[Quantity::nodes].most.to_integer()) {}
 
   /// One for each kind of GPU, with the rest of each run as in `run`.
-  void add_run_bounds(Run run, std::vector<RunBounds>& runs) const {
+  void add_run_bounds(Run run, std::chrono::minutes limit, std::vector<RunBounds>& runs) const {
     spend(100 + partition_.node_groups.size());
     spend_on(job_);
     TresCounts least;
@@ -37,10 +37,14 @@ class PartitionBounds {
     }
     add_licenses(least, run.tres);
     add_other_gres(run.tres);
+    for (TresCounts* counts : {&least, &run.tres}) {
+      std::erase_if(*counts, [this](const auto& entry) { return !is_charged(entry.first); });
+    }
     const std::vector<TresCounts> kinds = gpu_kinds();
     for (const TresCounts& gpus : kinds) {
       spend(100 + (60 * run.tres.size()) + ((run.qos.size() + run.account.size()) / 32));
-      RunBounds bounds{least, run};
+      RunBounds bounds{.least = least, .most = run, .over_time = partition_.over_time, .may_happen = forecast_.fits};
+      bounds.set_limit(limit);
       add_gpus(gpus, bounds);
       runs.push_back(bounds);
       if (kinds.size() > 1 && count_of(bounds.most.tres, kGpuTres) > 1) {
@@ -99,6 +103,15 @@ class PartitionBounds {
   /// A run is charged by its AllocTRES, which has only the types that Slurm tracks.
   [[nodiscard]] bool is_tracked(const std::string& tres) const {
     return std::ranges::count(cluster_.tracked_tres, tres, to_lower) > 0;
+  }
+
+  /// The journal adds the parts of GPUs that Slurm does not track, but no other GRES and no licence.
+  [[nodiscard]] bool is_charged(const std::string& tres) const {
+    if (tres.find('/') == std::string::npos || std::ranges::count(kSharedGpuTres, tres) > 0) {
+      return true;
+    }
+    spend(1 + cluster_.tracked_tres.size());
+    return is_tracked(tres);
   }
 
   [[nodiscard]] std::int64_t most_of(const GresDemand& resource) const {
@@ -209,17 +222,19 @@ std::vector<RunBounds> run_bounds_of(const Request& job, Forecaster& forecaster,
     if (partition == nullptr) {
       continue;
     }
-    const std::chrono::minutes limit = effective_time(job, cluster, *partition);
+    const std::chrono::minutes limit = effective_time(job, cluster, owner, *partition);
     const PartitionBounds in_partition(job, forecasts, cluster, *partition);
     for (const std::string& qos : split(effective_qos(job, cluster, owner, *partition), ',')) {
       in_partition.add_run_bounds({.partition = name,
                                    .account = effective_account(job, cluster, owner),
                                    .qos = qos,
                                    .user = owner.name().value_or(""),
-                                   .elapsed = limit,
                                    .cluster = cluster.name},
-                                  runs);
+                                  limit, runs);
     }
+  }
+  if (std::ranges::none_of(runs, &RunBounds::may_happen)) {
+    std::ranges::for_each(runs, [](RunBounds& run) { run.may_happen = true; });
   }
   return runs;
 }

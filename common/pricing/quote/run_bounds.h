@@ -13,10 +13,18 @@ namespace tollgate {
 /// The runs that a job may have in one partition, under one QOS, on one kind of GPU. Each count lies between the two.
 struct RunBounds {
   TresCounts least;
-  /// Its `elapsed` is the time limit. Its `user` is empty while the name is not known.
+  /// Its `elapsed` is the time limit and `over_time`. Its `user` is empty while the name is not known.
   Run most;
   /// Any of the GPUs may be of another type than `most` names, and another RunBounds names that one.
   bool mixes_gpus = false;
+  /// As in Partition.
+  std::chrono::minutes over_time{0};
+  /// False where the partition's nodes cannot hold the job, and those of another of its partitions can.
+  bool may_happen = true;
+
+  void set_limit(std::chrono::minutes limit) {
+    most.elapsed = std::min(std::max(limit, kShortestLimit) + over_time, kUnlimitedTime);
+  }
 };
 
 /// Between them they take in every run of one array task within its time limit, wherever Slurm places it.

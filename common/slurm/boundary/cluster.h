@@ -31,6 +31,7 @@ struct tg_settings {
   bool max_tres;
   bool max_tres_gres;
   bool enforces_associations;
+  bool enforces_limits;
   bool has_gate;
   struct tg_job_defaults defaults;
 };
@@ -55,6 +56,7 @@ struct tg_partition {
   const char* allow_accounts;
   const char* deny_accounts;
   const char* allow_qos;
+  const char* qos;
   const char* billing_weights;
   const char* node_list;
   uint32_t max_time;
@@ -62,6 +64,8 @@ struct tg_partition {
   uint32_t min_nodes;
   uint32_t max_nodes;
   uint32_t max_cpus_per_node;
+  /* Its own OverTimeLimit or else the cluster's, in minutes; UINT16_MAX if that is unlimited. */
+  uint16_t over_time;
   bool exclusive;
   bool takes_submissions;
   /* Its own SelectTypeParameters, if either of the first two. */
@@ -110,6 +114,18 @@ struct tg_association {
   const char* account;
   const char* partition;
   const char* default_qos;
+  /* In minutes, or TG_UNLIMITED. It may inherit them. */
+  uint32_t max_wall;
+  uint32_t grp_wall;
+};
+
+struct tg_qos {
+  const char* name;
+  /* In minutes, or TG_UNLIMITED. */
+  uint32_t max_wall;
+  uint32_t grp_wall;
+  bool partition_time_limit;
+  bool over_part_qos;
 };
 
 struct tg_membership {

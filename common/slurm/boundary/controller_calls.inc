@@ -63,6 +63,7 @@ TG_CALL(void, find_association,
 TG_CALL(void, each_account_in_line, (void (*visit)(void*, const char*), void* context, const char* account))
 /* Each account of the user's, and each that they coordinate. */
 TG_CALL(void, each_membership, (void (*visit)(void*, const struct tg_membership*), void* context, uint32_t uid))
+TG_CALL(void, each_qos, (void (*visit)(void*, const struct tg_qos*), void* context))
 TG_CALL(void, each_tres, (void (*visit)(void*, const char*), void* context))
 
 /* These need the lock on jobs. */

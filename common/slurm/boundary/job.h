@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "slurm/boundary/request.h"
+
 /* A job that Slurm holds. The engine only hands it back. */
 struct tg_record;
 
@@ -103,4 +105,11 @@ struct tg_run {
   /* The last suspension or resumption, and how long the job had run by the last suspension. */
   time_t suspend_changed;
   time_t run_before_suspension;
+  /* As in tg_partition. */
+  uint16_t over_time;
+  /* In seconds. */
+  uint16_t kill_wait;
+  struct tg_entries spank_env;
+  /* It still waits for nodes to boot. Only the journal is told. */
+  bool is_booting;
 };

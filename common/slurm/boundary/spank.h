@@ -66,6 +66,11 @@ struct tg_job_run {
   time_t start;
   /* Without the time that it was suspended. */
   time_t elapsed;
+  /* In minutes. */
+  uint32_t time_limit;
+  /* As in tg_run, but only for a job that is past its limit. */
+  uint16_t over_time;
+  uint16_t kill_wait;
 };
 
 /* What the engine can ask of a client or of slurmstepd. */

@@ -90,6 +90,17 @@ static const char* default_qos_of(slurmdb_assoc_rec_t* association) {
   return wanted.name || !assoc_mgr_qos_list ? wanted.name : slurmdb_qos_str(assoc_mgr_qos_list, wanted.id);
 }
 
+/* Slurm hands MaxWall down the tree, but not GrpWall. */
+static uint32_t grp_wall_of(const slurmdb_assoc_rec_t* association) {
+  for (int depth = 0; association && association->usage && depth < 100; ++depth) {
+    if (association->grp_wall < NO_VAL) {
+      return association->grp_wall;
+    }
+    association = association->usage->parent_assoc_ptr;
+  }
+  return INFINITE;
+}
+
 void tg_find_association(void (*visit)(void*, const struct tg_association*), void (*visit_qos)(void*, const char*),
                          void* context, uint32_t uid, const char* account, const char* partition) {
   assoc_mgr_lock_t locks = {.assoc = READ_LOCK, .qos = READ_LOCK, .user = READ_LOCK};
@@ -98,7 +109,8 @@ void tg_find_association(void (*visit)(void*, const struct tg_association*), voi
   assoc_mgr_lock(&locks);
   assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, true);
   if (found && found->usage) {
-    visit(context, &(struct tg_association){found->acct, found->partition, default_qos_of(found)});
+    visit(context, &(struct tg_association){found->acct, found->partition, default_qos_of(found), found->max_wall_pj,
+                                            grp_wall_of(found)});
     if (found->usage->valid_qos && assoc_mgr_qos_list) {
       list_for_each_ro(assoc_mgr_qos_list, walk_qos, &(struct qos_walk){visit_qos, context, found->usage->valid_qos});
     }
@@ -114,6 +126,31 @@ void tg_each_account_in_line(void (*visit)(void*, const char*), void* context, c
   assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, 0, &found, true);
   for (int depth = 0; found && found->usage && depth < 100; found = found->usage->parent_assoc_ptr, ++depth) {
     visit(context, found->acct);
+  }
+  assoc_mgr_unlock(&locks);
+}
+
+struct limits_walk {
+  void (*visit)(void*, const struct tg_qos*);
+  void* context;
+};
+
+static int walk_qos_limits(void* item, void* argument) {
+  const slurmdb_qos_rec_t* qos = item;
+  const struct limits_walk* walk = argument;
+  walk->visit(walk->context, &(struct tg_qos){.name = qos->name,
+                                              .max_wall = qos->max_wall_pj,
+                                              .grp_wall = qos->grp_wall,
+                                              .partition_time_limit = qos->flags & QOS_FLAG_PART_TIME_LIMIT,
+                                              .over_part_qos = qos->flags & QOS_FLAG_OVER_PART_QOS});
+  return 0;
+}
+
+void tg_each_qos(void (*visit)(void*, const struct tg_qos*), void* context) {
+  assoc_mgr_lock_t locks = {.qos = READ_LOCK};
+  assoc_mgr_lock(&locks);
+  if (assoc_mgr_qos_list) {
+    list_for_each_ro(assoc_mgr_qos_list, walk_qos_limits, &(struct limits_walk){visit, context});
   }
   assoc_mgr_unlock(&locks);
 }

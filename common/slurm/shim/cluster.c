@@ -37,6 +37,7 @@ struct tg_settings tg_read_settings(void) {
       .max_tres = slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES,
       .max_tres_gres = slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES,
       .enforces_associations = slurm_conf.accounting_storage_enforce & ACCOUNTING_ENFORCE_ASSOCS,
+      .enforces_limits = slurm_conf.accounting_storage_enforce & ACCOUNTING_ENFORCE_LIMITS,
       .has_gate = xstrstr(slurm_conf.bb_type, "tollgate") != NULL,
       .defaults = job_defaults(slurm_conf.def_mem_per_cpu, slurm_conf.max_mem_per_cpu, slurm_conf.job_defaults_list)};
 }
@@ -90,6 +91,7 @@ static int walk_partition(void* item, void* argument) {
                       .allow_accounts = part->allow_accounts,
                       .deny_accounts = part->deny_accounts,
                       .allow_qos = part->allow_qos,
+                      .qos = part->qos_char,
                       .billing_weights = part->billing_weights_str,
                       .node_list = part->nodes,
                       .max_time = part->max_time,
@@ -97,6 +99,7 @@ static int walk_partition(void* item, void* argument) {
                       .min_nodes = part->min_nodes,
                       .max_nodes = part->max_nodes,
                       .max_cpus_per_node = part->max_cpus_per_node,
+                      .over_time = over_time_in(part),
                       .exclusive = part->max_share == 0,
                       .takes_submissions = part->state_up & PARTITION_SUBMIT,
                       .by_socket = part->cr_type & SELECT_SOCKET,

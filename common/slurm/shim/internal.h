@@ -74,3 +74,7 @@ static inline uint32_t put_entry(char*** entries, uint32_t count, const char* en
   (*entries)[index - 1] = xstrdup(entry);
   return count;
 }
+
+static inline uint16_t over_time_in(const part_record_t* part) {
+  return part && part->over_time_limit != NO_VAL16 ? part->over_time_limit : slurm_conf.over_time_limit;
+}

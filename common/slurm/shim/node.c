@@ -95,6 +95,24 @@ bool tg_is_tracked(const char* name) {
   return !assoc_mgr_tres_list || list_find_first(assoc_mgr_tres_list, is_named, (void*)name);
 }
 
+static void ask_stop_settings(struct tg_job_run* run) {
+  slurm_conf_t* settings = NULL;
+  if (slurm_load_ctl_conf(0, &settings) == SLURM_SUCCESS) {
+    run->over_time = settings->over_time_limit;
+    run->kill_wait = settings->kill_wait;
+  }
+  partition_info_msg_t* partitions = NULL;
+  if (slurm_load_partitions(0, &partitions, SHOW_LOCAL | SHOW_ALL) != SLURM_SUCCESS) {
+    return;
+  }
+  for (uint32_t index = 0; index < partitions->record_count; ++index) {
+    const partition_info_t* partition = &partitions->partition_array[index];
+    if (!xstrcmp(partition->name, run->partition) && partition->over_time_limit != NO_VAL16) {
+      run->over_time = partition->over_time_limit;
+    }
+  }
+}
+
 int tg_ask_controller(uint32_t job_id, struct tg_job_run* runs, int room) {
   job_info_msg_t* answer = NULL;
 #if SLURM_SINCE(26, 5)
@@ -125,7 +143,11 @@ int tg_ask_controller(uint32_t job_id, struct tg_job_run* runs, int room) {
         .is_requeued = IS_JOB_PENDING(job),
         .is_resized = job->resize_time != 0,
         .start = job->start_time,
-        .elapsed = job->suspend_time ? job->pre_sus_time + (end - job->suspend_time) : end - job->start_time};
+        .elapsed = job->suspend_time ? job->pre_sus_time + (end - job->suspend_time) : end - job->start_time,
+        .time_limit = job->time_limit};
+    if (runs[count].elapsed > (time_t)job->time_limit * 60) {
+      ask_stop_settings(&runs[count]);
+    }
   }
   return count;
 }

@@ -44,6 +44,9 @@ struct tg_run tg_describe_run(struct job_record* job) {
       .resized = job->resize_time,
       .suspend_changed = job->suspend_time,
       .run_before_suspension = job->pre_sus_time,
+      .over_time = over_time_in(job->part_ptr),
+      .kill_wait = slurm_conf.kill_wait,
+      .spank_env = {.items = job->spank_job_env, .count = job->spank_job_env_size},
   };
   if (job->gres_list_alloc) {
     list_for_each_ro(job->gres_list_alloc, count_held_gres, &facts);

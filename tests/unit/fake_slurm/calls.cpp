@@ -69,6 +69,7 @@ tg_settings tg_read_settings() {
           .max_tres = it.billing_mode == BillingMode::max_tres,
           .max_tres_gres = it.billing_mode == BillingMode::max_tres_gres,
           .enforces_associations = it.enforces_associations,
+          .enforces_limits = it.enforces_limits,
           .has_gate = it.has_gate,
           .defaults = defaults_of(it.defaults)};
 }
@@ -122,6 +123,7 @@ void tg_each_partition(Visit<tg_partition> visit, void* context) {
         .allow_accounts = or_null(accounts),
         .deny_accounts = or_null(denied),
         .allow_qos = or_null(qos),
+        .qos = or_null(it.qos),
         .billing_weights = current->billing_weights[it.name].c_str(),
         .node_list = it.name.c_str(),
         .max_time = it.max_time >= kUnlimitedTime ? TG_UNLIMITED : static_cast<std::uint32_t>(it.max_time.count()),
@@ -129,6 +131,7 @@ void tg_each_partition(Visit<tg_partition> visit, void* context) {
         .min_nodes = static_cast<std::uint32_t>(it.min_nodes),
         .max_nodes = static_cast<std::uint32_t>(it.max_nodes.value_or(TG_UNLIMITED)),
         .max_cpus_per_node = static_cast<std::uint32_t>(it.max_cpus_per_node.value_or(TG_UNLIMITED)),
+        .over_time = static_cast<std::uint16_t>(it.over_time.count()),
         .exclusive = it.exclusive,
         .takes_submissions = true,
         .defaults = defaults_of(it.defaults),
@@ -173,13 +176,26 @@ void tg_each_user(Visit<tg_user> visit, void* context) {
   }
 }
 
+std::uint32_t wall_of(std::optional<std::chrono::minutes> wall) {
+  return wall ? static_cast<std::uint32_t>(wall->count()) : TG_UNLIMITED;
+}
+
+void tg_each_qos(Visit<tg_qos> visit, void* context) {
+  for (const auto& [name, it] : current->site.cluster.qos_limits) {
+    const tg_qos qos{name.c_str(), wall_of(it.walls.max_wall), wall_of(it.walls.grp_wall), it.lifts_max_time,
+                     it.overrides_partition};
+    visit(context, &qos);
+  }
+}
+
 void tg_find_association(Visit<tg_association> visit, Visit<char> visit_qos, void* context, uint32_t uid,
                          const char* account, const char* partition) {
   const User* user = current->user(uid);
   const auto it =
       user != nullptr ? KnownOwner(*user).association(account, partition != nullptr ? partition : "") : std::nullopt;
   if (it) {
-    const tg_association association{it->account.c_str(), or_null(it->partition), it->default_qos.c_str()};
+    const tg_association association{it->account.c_str(), or_null(it->partition), it->default_qos.c_str(),
+                                     wall_of(it->walls.max_wall), wall_of(it->walls.grp_wall)};
     visit(context, &association);
     std::ranges::for_each(it->qos, [&](const std::string& qos) { visit_qos(context, qos.c_str()); });
   }
@@ -254,6 +270,7 @@ std::uint64_t held(const tg_record& job, const char* name) { return job.tres.con
 tg_run tg_describe_run(tg_record* job) {
   const bool is_task = job->array_id != 0 && job->waiting_tasks == 0;
   const tg_request& request = job->request;
+  const Partition* partition = current->site.cluster.find_partition(job->partition);
   return {.cluster = current->site.cluster.name.c_str(),
           .id = job->id,
           .uid = request.uid,
@@ -274,7 +291,11 @@ tg_run tg_describe_run(tg_record* job) {
           .time_limit = request.time_limit == TG_UNSET32 ? -1 : std::int64_t{request.time_limit},
           .submit = job->submitted,
           .start = job->started,
-          .end = job->ended};
+          .end = job->ended,
+          .over_time = static_cast<std::uint16_t>(partition != nullptr ? partition->over_time.count() : 0),
+          .kill_wait = kDefaultKillWait.count(),
+          .spank_env = request.spank_env,
+          .is_booting = job->is_booting};
 }
 
 tg_entries tg_spank_env_of(const tg_record* job) { return job->request.spank_env; }

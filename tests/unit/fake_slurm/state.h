@@ -48,6 +48,7 @@ struct tg_record {
   std::time_t submitted = 0;
   std::time_t started = 0;
   std::time_t ended = 0;
+  bool is_booting = false;
 };
 
 namespace tollgate::fake {

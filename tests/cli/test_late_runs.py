@@ -1,0 +1,57 @@
+"""What runs from sacct pay when they end past their time limit, or were resized."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from sacct_files import POLICY, import_rows, totals
+
+BY_THE_SECOND = POLICY.replace("{cpu: 1}", "{cpu: 3600}")
+
+
+def late(state, elapsed):
+    return {"State": state, "End": f"2025-01-15T10:{elapsed}", "Elapsed": f"00:{elapsed}", "TimelimitRaw": "1"}
+
+
+@pytest.mark.parametrize(
+    "conf, state, elapsed, paid",
+    [
+        ("", "TIMEOUT", "01:24", "60"),
+        ("", "TIMEOUT", "05:00", "210"),
+        ("KillWait=5", "TIMEOUT", "05:00", "235"),
+        ("", "FAILED", "01:24", "60"),
+        ("OverTimeLimit=2\nPartitionName=cpu", "FAILED", "01:24", "84"),
+        ("OverTimeLimit=9\nPartitionName=DEFAULT OverTimeLimit=2\nPartitionName=cpu", "FAILED", "03:24", "180"),
+    ],
+)
+def test_the_time_that_slurm_takes_to_stop_a_job_is_not_charged(here, conf, state, elapsed, paid):
+    here.write("etc/slurm.conf", f"ClusterName=testbed\nStateSaveLocation={here.folder}\n{conf}\n")
+    import_rows(here, late(state, elapsed), policy=BY_THE_SECOND)
+    assert totals(here) == {"physics": paid}
+    (entry,) = here.json("export --ledger l.db")["entries"]
+    assert entry["elapsed"] == 60 * int(elapsed[:2]) + int(elapsed[3:])
+    replay = here.json("replay --policy prices.yaml --ledger l.db")
+    assert [(total["before"]["exact"], total["after"]["exact"]) for total in replay["totals"]] == [(paid, paid)]
+
+
+def test_a_resized_job_pays_the_minimum_once(here):
+    first = {"JobID": "1", "State": "RESIZING", "End": "2025-01-15T10:10:00", "Elapsed": "00:10:00"}
+    second = {"JobID": "1", "End": "2025-01-15T10:30:00", "Elapsed": "00:30:00"}
+    import_rows(here, first, second, policy=POLICY.replace("{cpu: 1}", "{cpu: 1}\n          minimum: 1h"))
+    assert totals(here) == {"physics": "1"}
+
+
+def test_a_ledger_of_version_2_is_read_as_it_is_and_migrated_by_a_write(here):
+    def sql(script):
+        with closing(sqlite3.connect(here.folder / "l.db")) as database:
+            database.executescript(script)
+            return database.execute("PRAGMA user_version").fetchone()[0]
+
+    import_rows(here, {})
+    before = here.json("export --ledger l.db")["entries"]
+    sql("ALTER TABLE entries DROP forgiven; ALTER TABLE entries DROP before_resize; PRAGMA user_version = 2")
+    assert (here.json("export --ledger l.db")["entries"], sql("")) == (before, 2)
+    import_rows(here, {"JobID": "2", **late("TIMEOUT", "01:24")})
+    assert (here.json("export --ledger l.db --job 1")["entries"], sql("")) == (before, 3)
+    assert totals(here) == {"physics": "61/60"}
