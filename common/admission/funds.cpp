@@ -60,10 +60,14 @@ std::string unit_in_partition(const JobView& view) {
   return costs.empty() ? billing.unit : costs.front().unit;
 }
 
-/// Slurm picks the partition, so one cost with no bound is too many.
-std::optional<Shortfall> find_unbounded(std::span<const TaskCost> costs, const FundsIn& funds_in) {
+/// Slurm picks the partition, so one cost with no bound is too many. But the gate keeps a job with no time limit to
+/// the partitions where it is free.
+std::optional<Shortfall> find_unbounded(std::span<const TaskCost> costs, const FundsIn& funds_in, bool has_gate) {
   for (const TaskCost& cost : costs) {
-    if (auto funds = cost.most ? std::nullopt : funds_in(cost)) {
+    if (cost.most || (has_gate && cost.cause == kNoTimeLimit)) {
+      continue;
+    }
+    if (auto funds = funds_in(cost)) {
       return Shortfall{std::move(*funds), cost.unit, std::nullopt, cost.cause};
     }
   }
@@ -165,7 +169,7 @@ void check_funds(const QuoteContext& context, const PricedJob& job, std::span<co
     }
     return funds;
   };
-  auto shortfall = find_unbounded(costs, funds_in);
+  auto shortfall = find_unbounded(costs, funds_in, context.memo.forecaster.cluster().has_gate);
   if (!shortfall) {
     shortfall = find_shortfall(costs, tasks, funds_in);
   }

@@ -62,7 +62,10 @@ def test_the_wall_limit_of_an_association_is_written_in(booted, alice):
     modify("account", "physics", "set", "MaxWall=40")
     wait_until(lambda: alice.sbatch("--test-only -p open").ok, "the controller knows the limit")
     assert alice.submit("--hold -p open").record()["TimeLimit"] == "00:40:00"
-    assert "at most 45 SU" in tollgate("explain", "--user", "alice", "--", "sbatch", "-popen", "--quote", "--wrap=true").stdout
+    assert (
+        "at most 45 SU"
+        in tollgate("explain", "--user", "alice", "--", "sbatch", "-popen", "--quote", "--wrap=true").stdout
+    )
 
 
 def test_a_quote_includes_the_partitions_over_time_limit_or_else_the_clusters(booted, alice):
