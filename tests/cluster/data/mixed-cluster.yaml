@@ -30,5 +30,6 @@ partitions:
   - {name: fenced, nodes: "s[1-3],g[1-3]", max_cpus_per_node: 10, max_nodes: 3}
   - {name: wide, nodes: "p[1-3],g[1-3]", min_nodes: 2}
 
+licenses: {solver: 10}
 users:
   - {name: alice, groups: [physics], accounts: [physics]}
