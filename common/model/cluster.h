@@ -15,6 +15,7 @@
 #include "core/text.h"
 #include "core/units.h"
 #include "core/work.h"
+#include "model/time_limit.h"
 #include "model/tres.h"
 
 namespace tollgate {
@@ -110,6 +111,16 @@ struct Partition {
   bool operator==(const Partition&) const = default;
 };
 
+/// What a QOS says of the time limit of a job that gives none.
+struct QosLimits {
+  WallLimits walls;
+  /// Its flags PartitionTimeLimit and OverPartQOS.
+  bool lifts_max_time = false;
+  bool overrides_partition = false;
+
+  bool operator==(const QosLimits&) const = default;
+};
+
 struct Reservation {
   std::string name;
   Instant start;
@@ -151,6 +162,10 @@ struct Cluster {
 
   /// AccountingStorageEnforce has `associations`.
   bool enforces_associations = true;
+  /// It has `limits` too.
+  bool enforces_limits = true;
+  /// Only of those that have any.
+  std::map<std::string, QosLimits, std::less<>> qos_limits;
   /// BurstBufferType is tollgate's.
   bool has_gate = false;
   /// PreemptMode is not OFF. Only the controller knows.

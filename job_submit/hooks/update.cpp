@@ -8,6 +8,7 @@
 #include "job_submit/users/live_owner.h"
 #include "model/update.h"
 #include "slurm/accounts.h"
+#include "slurm/run_time.h"
 #include "slurm/start.h"
 #include "slurm/throttle.h"
 #include "slurm/user_options.h"
@@ -136,6 +137,7 @@ bool on_update(Service& service, ThreadState& thread, tg_request& message, tg_re
     throttle.apply();
     service.budgets.note_update(job, message.time_limit != TG_UNSET32);
     unpark_for_update(service, job, message, call.by_operator);
+    slurm::note_lowered_limit(job, message);
   }
   return accepted;
 }

@@ -60,6 +60,7 @@ struct tg_record {
   std::time_t ended = 0;
   /// How long it had run when its time limit was last lowered.
   std::time_t used_when_lowered = 0;
+  bool is_booting = false;
 };
 
 namespace tollgate::fake {
