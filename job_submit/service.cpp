@@ -31,7 +31,8 @@ Service::Service(std::chrono::milliseconds quiet)
       names(resolve_unix_user),
       budgets(policy, cluster, names, folder) {
   names.restore(read_saved_users(folder.users()));
-  for (const auto make : {policy_chore, weights_chore, users_chore, record_chore, log_chore, budget_chore}) {
+  for (const auto make :
+       {policy_chore, weights_chore, users_chore, tree_chore, record_chore, log_chore, budget_chore}) {
     chores_.push_back(make(*this));
   }
 }

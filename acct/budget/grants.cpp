@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "budget/balance.h"
 #include "runs/failure.h"
 
 namespace tollgate::acct {
@@ -92,6 +93,29 @@ GrantEntry undoing(const std::vector<GrantEntry>& so_far, std::int64_t number) {
   entry.grant.kind = Grant::Kind::undo;
   entry.grant.refers = number;
   return entry;
+}
+
+bool lifts_budget(const std::vector<GrantEntry>& so_far, const Grant& undo, std::span<const std::string_view> line,
+                  bool is_short_without_grant, Instant now) {
+  const auto book_without = [&](std::string_view account, std::int64_t number) {
+    std::vector<Grant> entries;
+    for (const GrantEntry& entry : so_far) {
+      if (entry.grant.account == account && entry.grant.number != number) {
+        entries.push_back(entry.grant);
+      }
+    }
+    return Book(standing_grants(entries));
+  };
+  const Book before = book_without(undo.account, 0);
+  const Book after = book_without(undo.account, undo.refers);
+  if (!undo.user.empty()) {
+    const auto has_share = [&](const Book& book) {
+      return balance_of(book, undo.unit, std::max(now, undo.from)).shares.contains(undo.user);
+    };
+    return has_share(before) && !has_share(after);
+  }
+  const auto has_funds = [&](std::string_view account) { return book_without(account, undo.refers).has_funds(); };
+  return !after.has_funds() && (!is_short_without_grant || std::ranges::any_of(line, has_funds));
 }
 
 }  // namespace tollgate::acct

@@ -34,4 +34,9 @@ std::vector<GrantEntry> append_grants(
 /// The entry by which the grant with that number counts as never made. Throws BadInput.
 [[nodiscard]] GrantEntry undoing(const std::vector<GrantEntry>& so_far, std::int64_t number);
 
+/// Whether that entry would leave its account, or the user of its share, with no limit of their own. With
+/// `is_short_without_grant`, an account is left with nothing instead, unless one in its `line` has funds.
+[[nodiscard]] bool lifts_budget(const std::vector<GrantEntry>& so_far, const Grant& undo,
+                                std::span<const std::string_view> line, bool is_short_without_grant, Instant now);
+
 }  // namespace tollgate::acct

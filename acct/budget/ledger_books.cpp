@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "acct/budget/grants.h"
+#include "model/user.h"
 
 namespace tollgate::acct {
 namespace {
@@ -41,7 +42,7 @@ void LedgerBooks::take_in_grants(Ledger& ledger, Changes& changes, std::set<std:
   std::map<std::string, std::vector<Grant>> by_account;
   std::ranges::for_each(read_grants(ledger, last),
                         [&](const GrantEntry& it) { by_account[it.grant.account].push_back(it.grant); });
-  std::set<std::string> parents;
+  std::set<std::string> parents{std::string(kRootAccount)};
   std::ranges::for_each(ledger.tree(selection_.through).parents_at(current_instant()),
                         [&](const auto& it) { parents.insert(it.second); });
   for (const auto& [name, entries] : by_account) {
@@ -133,8 +134,9 @@ LedgerBooks::Changes LedgerBooks::update(Ledger& ledger, Instant now) {
       changes.accounts.insert(name);
     }
     // SQLite passes over other accounts' entries many times faster than we do.
-    if (to_read_again.size() <= kMostNamedInQuery &&
-        std::ranges::none_of(to_read_again, [&](const std::string& name) { return tree.has_children(name); })) {
+    if (to_read_again.size() <= kMostNamedInQuery && std::ranges::none_of(to_read_again, [&](const std::string& name) {
+          return name == kRootAccount || tree.has_children(name);
+        })) {
       again.accounts.assign(to_read_again.begin(), to_read_again.end());
     }
     ledger.scan(kBookColumns, again, [&](const SqlStatement& row) { add(row, tree, now, &to_read_again, changes); });

@@ -104,6 +104,7 @@ std::map<std::string, Statement> make_statements(Ledger& ledger, const Selection
   LedgerBooks before({.through = earlier}, earlier.last_grant);
   before.update(ledger, begins);
   earlier.last_account = period.last_account;
+  earlier.is_rooted = period.is_rooted;
   LedgerBooks books({.through = earlier}, period.last_grant);
   books.update(ledger, begins);
 

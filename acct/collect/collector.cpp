@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <condition_variable>
 #include <csignal>
@@ -14,6 +15,7 @@
 #include "acct/budget/grants.h"
 #include "acct/budget/publisher.h"
 #include "acct/collect/delivery.h"
+#include "acct/collect/ledger_guard.h"
 #include "acct/progress.h"
 #include "core/descriptor.h"
 #include "core/file.h"
@@ -62,11 +64,37 @@ class EndSignals {
   sigset_t signals_{};
 };
 
+std::optional<LedgerGuard> guard_for(const CollectOptions& options) {
+  if (!options.installation) {
+    return std::nullopt;
+  }
+  return LedgerGuard(options.installation->state, options.ledger);
+}
+
+/// Why the ledger is not to be opened, which is also left for `status`.
+std::optional<std::string> check_ledger(const CollectOptions& options) {
+  const auto guard = guard_for(options);
+  auto fault = guard ? guard->why_other() : std::nullopt;
+  if (fault) {
+    guard->report(fault);
+  }
+  return fault;
+}
+
+/// It changes when the file is removed or replaced.
+ino_t inode_of(const std::filesystem::path& path) {
+  struct stat facts{};
+  ::stat(path.c_str(), &facts);
+  return facts.st_ino;
+}
+
 class Collector {
  public:
   explicit Collector(const CollectOptions& options)
       : options_(&options),
+        guard_(guard_for(options)),
         ledger_(options.ledger, Access::create),
+        inode_(inode_of(options.ledger)),
         tree_ledger_(options.ledger, Access::write),
         lock_(lock_out_other_collectors(options.ledger)),
         reader_(options.journal.value_or(""), say_on_stderr),
@@ -87,6 +115,7 @@ class Collector {
   ~Collector() { stop_threads(); }
 
   Collected run_once() {
+    follow_tree_history();
     record_tree();
     for (Progress progress("collecting"); step();) {
       progress.show(0, reader_.added());
@@ -99,19 +128,23 @@ class Collector {
     return {reader_.added(), status_};
   }
 
-  Collected serve() {
-    const EndSignals signals;
+  /// Nothing if the ledger was removed or replaced.
+  std::optional<Collected> serve(const EndSignals& signals) {
     for (std::size_t index = 0; Delivery & delivery : deliveries_) {
       threads_.emplace_back([this, &delivery, at = index++] { deliver(delivery, at); });
     }
+    follow_tree_history();
     threads_.emplace_back([this] { watch_tree(); });
     say_on_stderr(fmt::format("collecting into {}", printable(options_->ledger.string())));
     for (bool more = true; !signals.come_within(std::chrono::milliseconds(more ? 0 : 500));) {
       more = step();
+      if (has_lost_ledger_) {
+        return std::nullopt;
+      }
     }
     stop_threads();
     write_status();
-    return {reader_.added(), status_};
+    return Collected{reader_.added(), status_};
   }
 
  private:
@@ -145,14 +178,64 @@ class Collector {
     return (snapshot_ && snapshot_->policy->budgets() != nullptr) || last_grant_number(ledger_) > 0;
   }
 
+  void require_same_ledger() {
+    if (inode_of(options_->ledger) != inode_) {
+      has_lost_ledger_ = true;
+      throw Failure(fmt::format("the ledger {} was removed or replaced", options_->ledger.string()));
+    }
+    if (const auto fault = guard_ ? guard_->why_other(ledger_) : std::nullopt) {
+      has_lost_ledger_ = true;
+      throw Failure(*fault);
+    }
+  }
+
+  void publish() {
+    if (guard_) {
+      const auto fault = guard_->why_emptier(ledger_);
+      guard_->report(fault);
+      if (fault) {
+        throw Failure(*fault);
+      }
+    }
+    if (!has_budgets()) {
+      return;
+    }
+    if (guard_) {
+      guard_->adopt(ledger_);
+    }
+    publisher_.publish(ledger_, current_instant());
+  }
+
+  /// A fault here holds up no run, since Slurm's database is asked for the tree too.
+  void follow_tree_history() {
+    if (!options_->installation) {
+      return;
+    }
+    const std::filesystem::path path = options_->installation->state.tree_history();
+    try {
+      std::error_code absent;
+      if (const auto written = std::filesystem::last_write_time(path, absent);
+          !absent && std::exchange(tree_history_written_, written) != written) {
+        tree_history_ = or_throw(read_tree_history(path));
+      }
+      record_tree_history(ledger_.database(), tree_history_, current_instant());
+    } catch (const Failure& failure) {
+      if (std::exchange(tree_history_fault_, failure.what()) != failure.what()) {
+        say_on_stderr("the controller's account tree was not recorded: " + printable(failure.what()));
+      }
+    }
+  }
+
   /// Whether there is more to do at once.
   bool step() {
     bool more = false;
     Names problems;
     try {
+      require_same_ledger();
       more = options_->journal && reader_.read_some(ledger_, [this] { return open_prices(); });
-      if (!more && has_budgets()) {
-        publisher_.publish(ledger_, current_instant());
+      if (!more) {
+        follow_tree_history();
+        publish();
       }
       if (const auto entries = ledger_.last_number(); entries != status_.entries) {
         status_.unpriced = ledger_.count_unpriced();
@@ -191,8 +274,9 @@ class Collector {
   void record_tree() {
     std::string fault;
     try {
-      record_parents(tree_ledger_.database(), options_->read_parents ? options_->read_parents() : Parents(),
-                     current_instant());
+      const Instant asked = current_instant();
+      record_answer_of_slurm(tree_ledger_.database(), options_->read_parents ? options_->read_parents() : Parents(),
+                             asked);
     } catch (const std::exception& error) {
       fault = printable(error.what());
     }
@@ -243,7 +327,14 @@ class Collector {
   }
 
   const CollectOptions* options_;
+  std::optional<LedgerGuard> guard_;
   Ledger ledger_;
+  ino_t inode_;
+  /// The open ledger is no longer the one to collect into.
+  bool has_lost_ledger_ = false;
+  TreeHistory tree_history_;
+  std::filesystem::file_time_type tree_history_written_;
+  std::string tree_history_fault_;
   Ledger tree_ledger_;
   std::string tree_fault_;
   Descriptor lock_;
@@ -267,8 +358,26 @@ class Collector {
 }  // namespace
 
 Collected collect(const CollectOptions& options) {
-  Collector collector(options);
-  return options.once ? collector.run_once() : collector.serve();
+  if (options.once) {
+    if (const auto fault = check_ledger(options)) {
+      throw Failure(*fault);
+    }
+    return Collector(options).run_once();
+  }
+  const EndSignals signals;
+  std::string said;
+  do {
+    if (const auto fault = check_ledger(options)) {
+      if (std::exchange(said, *fault) != *fault) {
+        say_on_stderr(*fault);
+      }
+    } else if (auto collected = Collector(options).serve(signals)) {
+      return std::move(*collected);
+    } else {
+      said.clear();
+    }
+  } while (!signals.come_within(std::chrono::seconds(1)));
+  return {};
 }
 
 }  // namespace tollgate::acct

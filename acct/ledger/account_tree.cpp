@@ -6,6 +6,7 @@
 #include <set>
 
 #include "acct/table.h"
+#include "model/user.h"
 #include "runs/failure.h"
 
 namespace tollgate::acct {
@@ -22,6 +23,10 @@ void refuse_loops(const Parents& parents) {
       }
     }
   }
+}
+
+Instant end_of_closed_periods(Database& database) {
+  return instant_of(database.prepare("SELECT max(ends) FROM periods").scalar());
 }
 
 }  // namespace
@@ -77,6 +82,9 @@ std::vector<std::string_view> AccountTree::line_at(std::string_view account, Ins
   while (!(account = parent_at(account, time)).empty() && std::ranges::count(line, account) == 0) {
     line.push_back(account);
   }
+  if (is_rooted && std::ranges::count(line, kRootAccount) == 0) {
+    line.push_back(kRootAccount);
+  }
   return line;
 }
 
@@ -84,14 +92,14 @@ bool AccountTree::is_under(std::string_view account, Instant time, std::string_v
   for (std::size_t depth = 0; account != ancestor && !account.empty() && depth < kMaxTreeDepth; ++depth) {
     account = parent_at(account, time);
   }
-  return account == ancestor;
+  return account == ancestor || (is_rooted && ancestor == kRootAccount);
 }
 
 Parents record_parents(Database& database, const Parents& parents, Instant since, bool dry_run) {
   const auto find_changes = [&] {
     const AccountTree recorded(database);
     Parents tree = recorded.parents_at(since);
-    const Instant closed = instant_of(database.prepare("SELECT max(ends) FROM periods").scalar());
+    const Instant closed = end_of_closed_periods(database);
     Parents changes;
     for (const auto& [account, parent] : parents) {
       const std::string before = std::exchange(tree[account], parent);
@@ -117,6 +125,36 @@ Parents record_parents(Database& database, const Parents& parents, Instant since
   }
   transaction.commit();
   return changes;
+}
+
+void record_tree_history(Database& database, const TreeHistory& history, Instant now) {
+  Instant taken = instant_of(database.prepare("SELECT value FROM settings WHERE name = 'tree_taken'").scalar());
+  if (taken > now) {
+    taken = Instant();  // the clock was ahead
+  }
+  for (auto change = history.upper_bound(taken); change != history.end() && change->first <= now; ++change) {
+    const auto& [since, parents] = *change;
+    const auto note_as_taken = [&database, time = since] {
+      database.prepare("INSERT OR REPLACE INTO settings VALUES ('tree_taken', ?)").with(time).run();
+    };
+    try {
+      record_parents(database, parents, std::max(since, end_of_closed_periods(database)));
+    } catch (const BadInput&) {
+      // A loop with parents from a file must not hold up the later changes.
+      note_as_taken();
+      throw;
+    }
+    note_as_taken();
+  }
+}
+
+void record_answer_of_slurm(Database& database, Parents parents, Instant asked) {
+  const Instant now = current_instant();
+  SqlStatement newer = database.prepare("SELECT account FROM accounts WHERE since > ? AND since <= ?");
+  for (newer.with(asked, now); newer.step();) {
+    parents.erase(std::string(newer.text(0)));
+  }
+  record_parents(database, parents, now);
 }
 
 Parents parse_parents(std::string_view text, const std::string& name) {

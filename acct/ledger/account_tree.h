@@ -8,6 +8,7 @@
 
 #include "acct/ledger/database.h"
 #include "core/text.h"
+#include "state/tree_history.h"
 
 namespace tollgate::acct {
 
@@ -18,6 +19,9 @@ using Parents = std::map<std::string, std::string, std::less<>>;
 class AccountTree {
  public:
   explicit AccountTree(Database& database, std::int64_t last_record = INT64_MAX);
+
+  /// Whether every line ends in root. Only the tree of a month that an earlier release closed is not so.
+  bool is_rooted = true;
 
   [[nodiscard]] bool empty() const { return history_.empty(); }
   /// Changes with every record.
@@ -30,7 +34,7 @@ class AccountTree {
 
   /// Empty for the top and for an unknown account.
   [[nodiscard]] std::string_view parent_at(std::string_view account, Instant time) const;
-  /// The account, its parent, and so on up to the top.
+  /// The account, its parent, and so on up to root.
   [[nodiscard]] std::vector<std::string_view> line_at(std::string_view account, Instant time) const;
   /// An account is under itself.
   [[nodiscard]] bool is_under(std::string_view account, Instant time, std::string_view ancestor) const;
@@ -43,6 +47,14 @@ class AccountTree {
 /// Appends those of `parents` that are new or have moved, and gives them. Throws BadInput for a loop, or for a move
 /// that would change a closed period.
 Parents record_parents(Database& database, const Parents& parents, Instant since, bool dry_run = false);
+
+/// Appends the changes that the controller has noted up to `now` and that the ledger has not yet taken, each as of its
+/// own time.
+void record_tree_history(Database& database, const TreeHistory& history, Instant now);
+
+/// Appends what Slurm's database answered to a question that was put at `asked`. A record since then is newer, and
+/// stands.
+void record_answer_of_slurm(Database& database, Parents parents, Instant asked);
 
 /// From a table with the columns Account and Parent, such as sacctmgr's. Throws BadInput, which names the line.
 [[nodiscard]] Parents parse_parents(std::string_view text, const std::string& name);

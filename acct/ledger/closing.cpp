@@ -75,6 +75,10 @@ std::vector<ClosedPeriod> close_month(Ledger& ledger, cctz::civil_month month, I
     insert.with(each.period.name, each.period.ends, last.last_entry, last.last_grant, now, author, last.last_account)
         .run();
   }
+  ledger.database()
+      .prepare("INSERT OR IGNORE INTO settings VALUES ('rooted_from', ?)")
+      .with(closed.front().period.name)
+      .run();
   transaction.commit();
   return closed;
 }

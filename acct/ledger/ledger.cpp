@@ -237,10 +237,12 @@ Names Ledger::names_in(std::string_view column) {
 
 std::vector<Period> Ledger::periods() {
   std::vector<Period> periods;
-  SqlStatement rows = database_.prepare("SELECT * FROM periods ORDER BY name");
+  SqlStatement rows = database_.prepare(
+      "SELECT name, ends, last_entry, last_grant, closed, author, last_account, "
+      "name >= (SELECT value FROM settings WHERE settings.name = 'rooted_from') FROM periods ORDER BY name");
   while (rows.step()) {
     periods.push_back({std::string(rows.text(0)), rows.instant(1), rows.integer(2), rows.integer(3), rows.instant(4),
-                       std::string(rows.text(5)), rows.integer(6)});
+                       std::string(rows.text(5)), rows.integer(6), rows.integer(7) != 0});
   }
   return periods;
 }
@@ -252,6 +254,7 @@ const AccountTree& Ledger::tree(const std::optional<Period>& period) {
   if (last != tree_->last_record()) {
     *tree_ = AccountTree(database_, last);
   }
+  tree_->is_rooted = !period || period->is_rooted;
   return *tree_;
 }
 

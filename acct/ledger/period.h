@@ -26,6 +26,8 @@ struct Period {
   std::string author = {};
   /// The newest record of the account tree then; 0 if there was no tree.
   std::int64_t last_account = 0;
+  /// See AccountTree::is_rooted.
+  bool is_rooted = true;
 
   /// Whether the entry is in this period or an earlier one.
   [[nodiscard]] bool reaches(std::int64_t entry, Instant run_end) const {

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include "acct/budget/grants.h"
 #include "acct/collect/collector.h"
 #include "acct/collect/delivery.h"
+#include "acct/collect/ledger_guard.h"
 #include "cli/live/live_cluster.h"
 #include "cli/support/accounting.h"
 #include "cli/support/accounts.h"
@@ -46,7 +48,30 @@ Exit print_set_aside(const Arguments& arguments) {
   return Exit::yes;
 }
 
+Exit start_anew(const Arguments& arguments) {
+  const auto installation = local_installation();
+  if (!installation) {
+    throw CommandError("this machine has no slurm.conf, and so no balances to replace; run this on the controller");
+  }
+  const std::filesystem::path path = ledger_path(arguments);
+  acct::Ledger ledger(path, acct::Access::create);
+  const acct::LedgerGuard guard(installation->state, path);
+  guard.adopt(ledger);
+  guard.report(std::nullopt);
+  const std::int64_t grants = acct::last_grant_number(ledger);
+  if (arguments.json()) {
+    print_json({{"ledger", path.string()}, {"grants", grants}, {"entries", ledger.last_number()}});
+  } else {
+    fmt::print("The collector will publish the balances of {}, which has {}.\n", printable(path.string()),
+               counted(grants, "grant"));
+  }
+  return Exit::yes;
+}
+
 Exit run_collect(const Arguments& arguments) {
+  if (arguments.has("--start-anew")) {
+    return start_anew(arguments);
+  }
   if (arguments.has("--set-aside") || arguments.has("--resend")) {
     return print_set_aside(arguments);
   }
@@ -83,17 +108,18 @@ Exit run_collect(const Arguments& arguments) {
                                                                                                            : Exit::no;
 }
 
-const Registered kCollect({"collect",
-                           "Price the controller's journal into the ledger, and deliver its entries",
-                           {kPolicyOption,
-                            kLedgerOption,
-                            {"--journal", "DIR", "The journal; by default the one that slurm.conf names"},
-                            {"--receivers", "FILE",
-                             "Where entries go; by default tollgate-receivers.yaml beside slurm.conf"},
-                            {"--once", "", "Do what there is to do, and exit"},
-                            {"--set-aside", "", "Only list the entries that receivers kept rejecting"},
-                            {"--resend", "", "Only put those entries back in line"}},
-                           run_collect});
+const Registered kCollect(
+    {"collect",
+     "Price the controller's journal into the ledger, and deliver its entries",
+     {kPolicyOption,
+      kLedgerOption,
+      {"--journal", "DIR", "The journal; by default the one that slurm.conf names"},
+      {"--receivers", "FILE", "Where entries go; by default tollgate-receivers.yaml beside slurm.conf"},
+      {"--once", "", "Do what there is to do, and exit"},
+      {"--set-aside", "", "Only list the entries that receivers kept rejecting"},
+      {"--resend", "", "Only put those entries back in line"},
+      {"--start-anew", "", "Only accept a new or older ledger, whose balances then replace the last ones"}},
+     run_collect});
 
 }  // namespace
 }  // namespace tollgate::cli

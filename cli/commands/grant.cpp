@@ -6,11 +6,13 @@
 #include "acct/budget/events.h"
 #include "acct/budget/grant_fields.h"
 #include "acct/ledger/corrections.h"
+#include "budget/balance_json.h"
 #include "cli/support/accounting.h"
 #include "cli/support/accounts.h"
 #include "cli/support/balances.h"
 #include "cli/support/inputs.h"
 #include "core/file.h"
+#include "policy/billing/billing.h"
 #include "state/collect_status.h"
 
 // `grant` and `transfer`.
@@ -73,6 +75,7 @@ class GrantReader {
         zone_(names_.policy() != nullptr ? names_.policy()->zone : ledger.zone()) {}
 
   [[nodiscard]] const TimeZone& zone() const { return zone_; }
+  [[nodiscard]] const Policy* policy() const { return names_.policy(); }
 
   /// A row whose id is that of `known` is read as of that grant's start.
   acct::GrantEntry read(const acct::TableRow& row, const Grant* known = nullptr) {
@@ -159,6 +162,18 @@ acct::TableRow row_of_options(const Arguments& arguments) {
   return row;
 }
 
+void require_budget_left(acct::Ledger& ledger, const Policy* policy, const GrantEntries& so_far, const Grant& undo) {
+  const BudgetTerms* terms = policy != nullptr ? policy->budgets() : nullptr;
+  const Instant now = current_instant();
+  if (acct::lifts_budget(so_far, undo, ledger.tree().line_at(undo.account, now),
+                         terms != nullptr && terms->is_short_without_grant, now)) {
+    throw BadInput(fmt::format(
+        "undoing grant {} would lift the budget of {}{}, and let waiting jobs start. Enter the right grant first, or "
+        "one of 0 to allow nothing; to lift the budget, give --force",
+        undo.refers, undo.user.empty() ? "" : undo.user + " in ", undo.account));
+  }
+}
+
 Exit run_grant(const Arguments& arguments) {
   const acct::TableRow typed = row_of_options(arguments);
   const bool has_terms = std::ranges::any_of(acct::grant_columns(), [&](const acct::TableColumn& column) {
@@ -191,8 +206,11 @@ Exit run_grant(const Arguments& arguments) {
       return {reader.read(typed)};
     }
     acct::require_reason(typed["reason"]);
-    return {{acct::undoing(so_far, parse_integer(typed["undo"]).value_or(0)).grant, "", typed["reason"],
-             author_of_entry()}};
+    const Grant undo = acct::undoing(so_far, parse_integer(typed["undo"]).value_or(0)).grant;
+    if (!arguments.has("--force")) {
+      require_budget_left(ledger, reader.policy(), so_far, undo);
+    }
+    return {{undo, "", typed["reason"], author_of_entry()}};
   };
   // Checking names may ask Slurm and record its tree, which is not to happen under the ledger's lock.
   const std::int64_t checked_at = acct::last_grant_number(ledger);
@@ -221,8 +239,9 @@ Exit run_transfer(const Arguments& arguments) {
   const std::int64_t seen = acct::last_grant_number(ledger);
   std::string why_no_holds;
   const Json rows = balances_from_ledger(ledger, from, std::nullopt, why_no_holds).at("rows");
-  if (!why_no_holds.empty()) {
-    print_note("what jobs hold was not left alone: " + why_no_holds);
+  if (!why_no_holds.empty() && why_no_holds != kNoBudgetsAnswer) {
+    throw BadInput(fmt::format("nothing was moved, since only the controller knows what the jobs of {} hold: {}", from,
+                               why_no_holds));
   }
   const auto row = std::ranges::find_if(rows, [&](const Json& it) { return it.at("unit") == unit; });
   // A debt on one grant is owed from the others.
@@ -297,6 +316,7 @@ const Registered kGrant(
       {"--reason", "TEXT", "Why; it is kept with the entry"},
       {"--file", "FILE", "A table of grants, each with an id; those that the ledger has are passed over"},
       {"--undo", "NUMBER", "Have that grant count as never made"},
+      {"--force", "", "With --undo, also where that lifts a budget"},
       {"--list", "", "Only list the grants, or those of --account"},
       kDryRunOption},
      refusing_bad_input<run_grant>});

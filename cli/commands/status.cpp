@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "acct/collect/ledger_guard.h"
 #include "cli/doctor/faults.h"
 #include "cli/live/first_release_counters.h"
 #include "cli/support/inputs.h"
@@ -123,6 +124,10 @@ Exit run_status(const Arguments& arguments) {
   StatusPage page;
   describe_controller(*status, now, page);
   describe_counters(*status->counters, page);
+  if (const auto fault = acct::read_ledger_fault(folder);
+      fault && !(collector && contains(collector->problems, *fault))) {
+    page.add_problem(*fault);
+  }
   if (collector) {
     describe_collector(*collector, now, page);
   } else if (lists_tollgate(conf.text("JobCompType"))) {

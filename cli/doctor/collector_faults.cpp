@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "acct/collect/ledger_guard.h"
 #include "acct/ledger/ledger.h"
 #include "cli/doctor/faults.h"
 #include "core/units.h"
@@ -89,6 +90,11 @@ void check_journal_location(const SlurmConf& conf, DoctorReport& report) {
 void find_collector_faults(const DoctorInput& input, DoctorReport& report) {
   check_price_record(input, report);
   check_journal_location(input.conf, report);
+  if (const auto fault = acct::read_ledger_fault(StateFolder(state_save_location(input.conf)))) {
+    report.faults.push_back({"collector-stalled", *fault, "do one of these, and see the collector go on",
+                             "journalctl --follow --unit tollgate-collect"});
+    return;
+  }
   const auto status = read_collect_status(input.ledger);
   if (status && !status->is_stale(input.now)) {
     for (const std::string& problem : status->problems) {

@@ -56,10 +56,14 @@ void find_gate_faults(const DoctorInput& input, DoctorReport& report) {
     report.faults.push_back({"budget-plugins", "budgets learn of a run's end from the journal, and there is none",
                              slurm_conf_action(input.conf, "JobCompType"), "JobCompType=jobcomp/tollgate"});
   }
-  if (budgets != nullptr && budgets->when_short == BudgetTerms::WhenShort::wait && !cluster.has_gate) {
+  if (budgets != nullptr && budgets->when_short_on(cluster.has_gate) != budgets->when_short) {
     report.faults.push_back({"budget-plugins",
-                             "`when_short: wait` needs the gate, so a job that is short of funds runs",
+                             "`when_short: wait` needs the gate, so a job that is short of funds is refused",
                              slurm_conf_action(input.conf, "BurstBufferType"), kGateLine});
+  }
+  if (budgets != nullptr && !cluster.has_database) {
+    report.notes.emplace_back(
+        "Slurm has no accounting database to say who is in an account, so anyone can spend any account's funds");
   }
   if (cluster.has_gate || lists_tollgate(input.conf.text("BurstBufferType"))) {
     return;

@@ -57,6 +57,7 @@ Cluster live_settings(const SlurmRecord& config) {
       .defaults = live_job_defaults(config),
       .billing_mode = billing_mode_of(split(config.text("PriorityFlags"), ',')),
       .tracked_tres = split(config.text("AccountingStorageTRES"), ','),
+      .has_database = config.text("AccountingStorageType").ends_with("slurmdbd"),
       .enforces_associations = contains(split(config.text("AccountingStorageEnforce"), ','), "associations"),
       .has_gate = config.text("BurstBufferType").ends_with("tollgate")};
   if (config.text("TopologyPlugin").ends_with("block")) {

@@ -144,12 +144,11 @@ std::string example_table(const Survey& found) {
 }
 
 std::string budget_words(const BudgetTerms* budgets, const Cluster& cluster) {
-  if (budgets == nullptr || budgets->when_short == BudgetTerms::WhenShort::allow ||
-      (budgets->when_short == BudgetTerms::WhenShort::wait && !cluster.has_gate)) {
+  if (budgets == nullptr || budgets->when_short == BudgetTerms::WhenShort::allow) {
     return {};
   }
   return fmt::format("A job that could cost more than is left of its account's budget {}.",
-                     budgets->when_short == BudgetTerms::WhenShort::wait ? "waits" : "is refused");
+                     budgets->when_short_on(cluster.has_gate) == BudgetTerms::WhenShort::wait ? "waits" : "is refused");
 }
 
 std::string remarks(const Card& card, const Survey& found) {

@@ -22,6 +22,17 @@ std::shared_ptr<const Policy> policy_for_entries(const Arguments& arguments, acc
   return acct::kept_policy(ledger, ledger.database().prepare("SELECT max(id) FROM cards").scalar());
 }
 
+void record_controllers_tree(acct::Ledger& ledger) {
+  const auto installation = local_installation();
+  if (!installation) {
+    return;
+  }
+  // Only SlurmUser may read it. For others, Slurm's database has the tree.
+  if (const auto history = read_tree_history(installation->state.tree_history())) {
+    acct::record_tree_history(ledger.database(), *history, current_instant());
+  }
+}
+
 }  // namespace
 
 std::optional<acct::Parents> parents_in_slurm() {
@@ -40,7 +51,9 @@ std::optional<acct::Parents> parents_in_slurm() {
 
 void record_slurms_tree(acct::Ledger& ledger) {
   try {
-    acct::record_parents(ledger.database(), parents_in_slurm().value_or(acct::Parents()), current_instant());
+    record_controllers_tree(ledger);
+    const Instant asked = current_instant();
+    acct::record_answer_of_slurm(ledger.database(), parents_in_slurm().value_or(acct::Parents()), asked);
   } catch (const std::runtime_error& error) {
     print_note("the account tree was not recorded: " + printable(error.what()));
   }

@@ -5,6 +5,7 @@
 #include "admission/fixes/command_line_edit.h"
 #include "admission/fixes/gpu_type.h"
 #include "admission/funds.h"
+#include "admission/membership.h"
 #include "admission/rules/wording.h"
 #include "admission/user_options/gpu_choice.h"
 #include "admission/user_options/max_cost.h"
@@ -156,6 +157,10 @@ Admission admit_counted(const Policy& policy, const Cluster& cluster, const Subm
   const QuoteContext context{policy, memo, submission.owner, submission.now};
   Admission admission{decide_job(context, submission, options)};
   note_misspelt_gpu_type(cluster, admission.decision);
+  if (admission.decision.accepted && checks_membership(policy, cluster)) {
+    check_membership(effective_account(admission.decision.job, cluster, submission.owner), cluster, submission.owner,
+                     admission.decision);
+  }
   if (cluster.has_gate && admission.decision.accepted) {
     admission.admitted = admitted_forecast(admission.decision.job, memo.forecaster);
   }

@@ -1,5 +1,6 @@
 #include "admission/admit.h"
 #include "admission/funds.h"
+#include "admission/membership.h"
 #include "admission/user_options/max_cost.h"
 #include "admission/work_limit.h"
 #include "forecast/admitted.h"
@@ -113,6 +114,12 @@ UpdateOutcome admit_update_counted(const Policy& policy, const Cluster& cluster,
   UpdateOutcome outcome =
       judge_update(policy, memo, {change, update.owner, update.now, &update.job, update.by_operator}, update.started,
                    update.may_fail_anywhere);
+  if (outcome.decision.accepted && !update.by_operator && !update.started && checks_membership(policy, cluster)) {
+    // Slurm falls back on the owner's default only for an account that the update names.
+    const std::string account = outcome.change.account ? effective_account(outcome.decision.job, cluster, update.owner)
+                                                       : to_lower(update.job.account.value_or(""));
+    check_membership(account, cluster, update.owner, outcome.decision);
+  }
   if (outcome.decision.accepted && update.max_cost && !update.by_operator) {
     keep_components(update.other_components, whole.components);
     const QuoteContext context{policy, memo, update.owner, update.now};

@@ -110,7 +110,8 @@ bool is_held_to_funds(const QuoteContext& context, const Request& job) {
 
 void check_funds(const QuoteContext& context, const PricedJob& job, std::span<const PricedJob> earlier,
                  const PricedJob* old, Decision& decision) {
-  const bool refuses = context.policy.budgets()->when_short == BudgetTerms::WhenShort::refuse;
+  const bool refuses = context.policy.budgets()->when_short_on(context.memo.forecaster.cluster().has_gate) ==
+                       BudgetTerms::WhenShort::refuse;
   const std::string account = account_of(context, job);
   const std::int64_t tasks = refuses ? tasks_of(context, job) : 1;
   const auto add_need = [&](const PricedJob& other, std::int64_t times, Costs& needs) {
@@ -144,10 +145,9 @@ void check_funds(const QuoteContext& context, const PricedJob& job, std::span<co
   std::string text = shortfall->text() + '.';
   text.front() = text.starts_with("account ") ? 'A' : text.starts_with("the ") ? 'T' : text.front();
   const bool is_refused = refuses || !shortfall->needed;
-  const char* outcome = !shortfall->needed                           ? "Give it a time limit with --time."
-                        : is_refused                                 ? "Queued jobs count too."
-                        : context.memo.forecaster.cluster().has_gate ? "It waits until there is enough."
-                                                                     : "";
+  const char* outcome = !shortfall->needed ? "Give it a time limit with --time."
+                        : is_refused       ? "Queued jobs count too."
+                                           : "It waits until there is enough.";
   decision.accepted = !is_refused;
   decision.findings.push_back({is_refused ? Finding::Kind::refusal : Finding::Kind::warning, std::string(kBudgetId),
                                one_line(sentences({text, outcome}))});

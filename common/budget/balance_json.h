@@ -13,6 +13,8 @@ namespace tollgate {
 /// A request with this job name asks the controller for balances. Its comment is the question, in JSON: `account`, or
 /// `after` to go on from one. Each line of the answer starts with this name too.
 inline constexpr std::string_view kBalanceQuestion = "tollgate:balance";
+/// The error with which a controller answers it where no job holds any funds.
+inline constexpr std::string_view kNoBudgetsAnswer = "this cluster's policy has no `billing.budgets`";
 
 struct BalanceView {
   /// Whose share is shown.

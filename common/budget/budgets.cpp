@@ -9,6 +9,14 @@ namespace {
 
 constexpr std::size_t kMaxAccountsInLine = 100;
 
+/// Empty where the line ends. A file may put root below an account that has no parent, so root comes only once.
+std::string_view next_in_line(const Budgets::Account* account, bool has_passed_root) {
+  if (account != nullptr && !account->parent.empty()) {
+    return account->parent;
+  }
+  return has_passed_root ? std::string_view() : kRootAccount;
+}
+
 }  // namespace
 
 Budgets::Account& Budgets::account(std::string_view name) {
@@ -33,8 +41,13 @@ void Budgets::set_book(std::string_view name, std::shared_ptr<const Book> book, 
 
 Budgets::Line Budgets::line_of(std::string_view name) {
   Line line{&account(name)};
-  while (!line.back()->parent.empty() && line.size() < kMaxAccountsInLine) {
-    line.push_back(&account(line.back()->parent));
+  for (bool has_passed_root = false; line.size() < kMaxAccountsInLine;) {
+    has_passed_root = has_passed_root || line.back()->name == kRootAccount;
+    const std::string_view next = next_in_line(line.back(), has_passed_root);
+    if (next.empty()) {
+      break;
+    }
+    line.push_back(&account(next));
   }
   return line;
 }
@@ -116,13 +129,16 @@ std::optional<Funds> Budgets::funds(std::string_view name, std::string_view user
       (funds->holder.append(words), ...);
     }
   };
-  std::size_t depth = 0;
-  for (Account* found = find(name); found != nullptr && depth < kMaxAccountsInLine;
-       found = found->parent.empty() ? nullptr : find(found->parent), ++depth) {
-    Account& holder = *found;
-    if (holder.book->grants().empty()) {
+  std::string_view next = name;
+  bool has_passed_root = false;
+  for (std::size_t depth = 0; depth == 0 || (!next.empty() && depth < kMaxAccountsInLine); ++depth) {
+    Account* found = find(next);
+    has_passed_root = has_passed_root || next == kRootAccount;
+    next = next_in_line(found, has_passed_root);
+    if (found == nullptr || found->book->grants().empty()) {
       continue;
     }
+    Account& holder = *found;
     const Balance& its = balance(holder, unit, now, counts_queued);
     if (holder.book->has_funds()) {
       // Rules see the nearest account with a grant.
@@ -137,7 +153,7 @@ std::optional<Funds> Budgets::funds(std::string_view name, std::string_view user
       allow_only(share->second.available(), user, "'s share of ", holder.name);
     }
   }
-  return funds || !is_short_without_grant ? funds : Funds{.holder = "account " + std::string(name)};
+  return funds || !is_short_without_grant ? funds : Funds{.holder = describe_account(name)};
 }
 
 }  // namespace tollgate

@@ -55,6 +55,9 @@ class ClusterFileReader {
     for (const YamlNode& user : yaml_.items(top.find("users"))) {
       read_user(user);
     }
+    file_.cluster.has_database =
+        file_.cluster.enforces_associations ||
+        std::ranges::any_of(file_.users, [](const User& user) { return !user.associations.empty(); });
     for (const YamlNode& reservation : yaml_.items(top.find("reservations"))) {
       read_reservation(reservation);
     }

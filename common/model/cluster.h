@@ -145,6 +145,8 @@ struct Cluster {
   /// Every TRES that Slurm tracks, as it names them: "cpu", "mem", "gres/gpu:h100".
   Names tracked_tres;
 
+  /// AccountingStorageType is slurmdbd, so Slurm knows who is in which account.
+  bool has_database = true;
   /// AccountingStorageEnforce has `associations`.
   bool enforces_associations = true;
   /// BurstBufferType is tollgate's.

@@ -2,6 +2,10 @@
 
 namespace tollgate {
 
+std::string describe_account(std::string_view name) {
+  return name.empty() ? "the unnamed account" : "account " + std::string(name);
+}
+
 std::optional<Association> KnownOwner::association(std::string_view account, std::string_view partition) const {
   for (const std::string_view wanted : {partition, std::string_view()}) {
     for (const Association& candidate : user_.associations) {
@@ -17,7 +21,7 @@ std::optional<Funds> KnownOwner::funds(std::string_view account, std::string_vie
                                        std::string_view /*unit*/) const {
   std::optional<Funds> funds = user_.funds;
   if (funds) {
-    funds->holder = "account " + std::string(account);
+    funds->holder = describe_account(account);
   }
   return funds;
 }

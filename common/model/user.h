@@ -21,6 +21,12 @@ struct Association {
   Names qos;
 };
 
+/// The top of Slurm's tree. An account with no known parent is below it.
+inline constexpr std::string_view kRootAccount = "root";
+
+/// "account physics". A job has an empty one where its owner has no association.
+[[nodiscard]] std::string describe_account(std::string_view name);
+
 /// An account's budget in one unit, as it bears on one user's job in one partition.
 struct Funds {
   Fraction granted;

@@ -79,6 +79,8 @@ struct Rule {
 
   /// Every variable that its condition and actions read or write, messages apart.
   std::vector<Slot> slots;
+  /// Every variable that it reads anywhere, as the loader met them: also in exceptions, messages and `let`.
+  std::vector<Slot> reads;
   /// The lists of a job that it reads, anywhere.
   Lists lists;
 

@@ -103,6 +103,7 @@ Cluster read_settings() {
           .billing_mode = slurm.max_tres_gres ? BillingMode::max_tres_gres
                           : slurm.max_tres    ? BillingMode::max_tres
                                               : BillingMode::sum,
+          .has_database = slurm.has_database,
           .enforces_associations = slurm.enforces_associations,
           .has_gate = slurm.has_gate,
           .default_partition = text_of(slurm.default_partition)};

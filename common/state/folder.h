@@ -22,6 +22,11 @@ class StateFolder {
   [[nodiscard]] std::filesystem::path users() const { return path_ / "users.json"; }
   /// Written by the collector; see budget/balances_file.h.
   [[nodiscard]] std::filesystem::path balances() const { return path_ / "balances.jsonl"; }
+  /// Written by the collector; see acct/collect/ledger_guard.h.
+  [[nodiscard]] std::filesystem::path balances_origin() const { return path_ / "balances-origin.json"; }
+  [[nodiscard]] std::filesystem::path ledger_fault() const { return path_ / "ledger-fault.json"; }
+  /// See tree_history.h.
+  [[nodiscard]] std::filesystem::path tree_history() const { return path_ / "accounts.json"; }
   [[nodiscard]] std::filesystem::path budget_metrics() const { return path_ / "budgets.prom"; }
   /// See policy_history.h.
   [[nodiscard]] std::filesystem::path history() const { return path_ / "history"; }

@@ -35,9 +35,9 @@ Names BudgetKeeper::answer(std::uint32_t uid, const std::string& user, std::stri
   std::unique_lock lock(mutex_);
   const auto published = published_;
   if (!now->policy || now->policy->budgets() == nullptr || !published) {
-    return as_answer({{"error", now->policy && now->policy->budgets() != nullptr
-                                    ? "the controller cannot read the balances just now"
-                                    : "this cluster's policy has no `billing.budgets`"}});
+    return as_answer(
+        {{"error", now->policy && now->policy->budgets() != nullptr ? "the controller cannot read the balances just now"
+                                                                    : kNoBudgetsAnswer}});
   }
   std::vector<LatestCharge> charges;
   for (auto it = extra_.rbegin(); it != extra_.rend() && charges.size() < kLatestCharges; ++it) {

@@ -27,13 +27,14 @@ BudgetKeeper::BudgetKeeper(PolicyLoader& policy, slurm::ClusterCache& cluster, N
 
 std::shared_ptr<const BudgetKeeper::Terms> BudgetKeeper::terms() {
   auto known = terms_.get();
-  if (const auto policy = policy_->state()->policy; policy != known->policy) {
+  if (const auto policy = policy_->state()->policy; policy != known->policy || has_gate_ != known->has_gate) {
+    const bool has_gate = has_gate_;
     const BudgetTerms* budgets = policy ? policy->budgets() : nullptr;
     const bool reads_queue = policy && policy->reads_queue();
-    const bool refuses = budgets != nullptr && budgets->when_short == BudgetTerms::WhenShort::refuse;
+    const bool refuses = budgets != nullptr && budgets->when_short_on(has_gate) == BudgetTerms::WhenShort::refuse;
     known = std::make_shared<const Terms>(
         Terms{policy, budgets != nullptr || reads_queue, reads_queue, refuses,
-              budgets != nullptr && budgets->when_short != BudgetTerms::WhenShort::allow});
+              budgets != nullptr && budgets->when_short != BudgetTerms::WhenShort::allow, has_gate});
     const std::lock_guard guard(mutex_);
     jobs_.holds_queued = refuses;
     jobs_.budgets.is_short_without_grant = budgets != nullptr && budgets->is_short_without_grant;

@@ -60,6 +60,7 @@ class BudgetKeeper {
     bool reads_queue = false;
     bool refuses = false;
     bool makes_wait = false;
+    bool has_gate = true;
   };
   /// A run that the collector's file lacks.
   struct ExtraCharge {
@@ -100,6 +101,8 @@ class BudgetKeeper {
   /// Every running job has its hold.
   std::atomic<bool> is_ready_ = false;
   std::atomic<bool> wants_sweep_ = false;
+  /// Until the first sweep it is taken to be there, so that no job is refused which could wait.
+  std::atomic<bool> has_gate_ = true;
 
   std::mutex mutex_;
   JobHolds jobs_;
@@ -123,7 +126,6 @@ class BudgetKeeper {
   const Card* swept_card_ = nullptr;
   std::time_t swept_at_ = 0;
   Clock::time_point next_sweep_;
-  bool has_gate_ = false;
   Clock::time_point next_decision_;
   Instant decided_at_;
   bool has_news_ = false;

@@ -9,8 +9,8 @@ namespace tollgate {
 class Service;
 
 /// The work of one background thread. Each waits for one thing only, so that none holds up another: the policy's
-/// folder, Slurm's locks, the state folder, or the name service. Only that for budgets needs both the state folder and
-/// Slurm's locks, one at a time.
+/// folder, Slurm's locks, the state folder, or the name service. Only those for budgets and the tree need both the
+/// state folder and Slurm's locks, one at a time.
 class Chore {
  public:
   Chore(const char* name, std::chrono::milliseconds pause) : name_(name), pause_(pause) {}
@@ -38,6 +38,7 @@ class Chore {
 [[nodiscard]] std::unique_ptr<Chore> policy_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> weights_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> users_chore(Service& service);
+[[nodiscard]] std::unique_ptr<Chore> tree_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> record_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> log_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> budget_chore(Service& service);

@@ -1,8 +1,10 @@
 """grant, transfer, balance and statements, on a ledger alone."""
 
+import contextlib
 import csv
 import json
 import re
+import sqlite3
 
 import pytest
 
@@ -49,9 +51,42 @@ def test_when_it_runs_out_at_the_recent_pace(here):
 
 def test_a_mistaken_grant_is_undone_by_another_entry(here):
     here.run(f"{GRANT} --account physics --amount 5 {YEAR}")
-    here.run(f"{GRANT} --undo 1 --reason typo")
+    assert "would lift the budget of physics" in here.run(f"{GRANT} --undo 1 --reason typo", 1).stderr
+    here.run(f"{GRANT} --undo 1 --reason typo --force")
     assert not balance(here)["has_grants"] and len(here.json("grant --ledger l.db --list")["grants"]) == 2
     assert "undone already" in here.run(f"{GRANT} --undo 1 --reason typo", 1).stderr
+
+
+def test_an_undo_needs_force_only_where_it_lifts_a_budget(here):
+    for terms in ("--amount 5", "--amount 0", "--amount 2 --user root", "--amount 3 --user root"):
+        here.run(f"{GRANT} --account physics {terms} --from 2025-01-01 --reason award")
+    here.run(f"{GRANT} --undo 1 --reason typo")
+    here.run(f"{GRANT} --undo 4 --reason typo")
+    assert "budget of root in physics" in here.run(f"{GRANT} --undo 3 --reason typo", 1).stderr
+    assert "--force" in here.run(f"{GRANT} --undo 2 --reason typo --dry-run", 1).stderr
+    here.write("prices.yaml", POLICY.replace("billing:\n", "billing:\n  budgets: {without_grant: short}\n"))
+    here.run(f"{GRANT} --undo 2 --reason typo")
+
+
+def test_a_transfer_is_refused_while_the_controller_does_not_answer(here):
+    here.run(f"{GRANT} --account physics --amount 1000 --from 2025-01-01 --reason award")
+    here.write("etc/slurm.conf", f"ClusterName=alpha\nStateSaveLocation={here.folder}\n")
+    line = "transfer --ledger l.db --account physics --to-account law --reason merger --amount 5"
+    sbatch = here.write("sbatch", "#!/bin/sh\necho 'Unable to contact slurm controller' >&2\nexit 1\n")
+    sbatch.chmod(0o755)
+    assert re.search("nothing was moved.*Unable to contact", here.run(line, 1).stderr)
+    assert len(here.json("grant --ledger l.db --list")["grants"]) == 1
+
+
+def test_an_account_with_no_parent_is_below_root_but_an_earlier_releases_month_stays(here):
+    here.run(f"{GRANT} --account root --amount 1000 {YEAR}")
+    assert balance(here, account="root")["used"] == "100"
+    here.run("close --ledger l.db 2025-01")
+    report = "report --ledger l.db --period 2025-01 --under root"
+    assert len(here.json(report)["rows"]) == 1
+    with contextlib.closing(sqlite3.connect(here.folder / "l.db")) as ledger, ledger:
+        ledger.execute("DELETE FROM settings WHERE name = 'rooted_from'")
+    assert here.json(report)["rows"] == []
 
 
 def test_a_transfer_takes_what_ends_first_and_keeps_its_dates(here):

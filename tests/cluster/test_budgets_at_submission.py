@@ -58,6 +58,53 @@ def test_without_grant_allow_and_wait(booted, bank, alice):
     assert alice.sbatch(f"-A {account} -t1").stderr == ""
     install_policy(booted, budget_policy())
     assert "needs the gate" in tollgate("check").stderr and "[budget-plugins]" in tollgate("doctor").stdout
+    short = bank.new_account(10)
+    assert_refused(alice.sbatch(f"-A {short} -t1"), "budget", "50 SU short")
+
+
+def test_a_lost_ledger_leaves_the_balances_until_an_admin_acts(booted, bank, alice):
+    install_policy(booted, budget_policy("{when_short: refuse}"))
+    account = bank.new_account(10)
+    ledger = bank.ledger.path
+
+    def wait_for_status(words):
+        wait_until(lambda: words in tollgate("status", "--ledger", ledger).stdout, words)
+        assert not tollgate("status", "--ledger", ledger).ok
+
+    def wait_for_health():
+        wait_until(lambda: tollgate("status", "--ledger", ledger).ok, "a healthy status")
+
+    mistyped = tollgate("collect", "--once", "--ledger", ledger.with_name("typo.db"))
+    assert f"They came from {ledger}" in mistyped.stderr and not ledger.with_name("typo.db").exists()
+    backup = ledger.rename(ledger.with_name("backup.db"))
+    wait_for_status("ledger.db is missing")
+    bank.ledger.json("reconcile")
+    wait_for_status("it lacks grant")
+    assert_refused(alice.sbatch(f"-A {account} -t1"), "budget")
+    backup.rename(ledger)
+    wait_for_health()
+    ledger.unlink()
+    wait_for_status("ledger.db is missing")
+    bank.ledger.json("collect", "--start-anew")
+    wait_until(lambda: alice.sbatch(f"-A {account} -t1 --test-only").ok, "the new balances")
+    wait_for_health()
+
+
+def test_a_move_is_dated_by_when_it_happened(bank, alice):
+    old, new = bank.new_account(1000), bank.new_account(1000)
+    account = bank.new_account(parent=old)
+    before = alice.submit(f"-A {account} -t1", LONG)
+    before.started()
+    run("sacctmgr", "--immediate", "modify", "account", account, "set", f"parent={new}")
+    moved = time.time()
+    wait_until(lambda: time.time() > moved + 2, "2 s to pass")
+    after = alice.submit(f"-A {account} -t1", "sleep 1")
+    after.started()
+    run("scancel", before.id)
+    wait_until(lambda: bank.ledger.entries(before) and bank.ledger.entries(after), "both runs")
+    for parent, job in ((old, before), (new, after)):
+        assert [it["job"] for it in bank.ledger.json("export", f"--under={parent}")["entries"]] == [str(job.id)]
+        wait_for_figures(parent, 1000 - bank.ledger.total(job), 0)
 
 
 def test_rules_see_the_budget_the_cost_and_the_users_jobs(booted, bank, alice):

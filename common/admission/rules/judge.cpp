@@ -66,6 +66,13 @@ void apply_rules(RuleRun& run, bool seeks_fix) {
   }
   for (bool again = true; again;) {
     check_job(run);
+    if (run.waits_for_owner != nullptr && !by_operator) {
+      // What the other rules found may rest on a rewrite that was missed, so this is all that is said.
+      run.decision.accepted = false;
+      run.decision.findings = {{Finding::Kind::refusal, run.waits_for_owner->id,
+                                "Your name and groups are still being looked up. Please try again in a moment."}};
+      break;
+    }
     if (run.violations.empty()) {
       break;
     }

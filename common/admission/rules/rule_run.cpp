@@ -122,9 +122,13 @@ void RuleRun::report_error(const Rule& rule, TraceStep::Phase phase, const JobVi
   // Else a user could switch the rule off with what they type.
   const bool is_users =
       dynamic_cast<const RequestError*>(&error) != nullptr || dynamic_cast<const Overflow*>(&error) != nullptr;
+  const bool lacks_owner = dynamic_cast<const OwnerNotYetKnown*>(&error) != nullptr;
+  if (lacks_owner && rule.mode != Mode::warn && waits_for_owner == nullptr) {
+    waits_for_owner = &rule;
+  }
   trace(rule, phase, view, TraceStep::Outcome::error, cause);
   report(Finding::Kind::error, rule, cause);
-  if (rule.mode != Mode::warn && (is_users || !rule.accept_on_error)) {
+  if (rule.mode != Mode::warn && (is_users || lacks_owner || !rule.accept_on_error)) {
     add_violation({.rule = &rule,
                    .partition = view.partition().name,
                    .cause = "This rule could not be applied to the job: " + std::string(cause),

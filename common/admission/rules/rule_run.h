@@ -83,6 +83,8 @@ class RuleRun {
   Decision& decision;
   std::vector<Violation> violations;
   bool has_left_out_rule = false;
+  /// The first rule that needs what the name service has not yet said of the owner.
+  const Rule* waits_for_owner = nullptr;
 
  private:
   void view_anew();

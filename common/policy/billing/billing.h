@@ -138,6 +138,11 @@ struct BudgetTerms {
   WhenShort when_short = WhenShort::wait;
   bool is_short_without_grant = false;
   Span span = {};
+
+  /// The way that is in effect on a cluster. Only the gate can make a job wait.
+  [[nodiscard]] WhenShort when_short_on(bool has_gate) const {
+    return when_short == WhenShort::wait && !has_gate ? WhenShort::refuse : when_short;
+  }
 };
 
 /// A policy's `billing` section.

@@ -43,7 +43,8 @@ constexpr std::array kBillingKeys{
 
 constexpr std::array kBudgetKeys{
     Key{"when_short", R"({"enum": ["wait", "refuse", "allow"]})",
-        "A job that does not fit is made to `wait` (the default; it needs the gate), is refused with `refuse`, which "
+        "A job that does not fit is made to `wait` (the default; `refuse` with no gate), is refused with `refuse`, "
+        "which "
         "counts queued jobs too, or runs with `allow`."},
     Key{"without_grant", R"({"enum": ["allow", "short"]})",
         "An account that never had a grant, and whose parents had none, has no budget with `allow` (the default), or "

@@ -11,7 +11,7 @@ namespace {
 template <typename T>
 T known(std::optional<T> answer) {
   if (!answer) {
-    throw EvaluationError("the name service has not answered for this user yet; try again in a moment");
+    throw OwnerNotYetKnown();
   }
   return std::move(*answer);
 }

@@ -15,6 +15,11 @@ namespace tollgate {
 
 class JobView;
 
+/// The name service has not yet answered for the job's owner. That is no fault of the policy's or of the job's.
+struct OwnerNotYetKnown : EvaluationError {
+  OwnerNotYetKnown() : EvaluationError("the name service has not answered for this user yet") {}
+};
+
 /// Which of a job's lists, as in --qos=high,low, something depends on. It is tried with each of their entries.
 struct Lists {
   bool qos = false;

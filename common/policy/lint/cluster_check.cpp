@@ -100,15 +100,14 @@ Diagnostics check_gpu_shares(const Policy& policy, const Cluster& cluster) {
 Diagnostics check_budgets(const Policy& policy, const Cluster* cluster) {
   Diagnostics diagnostics;
   const BudgetTerms* terms = policy.budgets();
-  if (terms != nullptr && terms->when_short == BudgetTerms::WhenShort::wait && cluster != nullptr &&
-      !cluster->has_gate) {
+  if (terms != nullptr && cluster != nullptr && terms->when_short_on(cluster->has_gate) != terms->when_short) {
     diagnostics.push_back(
-        {terms->span, "`when_short: wait` needs the gate; without it, a job that is short of funds runs",
+        {terms->span, "`when_short: wait` needs the gate; without it, a job that is short of funds is refused",
          "set BurstBufferType=burst_buffer/tollgate, or write `when_short: refuse`", Severity::warning});
   }
   const Slot budget = slot_of(plain_variable(*find_field(fact_fields(), "budget")));
   for (const Rule& rule : policy.rules) {
-    if (terms == nullptr && std::ranges::count(rule.slots, budget) > 0) {
+    if (terms == nullptr && std::ranges::count(rule.reads, budget) > 0) {
       diagnostics.push_back(
           {rule.span, "this rule reads `budget`, which is never set", "add `budgets` to `billing`", Severity::warning});
     }

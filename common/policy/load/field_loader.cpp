@@ -80,6 +80,23 @@ const Field* field_for_key(std::string_view key) {
   return key == "cluster" ? find_field(fact_fields(), "cluster.name") : find_field(job_fields(), key);
 }
 
+std::optional<Expression> FieldLoader::compile(decltype(compile_expression)& how, const YamlNode& scalar,
+                                               const Type& type) {
+  auto expression = how(scalar, type, vocabulary_, diagnostics_);
+  if (expression) {
+    for (const VariableUse& use : expression->variables()) {
+      reads_.insert(use.slot);
+    }
+  }
+  return expression;
+}
+
+std::vector<Slot> FieldLoader::take_reads() {
+  std::vector<Slot> reads(reads_.begin(), reads_.end());
+  reads_.clear();
+  return reads;
+}
+
 const Field* FieldLoader::field_at(const YamlNode& key, FieldUse use, const Names& other_keys) {
   const Field* field = field_for_key(key.text);
   if (field != nullptr && serves(*field, use)) {
@@ -148,6 +165,7 @@ std::vector<FieldMatch> FieldLoader::matches(const YamlNode* node, const Names& 
     if (field == nullptr) {
       continue;
     }
+    reads_.insert(slot_of(plain_variable(*field)));
     FieldMatch match{field, {}, entry.key.span};
     for (const YamlNode& item : YamlReader::one_or_more(&entry.value)) {
       if (holds_placeholder(item)) {
@@ -170,7 +188,7 @@ std::optional<Expression> FieldLoader::expression(const YamlNode* node, const Ty
   if (!reader_.is_scalar(node, "an expression")) {
     return std::nullopt;
   }
-  auto expression = compile_expression(*node, type, vocabulary_, diagnostics_);
+  auto expression = compile(compile_expression, *node, type);
   if (expression) {
     reference_compared(*expression);
   }
@@ -178,8 +196,7 @@ std::optional<Expression> FieldLoader::expression(const YamlNode* node, const Ty
 }
 
 std::optional<Expression> FieldLoader::message(const YamlNode* node) {
-  return reader_.is_scalar(node, "a message") ? compile_template(*node, Type::text, vocabulary_, diagnostics_)
-                                              : std::nullopt;
+  return reader_.is_scalar(node, "a message") ? compile(compile_template, *node, Type::text) : std::nullopt;
 }
 
 /// A YAML list is read as its items with commas between them, which is how Slurm spells every list.
@@ -199,7 +216,7 @@ std::optional<Expression> FieldLoader::text_value(const YamlNode& node, const Fi
     reference(field, scalar.text, node.span, ClusterReference::Use::written);
     return Expression::constant(scalar.text, Type::text, node.span);
   }
-  auto expression = compile_template(scalar, Type::any, vocabulary_, diagnostics_);
+  auto expression = compile(compile_template, scalar, Type::any);
   // Which of them is written depends on the job, so a name that the cluster lacks is never more than a warning.
   for (const std::string& text : expression ? expression->possible_texts() : Names()) {
     reference(field, text, node.span, ClusterReference::Use::table_value);
@@ -208,7 +225,7 @@ std::optional<Expression> FieldLoader::text_value(const YamlNode& node, const Fi
     return expression;
   }
   const bool is_list = takes_list && expression->type().is(Type::list);
-  return compile_template(scalar, is_list ? Type::list_of(Type::text) : Type::text, vocabulary_, diagnostics_);
+  return compile(compile_template, scalar, is_list ? Type::list_of(Type::text) : Type::text);
 }
 
 std::optional<Expression> FieldLoader::value(const YamlNode* node, const Field& field) {
@@ -219,7 +236,7 @@ std::optional<Expression> FieldLoader::value(const YamlNode* node, const Field& 
     return text_value(*node, field);
   }
   if (holds_placeholder(*node)) {
-    return compile_template(*node, field.type, vocabulary_, diagnostics_);
+    return compile(compile_template, *node, field.type);
   }
   for (const std::string_view prefix : {"job.", "tables.", "partition."}) {
     if (node->text.find(prefix) != std::string::npos) {

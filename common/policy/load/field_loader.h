@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -33,7 +34,12 @@ class FieldLoader {
   void add_rewrites(const YamlNode* node, Rewrite::Kind kind, std::vector<Rewrite>& rewrites);
   std::vector<Limit> limits(const YamlNode* node);
 
+  /// Every variable that was matched or stood in an expression since the last call.
+  std::vector<Slot> take_reads();
+
  private:
+  /// Every expression of a rule is compiled here, so that nothing that it reads is missed.
+  std::optional<Expression> compile(decltype(compile_expression)& how, const YamlNode& scalar, const Type& type);
   const Field* field_at(const YamlNode& key, FieldUse use, const Names& other_keys = {});
   std::optional<Value> literal(const YamlNode& node, const Field& field);
   std::optional<Expression> value(const YamlNode* node, const Field& field);
@@ -47,6 +53,7 @@ class FieldLoader {
   std::vector<ClusterReference>& references_;
   Diagnostics& diagnostics_;
   YamlReader reader_;
+  std::set<Slot> reads_;
 };
 
 }  // namespace tollgate

@@ -44,29 +44,11 @@ std::vector<Slot> slots_of(const Rule& rule) {
 
 Lists lists_of(const Rule& rule) {
   Lists lists;
-  const auto add = [&](const Field& field) {
-    lists = {lists.qos || field.lists.qos, lists.reservation || field.lists.reservation};
-  };
-  const auto add_uses = [&](const std::optional<Expression>& expression) {
-    for (const VariableUse& use : expression ? expression->variables() : std::vector<VariableUse>{}) {
-      add(*variable_at(use.slot).field);
+  for (const std::vector<Slot>* slots : {&rule.slots, &rule.reads}) {
+    for (const Slot slot : *slots) {
+      const Lists& its = variable_at(slot).field->lists;
+      lists = {lists.qos || its.qos, lists.reservation || its.reservation};
     }
-  };
-  for (const Slot slot : rule.slots) {
-    add(*variable_at(slot).field);
-  }
-  for (const Exemption& exemption : rule.exemptions) {
-    add_uses(exemption.condition.when);
-    for (const Limit& limit : exemption.limits) {
-      add_uses(limit.min);
-      add_uses(limit.max);
-    }
-    for (const FieldMatch& match : exemption.condition.matches) {
-      add(*match.field);
-    }
-  }
-  for (const auto* message : {&rule.refuse, &rule.warn, &rule.hint}) {
-    add_uses(*message);
   }
   return lists;
 }
@@ -119,6 +101,7 @@ class RuleLoader {
     check_completeness(node, rule);
     std::ranges::for_each(node.entries, [&](const YamlEntry& it) { check_block_text(it.value); });
     rule.slots = slots_of(rule);
+    rule.reads = fields_.take_reads();
     rule.lists = lists_of(rule);
     return rule;
   }

@@ -30,6 +30,7 @@ struct tg_settings {
   bool allow_spec_resources_usage;
   bool max_tres;
   bool max_tres_gres;
+  bool has_database;
   bool enforces_associations;
   bool has_gate;
   struct tg_job_defaults defaults;
@@ -115,4 +116,9 @@ struct tg_association {
 struct tg_membership {
   const char* account;
   bool coordinates;
+};
+
+struct tg_account {
+  const char* name;
+  const char* parent;
 };

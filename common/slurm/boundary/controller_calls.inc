@@ -61,6 +61,8 @@ TG_CALL(void, find_association,
          uint32_t uid, const char* account, const char* partition))
 /* The account, and then each above it. Nothing if there is no such account. */
 TG_CALL(void, each_account_in_line, (void (*visit)(void*, const char*), void* context, const char* account))
+/* All but root. */
+TG_CALL(void, each_account, (void (*visit)(void*, const struct tg_account*), void* context))
 /* Each account of the user's, and each that they coordinate. */
 TG_CALL(void, each_membership, (void (*visit)(void*, const struct tg_membership*), void* context, uint32_t uid))
 TG_CALL(void, each_tres, (void (*visit)(void*, const char*), void* context))

@@ -118,6 +118,29 @@ void tg_each_account_in_line(void (*visit)(void*, const char*), void* context, c
   assoc_mgr_unlock(&locks);
 }
 
+struct account_walk {
+  void (*visit)(void*, const struct tg_account*);
+  void* context;
+};
+
+static int walk_account(void* item, void* argument) {
+  const slurmdb_assoc_rec_t* association = item;
+  const struct account_walk* walk = argument;
+  if (!association->user && association->usage && association->usage->parent_assoc_ptr) {
+    walk->visit(walk->context, &(struct tg_account){association->acct, association->usage->parent_assoc_ptr->acct});
+  }
+  return 0;
+}
+
+void tg_each_account(void (*visit)(void*, const struct tg_account*), void* context) {
+  assoc_mgr_lock_t locks = {.assoc = READ_LOCK};
+  assoc_mgr_lock(&locks);
+  if (assoc_mgr_assoc_list) {
+    list_for_each_ro(assoc_mgr_assoc_list, walk_account, &(struct account_walk){visit, context});
+  }
+  assoc_mgr_unlock(&locks);
+}
+
 void tg_each_tres(void (*visit)(void*, const char*), void* context) {
   assoc_mgr_lock_t locks = {.tres = READ_LOCK};
   assoc_mgr_lock(&locks);

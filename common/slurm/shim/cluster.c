@@ -36,6 +36,7 @@ struct tg_settings tg_read_settings(void) {
       .allow_spec_resources_usage = slurm_conf.conf_flags & CONF_FLAG_ASRU,
       .max_tres = slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES,
       .max_tres_gres = slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES,
+      .has_database = xstrstr(slurm_conf.accounting_storage_type, "slurmdbd") != NULL,
       .enforces_associations = slurm_conf.accounting_storage_enforce & ACCOUNTING_ENFORCE_ASSOCS,
       .has_gate = xstrstr(slurm_conf.bb_type, "tollgate") != NULL,
       .defaults = job_defaults(slurm_conf.def_mem_per_cpu, slurm_conf.max_mem_per_cpu, slurm_conf.job_defaults_list)};

@@ -68,6 +68,7 @@ tg_settings tg_read_settings() {
           .allow_spec_resources_usage = it.allow_spec_resources_usage,
           .max_tres = it.billing_mode == BillingMode::max_tres,
           .max_tres_gres = it.billing_mode == BillingMode::max_tres_gres,
+          .has_database = it.has_database,
           .enforces_associations = it.enforces_associations,
           .has_gate = it.has_gate,
           .defaults = defaults_of(it.defaults)};
@@ -191,6 +192,13 @@ void tg_each_account_in_line(Visit<char> visit, void* context, const char* accou
     visit(context, name.c_str());
   }
   visit(context, name.c_str());
+}
+
+void tg_each_account(Visit<tg_account> visit, void* context) {
+  for (const auto& [name, parent] : current->parents) {
+    const tg_account account{name.c_str(), parent.c_str()};
+    visit(context, &account);
+  }
 }
 
 void tg_each_membership(Visit<tg_membership> visit, void* context, uint32_t uid) {

@@ -1,0 +1,87 @@
+#include <unordered_map>
+
+#include "job_submit/service.h"
+#include "runs/failure.h"
+#include "slurm/accounts.h"
+#include "state/tree_history.h"
+
+namespace tollgate {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Older changes are folded into the first, which has the whole tree.
+constexpr std::size_t kTreeChangesKept = 1000;
+
+/// Looks at Slurm's account tree once a second, and notes what has changed for the collector.
+class TreeChore final : public Chore {
+ public:
+  explicit TreeChore(Service& service) : Chore("tollgate-tree", 100ms), path_(service.folder.tree_history()) {}
+
+ private:
+  void step() override {
+    const Instant now = current_instant();
+    if (!slurm::in_charge()) {
+      idle_at_ = now;
+      return;
+    }
+    if (idle_at_) {
+      // What changed while this controller was away holds for all of its runs.
+      const Instant since = *std::exchange(idle_at_, std::nullopt);
+      restore();
+      note_changes(since);
+    } else if (now != looked_at_) {
+      // A run that started earlier in this second stays with the old parent.
+      note_changes(now + 1s);
+    } else {
+      return;
+    }
+    looked_at_ = now;
+    if (is_unwritten_) {
+      if (const auto error = write_tree_history(path_, history_)) {
+        throw Failure(error->text());
+      }
+      is_unwritten_ = false;
+    }
+  }
+
+  /// With a damaged file, the history begins again.
+  void restore() {
+    auto saved = read_tree_history(path_);
+    history_ = saved ? std::move(*saved) : TreeHistory();
+    parents_.clear();
+    for (const auto& [since, changed] : history_) {
+      for (const auto& [account, parent] : changed) {
+        parents_[account] = parent;
+      }
+    }
+  }
+
+  void note_changes(Instant since) {
+    for (const auto& [account, parent] : slurm::account_parents()) {
+      if (std::string& known = parents_[account]; known != parent) {
+        known = parent;
+        history_[since][account] = parent;
+        is_unwritten_ = true;
+      }
+    }
+    while (history_.size() > kTreeChangesKept) {
+      auto oldest = history_.extract(history_.begin());
+      history_.begin()->second.merge(oldest.mapped());
+    }
+  }
+
+  std::filesystem::path path_;
+  TreeHistory history_;
+  std::unordered_map<std::string, std::string> parents_;
+  /// When the controller was last seen not to be in charge. It is absent once the tree has been looked at since.
+  std::optional<Instant> idle_at_ = current_instant();
+  Instant looked_at_;
+  bool is_unwritten_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Chore> tree_chore(Service& service) { return std::make_unique<TreeChore>(service); }
+
+}  // namespace tollgate
