@@ -132,7 +132,8 @@ void record_tree_history(Database& database, const TreeHistory& history, Instant
   if (taken > now) {
     taken = Instant();  // the clock was ahead
   }
-  for (auto change = history.upper_bound(taken); change != history.end() && change->first <= now; ++change) {
+  // The controller may still be writing those of this second.
+  for (auto change = history.upper_bound(taken); change != history.end() && change->first < now; ++change) {
     const auto& [since, parents] = *change;
     const auto note_as_taken = [&database, time = since] {
       database.prepare("INSERT OR REPLACE INTO settings VALUES ('tree_taken', ?)").with(time).run();

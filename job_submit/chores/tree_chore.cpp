@@ -13,10 +13,10 @@ using namespace std::chrono_literals;
 /// Older changes are folded into the first, which has the whole tree.
 constexpr std::size_t kTreeChangesKept = 1000;
 
-/// Looks at Slurm's account tree once a second, and notes what has changed for the collector.
+/// Looks at Slurm's account tree, and notes what has changed for the collector.
 class TreeChore final : public Chore {
  public:
-  explicit TreeChore(Service& service) : Chore("tollgate-tree", 100ms), path_(service.folder.tree_history()) {}
+  explicit TreeChore(Service& service) : Chore("tollgate-tree", 200ms), path_(service.folder.tree_history()) {}
 
  private:
   void step() override {
@@ -30,13 +30,10 @@ class TreeChore final : public Chore {
       const Instant since = *std::exchange(idle_at_, std::nullopt);
       restore();
       note_changes(since);
-    } else if (now != looked_at_) {
+    } else {
       // A run that started earlier in this second stays with the old parent.
       note_changes(now + 1s);
-    } else {
-      return;
     }
-    looked_at_ = now;
     if (is_unwritten_) {
       if (const auto error = write_tree_history(path_, history_)) {
         throw Failure(error->text());
@@ -61,7 +58,10 @@ class TreeChore final : public Chore {
     for (const auto& [account, parent] : slurm::account_parents()) {
       if (std::string& known = parents_[account]; known != parent) {
         known = parent;
-        history_[since][account] = parent;
+        // A second change within one second must not erase the first.
+        if (!history_[since].emplace(account, parent).second) {
+          history_[since + 1s][account] = parent;
+        }
         is_unwritten_ = true;
       }
     }
@@ -76,7 +76,6 @@ class TreeChore final : public Chore {
   std::unordered_map<std::string, std::string> parents_;
   /// When the controller was last seen not to be in charge. It is absent once the tree has been looked at since.
   std::optional<Instant> idle_at_ = current_instant();
-  Instant looked_at_;
   bool is_unwritten_ = false;
 };
 

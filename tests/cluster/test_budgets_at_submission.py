@@ -103,8 +103,8 @@ def test_a_move_is_dated_by_when_it_happened(bank, alice):
     run("scancel", before.id)
     wait_until(lambda: bank.ledger.entries(before) and bank.ledger.entries(after), "both runs")
     for parent, job in ((old, before), (new, after)):
-        assert [it["job"] for it in bank.ledger.json("export", f"--under={parent}")["entries"]] == [str(job.id)]
         wait_for_figures(parent, 1000 - bank.ledger.total(job), 0)
+        assert [it["job"] for it in bank.ledger.json("export", f"--under={parent}")["entries"]] == [str(job.id)]
 
 
 def test_rules_see_the_budget_the_cost_and_the_users_jobs(booted, bank, alice):

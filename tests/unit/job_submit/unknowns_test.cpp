@@ -71,11 +71,14 @@ TEST_CASE("a backup is published only if the journal gives back the runs that it
   site.slurm.submit("alice", "-t1");
   site.slurm.schedule();
   site.slurm.advance(60s);
+  const auto journal = folder.path() / "journal";
+  std::filesystem::copy(journal, site.slurm.state.folder / "journal-copy");
   site.bank.collect();
   std::filesystem::rename(site.slurm.state.folder / "backup.db", site.bank.ledger());
-  if (!has_journal) {
-    std::filesystem::remove_all(folder.path() / "journal");
-    std::filesystem::create_directory(folder.path() / "journal");
+  std::filesystem::remove_all(journal);
+  std::filesystem::create_directory(journal);
+  if (has_journal) {
+    std::filesystem::copy(site.slurm.state.folder / "journal-copy", journal);
   }
   site.bank.collect();
   CHECK(published_use(site, "physics") == 60);
@@ -167,6 +170,20 @@ TEST_CASE("a run is billed to the parent that its account had at its start, howe
   acct::Ledger ledger(site.bank.ledger(), acct::Access::read);
   CHECK(ledger.entries({.under = {"science"}}).at(0).run.raw_id == later.id);
   CHECK(ledger.tree().parent_at("physics", current_instant()) == "arts");
+}
+
+TEST_CASE("an account that is made and moved within one second keeps its first parent for its first run") {
+  Testbed site;
+  site.slurm.state.parents = {{"physics", "arts"}};
+  site.slurm.advance(200ms);
+  const Instant start = current_instant();
+  site.slurm.state.parents = {{"physics", "science"}};
+  site.slurm.advance(200ms);
+  site.slurm.settle();
+  site.bank.collect();
+  acct::Ledger ledger(site.bank.ledger(), acct::Access::read);
+  CHECK(ledger.tree().parent_at("physics", start) == "arts");
+  CHECK(ledger.tree().parent_at("physics", start + 2s) == "science");
 }
 
 }  // namespace tollgate::examples
