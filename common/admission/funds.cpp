@@ -74,23 +74,23 @@ std::optional<Shortfall> find_unbounded(std::span<const TaskCost> costs, const F
   return std::nullopt;
 }
 
-std::string outcome_of(const Shortfall& shortfall, bool is_refused, const Cluster& cluster) {
+std::string outcome_of(const Shortfall& shortfall, bool is_refused) {
   if (shortfall.cause == kNoTimeLimit) {
     return "Give it a time limit with --time.";
   }
   if (!shortfall.needed) {
     return fmt::format("That is because {}. Please tell the cluster's admins.", shortfall.cause);
   }
-  if (is_refused) {
-    return "Queued jobs count too.";
+  if (!shortfall.funds.is_known) {
+    return is_refused ? "Try again in a moment, or tell the cluster's admins." : "It waits until they are.";
   }
-  return cluster.has_gate ? "It waits until there is enough." : "";
+  return is_refused ? "Queued jobs count too." : "It waits until there is enough.";
 }
 
 }  // namespace
 
 std::string Shortfall::without_amounts() const {
-  if (!funds.is_known) {
+  if (needed && !funds.is_known) {
     return "the balances are not known yet";
   }
   return needed ? fmt::format("{} is short", printable(funds.holder))
@@ -146,7 +146,8 @@ bool is_held_to_funds(const QuoteContext& context, const Request& job) {
 
 void check_funds(const QuoteContext& context, const PricedJob& job, std::span<const PricedJob> earlier,
                  const PricedJob* old, Decision& decision) {
-  const bool refuses = context.policy.budgets()->when_short == BudgetTerms::WhenShort::refuse;
+  const bool refuses = context.policy.budgets()->when_short_on(context.memo.forecaster.cluster().has_gate) ==
+                       BudgetTerms::WhenShort::refuse;
   const std::string account = account_of(context, job);
   const std::int64_t tasks = refuses ? tasks_of(context, job) : 1;
   const auto add_need = [&](const PricedJob& other, std::int64_t times, Costs& needs) {
@@ -183,8 +184,9 @@ void check_funds(const QuoteContext& context, const PricedJob& job, std::span<co
   }
   std::string text = shortfall->text() + '.';
   text.front() = text.starts_with("account ") ? 'A' : text.starts_with("the ") ? 'T' : text.front();
-  const bool is_refused = refuses || !shortfall->needed;
-  const std::string outcome = outcome_of(*shortfall, is_refused, context.memo.forecaster.cluster());
+  const bool can_wait = !shortfall->funds.is_known && context.memo.forecaster.cluster().has_gate;
+  const bool is_refused = (refuses && !can_wait) || !shortfall->needed;
+  const std::string outcome = outcome_of(*shortfall, is_refused);
   decision.accepted = !is_refused;
   decision.findings.push_back({is_refused ? Finding::Kind::refusal : Finding::Kind::warning, std::string(kBudgetId),
                                one_line(sentences({text, outcome}))});

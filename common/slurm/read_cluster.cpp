@@ -106,6 +106,7 @@ Cluster read_settings() {
           .billing_mode = slurm.max_tres_gres ? BillingMode::max_tres_gres
                           : slurm.max_tres    ? BillingMode::max_tres
                                               : BillingMode::sum,
+          .has_database = slurm.has_database,
           .enforces_associations = slurm.enforces_associations,
           .enforces_limits = slurm.enforces_limits,
           .has_gate = slurm.has_gate,

@@ -24,6 +24,11 @@ class StateFolder {
   [[nodiscard]] std::filesystem::path balances() const { return path_ / "balances.jsonl"; }
   /// The controller's copy of them.
   [[nodiscard]] std::filesystem::path last_good_balances() const { return path_ / "last-good-balances.jsonl"; }
+  /// Written by the collector; see acct/collect/ledger_guard.h.
+  [[nodiscard]] std::filesystem::path balances_origin() const { return path_ / "balances-origin.json"; }
+  [[nodiscard]] std::filesystem::path ledger_fault() const { return path_ / "ledger-fault.json"; }
+  /// See tree_history.h.
+  [[nodiscard]] std::filesystem::path tree_history() const { return path_ / "accounts.json"; }
   [[nodiscard]] std::filesystem::path budget_metrics() const { return path_ / "budgets.prom"; }
   /// See policy_history.h.
   [[nodiscard]] std::filesystem::path history() const { return path_ / "history"; }

@@ -36,9 +36,9 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
 
   const auto published = keeper.books->funds.published();
   if (!now->policy || now->policy->budgets() == nullptr || !published) {
-    return as_answer({{"error", now->policy && now->policy->budgets() != nullptr
-                                    ? "the controller cannot read the balances just now"
-                                    : "this cluster's policy has no `billing.budgets`"}});
+    return as_answer(
+        {{"error", now->policy && now->policy->budgets() != nullptr ? "the controller cannot read the balances just now"
+                                                                    : kNoBudgetsAnswer}});
   }
   std::vector<LatestCharge> charges = keeper.books->funds.unpublished_charges(user);
   if (const auto line = published->users.find(user); line != published->users.end()) {

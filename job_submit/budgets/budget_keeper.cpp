@@ -19,7 +19,7 @@ const Card* card_now(const Policy* policy) {
 KeeperTerms terms_of(std::shared_ptr<const Policy> policy, std::shared_ptr<const Cluster> cluster) {
   using WhenShort = BudgetTerms::WhenShort;
   const BudgetTerms* budgets = policy ? policy->budgets() : nullptr;
-  const WhenShort when_short = budgets != nullptr ? budgets->when_short : WhenShort::allow;
+  const WhenShort when_short = budgets != nullptr ? budgets->when_short_on(cluster->has_gate) : WhenShort::allow;
   KeeperTerms terms{.card = card_now(policy.get()), .has_budgets = budgets != nullptr};
   terms.reads_queue = policy && policy->reads_queue();
   terms.refuses = when_short == WhenShort::refuse;

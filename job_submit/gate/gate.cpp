@@ -69,10 +69,11 @@ void restore_rest_of_array(Service& service, tg_record& task) {
   }
 }
 
-std::chrono::minutes longest_time(Service& service, const Request& request, const Allocation& allocation) {
+std::chrono::minutes longest_time(Service& service, tg_record& job, const Request& request, const Allocation& allocation) {
   const auto cluster = service.cluster.get(slurm::plugin.now());
   const Partition* partition = cluster->find_partition(allocation.partition);
-  return partition != nullptr ? effective_time(request, *cluster, *partition)
+  const LiveOwner owner(slurm::plugin.describe_run(&job).uid, service);
+  return partition != nullptr ? effective_time(request, *cluster, owner, *partition)
                               : request.time_limit.value_or(kUnlimitedTime);
 }
 
@@ -224,7 +225,7 @@ bool on_start(Service& service, ThreadState& thread, tg_record& job) {
   service.metrics.count_start(accepted);
   if (accepted) {
     thread.starting_job = &job;
-    thread.starting_time_limit = longest_time(service, request, *allocation);
+    thread.starting_time_limit = longest_time(service, job, request, *allocation);
   } else {
     slurm::plugin.forget_allocation(&job);
     slurm::tell_user(reply, user_messages(*state->policy, decision));

@@ -30,6 +30,7 @@ struct tg_settings {
   bool allow_spec_resources_usage;
   bool max_tres;
   bool max_tres_gres;
+  bool has_database;
   bool enforces_associations;
   bool enforces_limits;
   bool has_gate;
@@ -132,4 +133,9 @@ struct tg_qos {
 struct tg_membership {
   const char* account;
   bool coordinates;
+};
+
+struct tg_account {
+  const char* name;
+  const char* parent;
 };

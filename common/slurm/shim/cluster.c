@@ -36,6 +36,7 @@ struct tg_settings tg_read_settings(void) {
       .allow_spec_resources_usage = slurm_conf.conf_flags & CONF_FLAG_ASRU,
       .max_tres = slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES,
       .max_tres_gres = slurm_conf.priority_flags & PRIORITY_FLAGS_MAX_TRES_GRES,
+      .has_database = xstrstr(slurm_conf.accounting_storage_type, "slurmdbd") != NULL,
       .enforces_associations = slurm_conf.accounting_storage_enforce & ACCOUNTING_ENFORCE_ASSOCS,
       .enforces_limits = slurm_conf.accounting_storage_enforce & ACCOUNTING_ENFORCE_LIMITS,
       .has_gate = xstrstr(slurm_conf.bb_type, "tollgate") != NULL,
