@@ -65,9 +65,7 @@ void Service::log(LoggedDecision&& decision) {
   if (!decision.findings.empty()) {
     metrics.count_findings(decision.findings);
   }
-  if (!decisions.push(std::move(decision))) {
-    ++metrics.dropped_log_lines;
-  }
+  decisions.push(std::move(decision));
 }
 
 void Service::repeat(Chore& chore) {

@@ -8,6 +8,7 @@
 
 #include "core/file.h"
 #include "runs/segments.h"
+#include "state/disk_room.h"
 
 namespace tollgate::acct {
 
@@ -46,6 +47,9 @@ std::optional<Error> JournalWriter::open_segment() {
 }
 
 std::optional<Error> JournalWriter::append(std::string_view lines) {
+  if (const auto room = room_in(folder_); room && !room->takes_journal(lines.size())) {
+    return Error{journal_has_no_room(folder_, *room)};
+  }
   if (auto error = segment_is_usable() ? std::nullopt : open_segment()) {
     return error;
   }

@@ -29,7 +29,7 @@ class JournalWriter {
   void make_folder() const;
 
   /// Writes whole lines, and waits for the disk. After an error some may have been written; giving all of them again
-  /// does no harm.
+  /// does no harm. It writes nothing into the room that is left to Slurm.
   [[nodiscard]] std::optional<Error> append(std::string_view lines);
 
   /// How many segments have been deleted for the size limit since the last call.

@@ -6,6 +6,7 @@
 
 #include "cli/doctor/faults.h"
 #include "cli/live/first_release_counters.h"
+#include "cli/live/state_room.h"
 #include "cli/support/inputs.h"
 #include "cli/support/output.h"
 #include "core/file.h"
@@ -39,12 +40,13 @@ struct StatusPage {
   }
 };
 
-void describe_controller(const Status& status, Instant now, StatusPage& page) {
+void describe_controller(const Status& status, const StateRoom& room, Instant now, StatusPage& page) {
   page.add("controller", fmt::format("tollgate {} in Slurm {} on {}, started {}", status.plugin_version,
                                      status.slurm_version, status.host, time_since(status.started, now)));
   if (status.is_stale(now)) {
-    page.add_problem(fmt::format("the plugin last wrote {}: slurmctld is down or no longer loads it",
-                                 time_since(status.heartbeat, now)));
+    page.add_problem(fmt::format("the plugin last wrote {}: {}", time_since(status.heartbeat, now),
+                                 room.is_full ? "the state folder is full, so this page may be out of date"
+                                              : "slurmctld is down or no longer loads it"));
   }
   if (const auto& loaded = status.loaded) {
     page.add("policy",
@@ -103,6 +105,10 @@ Exit run_status(const Arguments& arguments) {
   const StateFolder folder(state_save_location(conf));
   const std::filesystem::path ledger = arguments.get("--ledger").value_or(kDefaultLedger);
   auto status = read_status(folder);
+  const StateRoom room = read_state_room(conf);
+  if (!status && room.is_full) {
+    throw CommandError(status.error().text() + "\n" + join(room.problems, "\n"));
+  }
   if (!status) {
     throw CommandError(status.error().text() +
                        "\nRun this on the controller; `tollgate doctor` there says why it has no status.");
@@ -120,8 +126,11 @@ Exit run_status(const Arguments& arguments) {
     status->counters = first_release_counters(or_fail(read_file(folder.metrics())));
   }
   const auto collector = read_collect_status(ledger);
+  for (const std::string& problem : room.problems) {
+    add_once(status->problems, problem);
+  }
   StatusPage page;
-  describe_controller(*status, now, page);
+  describe_controller(*status, room, now, page);
   describe_counters(*status->counters, page);
   if (collector) {
     describe_collector(*collector, now, page);

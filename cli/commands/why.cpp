@@ -36,7 +36,7 @@ bool can_read_the_log() {
 
 JobHistory history_of_job(const Arguments& arguments, const JobQuestion& question) {
   if (!arguments.has("--log")) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(150));  // for a decision of this moment to reach the log
+    std::this_thread::sleep_for(std::chrono::milliseconds(250));  // for a decision of this moment to reach the log
   }
   if (arguments.has("--log") || can_read_the_log()) {
     return or_fail(find_job_history(log_argument(arguments), question, std::nullopt));

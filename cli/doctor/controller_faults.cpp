@@ -2,6 +2,7 @@
 #include <re2/re2.h>
 
 #include "cli/doctor/faults.h"
+#include "cli/live/state_room.h"
 #include "core/units.h"
 #include "state/status.h"
 
@@ -42,7 +43,16 @@ void find_controller_faults(const DoctorInput& input, DoctorReport& report) {
   }
   const auto status = read_status(folder);
   const std::string inspect = fmt::format("df {0} && ls -ld {0} {1}", location.string(), folder.path().string());
-  if (!status || status->is_stale(input.now)) {
+  const StateRoom room = read_state_room(input.conf);
+  for (const std::string& problem : room.problems) {
+    report.faults.push_back(
+        {"controller-problem", problem, "free some space; the plugin then goes on by itself", inspect});
+  }
+  const bool is_silent = !status || status->is_stale(input.now);
+  if (is_silent && room.is_full) {
+    return;
+  }
+  if (is_silent) {
     report.faults.push_back(
         {"controller-silent",
          status ? fmt::format("the plugin last wrote its status {} ago", format_duration(input.now - status->heartbeat))
@@ -54,6 +64,9 @@ void find_controller_faults(const DoctorInput& input, DoctorReport& report) {
     check_policy_in_force(input, *status, report);
   }
   for (const std::string& problem : status->problems) {
+    if (contains(room.problems, problem)) {
+      continue;
+    }
     report.faults.push_back({"controller-problem", problem,
                              "mend that cause; the plugin tries again by itself, and this shows when it succeeds",
                              "tollgate status"});

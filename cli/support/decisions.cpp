@@ -23,7 +23,9 @@ std::string heading_of(const DecisionRecord& record, const TimeZone& zone) {
     what += ", sent by " + name_of_uid(record.caller_uid);
   }
   Names parts{wall_clock(record.at, zone), owner_name(record), what};
-  if (record.job_id != 0) {
+  if (!record.accepted_job_ids.empty() || !record.refused_job_ids.empty()) {
+    parts.push_back(fmt::format("job {}", record.whole_job_id));
+  } else if (record.job_id != 0) {
     parts.push_back(fmt::format("job {}", record.job_id));
   }
   if (record.component) {
@@ -101,6 +103,12 @@ void print_decision(const DecisionRecord& record, const TimeZone& zone) {
   fmt::print("{}\n", printable(heading_of(record, zone)));
   if (!record.command.empty()) {
     fmt::print("  {}\n", printable(quote_words(record.command)));
+  }
+  if (!record.accepted_job_ids.empty()) {
+    fmt::print("  accepted for job ids {}\n", printable(record.accepted_job_ids));
+  }
+  if (!record.refused_job_ids.empty()) {
+    fmt::print("  refused for job ids {}\n", printable(record.refused_job_ids));
   }
   print_notes(record.rewrites, "rewrite");
   print_notes(record.exceptions, "exception");

@@ -1,6 +1,8 @@
 #include "state/decision_files.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -45,28 +47,44 @@ Result<std::vector<LogSegment>> list_log_segments(const std::filesystem::path& l
   return segments;
 }
 
-bool for_each_log_line(int descriptor, const std::function<void(std::string_view)>& visit) {
+LogLines::LogLines(std::filesystem::path path)
+    : path_(std::move(path)), file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {}
+
+bool LogLines::is_same_file(const LogLines& other) const {
+  struct stat first{};
+  struct stat second{};
+  return ::fstat(file_.get(), &first) == 0 && ::fstat(other.file_.get(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+Result<bool> LogLines::read_some(const Visit& visit) {
   constexpr std::size_t kChunk = std::size_t{64} << 10U;
-  std::string buffer;
-  while (true) {
-    const std::size_t filled = buffer.size();
-    buffer.resize(filled + kChunk);
-    const auto count = ::read(descriptor, &buffer[filled], kChunk);
-    if (count <= 0) {
-      return count == 0;
-    }
-    buffer.resize(filled + static_cast<std::size_t>(count));
-    std::size_t start = 0;
-    for (std::size_t end = buffer.find('\n', filled); end != std::string::npos; end = buffer.find('\n', start)) {
-      visit(std::string_view(buffer).substr(start, end - start));
-      start = end + 1;
-    }
-    buffer.erase(0, start);
-    if (buffer.size() > kMaxFileSize) {
-      visit(buffer);
-      buffer.clear();
-    }
+  const std::size_t filled = buffer_.size();
+  buffer_.resize(filled + kChunk);
+  const auto count = file_ ? ::read(file_.get(), &buffer_[filled], kChunk) : -1;
+  if (count < 0) {
+    return file_error("read", path_);
   }
+  buffer_.resize(filled + static_cast<std::size_t>(count));
+  std::size_t start = 0;
+  for (std::size_t end = buffer_.find('\n', filled); end != std::string::npos; end = buffer_.find('\n', start)) {
+    visit(std::string_view(buffer_).substr(start, end - start));
+    start = end + 1;
+  }
+  buffer_.erase(0, start);
+  if (buffer_.size() > kMaxFileSize) {
+    visit(buffer_);
+    buffer_.clear();
+  }
+  return count > 0;
+}
+
+std::optional<Error> LogLines::read_all(const Visit& visit) {
+  Result<bool> has_more = true;
+  while (has_more && *has_more) {
+    has_more = read_some(visit);
+  }
+  return has_more ? std::nullopt : std::optional(has_more.error());
 }
 
 Result<std::vector<LostDecisions>> read_losses(const std::filesystem::path& log) {

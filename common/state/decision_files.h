@@ -4,9 +4,11 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/descriptor.h"
 #include "core/instant.h"
 #include "core/result.h"
 
@@ -26,9 +28,26 @@ struct LogSegment {
 /// The oldest first.
 Result<std::vector<LogSegment>> list_log_segments(const std::filesystem::path& log);
 
-/// Without their newlines. An unfinished last line is left out, and one of megabytes comes in pieces. False, with errno
-/// set, if reading fails.
-[[nodiscard]] bool for_each_log_line(int descriptor, const std::function<void(std::string_view)>& visit);
+/// Reads a file of the log a piece at a time. Lines come without their newlines. An unfinished last line is left out,
+/// and one of megabytes comes in pieces.
+class LogLines {
+ public:
+  using Visit = std::function<void(std::string_view)>;
+
+  explicit LogLines(std::filesystem::path path);
+
+  /// If not, errno has the cause.
+  [[nodiscard]] bool is_open() const { return static_cast<bool>(file_); }
+  [[nodiscard]] bool is_same_file(const LogLines& other) const;
+  /// False at the end of the file.
+  Result<bool> read_some(const Visit& visit);
+  [[nodiscard]] std::optional<Error> read_all(const Visit& visit);
+
+ private:
+  std::filesystem::path path_;
+  Descriptor file_;
+  std::string buffer_;
+};
 
 /// Decisions of one user and one day in UTC that the log never got, or gave up early to stay within its size.
 struct LostDecisions {

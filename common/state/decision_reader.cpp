@@ -1,13 +1,12 @@
 #include "state/decision_reader.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
-#include "core/descriptor.h"
 #include "core/file.h"
 #include "state/decision_files.h"
 
@@ -34,13 +33,6 @@ std::vector<std::filesystem::path> rotated_logs(const std::filesystem::path& log
   return paths;
 }
 
-bool is_same_file(const Descriptor& one, const Descriptor& other) {
-  struct stat first{};
-  struct stat second{};
-  return ::fstat(one.get(), &first) == 0 && ::fstat(other.get(), &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
-
 bool may_be_asked_for(std::string_view line, const DecisionQuery& query) {
   const auto is_in_line = [&](const std::string& needle) {
     return ::memmem(line.data(), line.size(), needle.data(), needle.size()) != nullptr;
@@ -54,48 +46,89 @@ bool may_be_asked_for(std::string_view line, const DecisionQuery& query) {
 
 }  // namespace
 
-Result<std::uint64_t> read_decisions(const std::filesystem::path& log, const DecisionQuery& query,
-                                     const std::function<void(const DecisionRecord&)>& visit) {
-  // It is opened first, so that it is read even if it becomes a segment meanwhile.
-  const Descriptor newest(::open(log.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!newest && (errno != ENOENT || ::access((log.parent_path() / ".").c_str(), F_OK) != 0)) {
-    return file_error("read", log);
+std::optional<Error> DecisionScan::list_files() {
+  if (!newest_.emplace(log_).is_open()) {
+    if (errno != ENOENT || ::access((log_.parent_path() / ".").c_str(), F_OK) != 0) {
+      return file_error("read", log_);
+    }
+    newest_.reset();
   }
-  const auto segments = list_log_segments(log);
+  const auto segments = list_log_segments(log_);
   if (!segments) {
     return segments.error();
   }
-  std::vector<std::filesystem::path> older = rotated_logs(log);
+  std::ranges::move(rotated_logs(log_), std::back_inserter(older_));
   for (const LogSegment& segment : *segments) {
-    if (segment.closed >= query.from) {
-      older.push_back(segment.path);
+    if (segment.closed >= query_.from) {
+      older_.push_back(segment.path);
     }
   }
+  return std::nullopt;
+}
 
-  std::uint64_t unreadable = 0;
-  const auto take = [&](std::string_view line) {
-    if (!may_be_asked_for(line, query)) {
-      return;
+std::optional<Error> DecisionScan::open_next_file() {
+  for (; !older_.empty(); older_.pop_front()) {
+    LogLines file(older_.front());
+    if (!file.is_open() && errno != ENOENT) {
+      return file_error("read", older_.front());
     }
-    if (const auto record = parse_decision(line); !record) {
-      ++unreadable;
-    } else if (record->at >= query.from && (!query.to || record->at < query.to)) {
-      visit(*record);
-    }
-  };
-  for (const std::filesystem::path& path : older) {
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (file && is_same_file(file, newest)) {
+    if (newest_ && file.is_same_file(*newest_)) {
       break;
     }
-    if (file ? !for_each_log_line(file.get(), take) : errno != ENOENT) {
-      return file_error("read", path);
+    if (file.is_open()) {
+      current_ = std::move(file);
+      older_.pop_front();
+      return std::nullopt;
     }
   }
-  if (newest && !for_each_log_line(newest.get(), take)) {
-    return file_error("read", log);
+  older_.clear();
+  current_ = std::exchange(newest_, std::nullopt);
+  return std::nullopt;
+}
+
+void DecisionScan::take(std::string_view line, const Visit& visit) {
+  if (!may_be_asked_for(line, query_)) {
+    return;
   }
-  return unreadable;
+  if (const auto record = parse_decision(line); !record) {
+    ++unreadable_;
+  } else if (record->at >= query_.from && (!query_.to || record->at < query_.to)) {
+    visit(*record);
+  }
+}
+
+Result<bool> DecisionScan::advance(const Visit& visit) {
+  if (auto error = has_begun_ ? std::nullopt : list_files()) {
+    return *error;
+  }
+  has_begun_ = true;
+  if (auto error = current_ ? std::nullopt : open_next_file()) {
+    return *error;
+  }
+  if (!current_) {
+    return false;
+  }
+  const Result<bool> has_more = current_->read_some([&](std::string_view line) { take(line, visit); });
+  if (!has_more) {
+    return has_more.error();
+  }
+  if (!*has_more) {
+    current_.reset();
+  }
+  return true;
+}
+
+Result<std::uint64_t> read_decisions(const std::filesystem::path& log, const DecisionQuery& query,
+                                     const std::function<void(const DecisionRecord&)>& visit) {
+  DecisionScan scan(log, query);
+  Result<bool> has_more = true;
+  while (has_more && *has_more) {
+    has_more = scan.advance(visit);
+  }
+  if (!has_more) {
+    return has_more.error();
+  }
+  return scan.unreadable();
 }
 
 }  // namespace tollgate

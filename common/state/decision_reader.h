@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <functional>
 #include <optional>
 
 #include "core/result.h"
+#include "state/decision_files.h"
 #include "state/decision_record.h"
 
 namespace tollgate {
@@ -16,6 +18,32 @@ struct DecisionQuery {
   std::optional<Instant> to = std::nullopt;
   /// If there are any, a line that holds none of them is not even parsed. See as_logged.
   Names needles = {};
+};
+
+/// What read_decisions does, in steps of about a millisecond at most.
+class DecisionScan {
+ public:
+  using Visit = std::function<void(const DecisionRecord&)>;
+
+  DecisionScan(std::filesystem::path log, DecisionQuery query) : log_(std::move(log)), query_(std::move(query)) {}
+
+  /// False once all is read.
+  Result<bool> advance(const Visit& visit);
+  [[nodiscard]] std::uint64_t unreadable() const { return unreadable_; }
+
+ private:
+  std::optional<Error> list_files();
+  std::optional<Error> open_next_file();
+  void take(std::string_view line, const Visit& visit);
+
+  std::filesystem::path log_;
+  DecisionQuery query_;
+  bool has_begun_ = false;
+  std::deque<std::filesystem::path> older_;
+  /// It is opened first and read last, so that it is read even if it becomes a segment meanwhile.
+  std::optional<LogLines> newest_;
+  std::optional<LogLines> current_;
+  std::uint64_t unreadable_ = 0;
 };
 
 /// Visits the decisions in the order that they were logged. `log` is StateFolder::decision_log(); its segments are

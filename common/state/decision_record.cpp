@@ -72,6 +72,10 @@ void write_request(const DecisionRecord& record, LineWriter& out) {
   if (record.whole_job_id != 0) {
     out.raw("whole_job_id", fmt::to_string(record.whole_job_id));
   }
+  if (!record.accepted_job_ids.empty() || !record.refused_job_ids.empty()) {
+    out.text_or_null("accepted_job_ids", record.accepted_job_ids);
+    out.text_or_null("refused_job_ids", record.refused_job_ids);
+  }
   out.words("command", record.command);
   if (!record.job.empty()) {
     out.words("job", record.job);
@@ -194,6 +198,8 @@ class LineReader {
                                                                       {"account", &R::account},
                                                                       {"policy", &R::policy},
                                                                       {"host", &R::host},
+                                                                      {"accepted_job_ids", &R::accepted_job_ids},
+                                                                      {"refused_job_ids", &R::refused_job_ids},
                                                                       {"work_dir", &R::work_dir}});
     if (std::string* member = member_named(record, key_, kTexts)) {
       *member = text;

@@ -54,6 +54,10 @@ struct DecisionRecord {
   bool shortened = false;
   std::vector<RecordedNote> rewrites;
   std::vector<RecordedNote> exceptions;
+  /// An update of several records is one line, and these say which; see decision_job_ids.h. It is refused if any record
+  /// was. Its job is the first that was refused, or else the first, and its notes are of them all.
+  std::string accepted_job_ids;
+  std::string refused_job_ids;
 
   bool operator==(const DecisionRecord&) const = default;
 };

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <tuple>
 
+#include "state/decision_job_ids.h"
 #include "state/decision_reader.h"
 
 namespace tollgate {
@@ -30,6 +32,29 @@ bool is_alike(const DecisionRecord& one, const DecisionRecord& other) {
   return said(one) == said(other);
 }
 
+/// An answer has to pass through Slurm.
+void fit_for_owner(JobHistory& history) {
+  std::size_t size = 0;
+  history.left_out += std::erase_if(history.decisions, [&](const DecisionRecord& record) {
+    size += format_decision(record).size();
+    return size > kLargestHistory;
+  });
+  for (DecisionRecord& record : history.decisions) {
+    std::erase_if(record.findings, [](const RecordedNote& it) { return it.kind == "audit" || it.kind == "error"; });
+  }
+}
+
+/// What an update of several records did to one of them.
+DecisionRecord narrowed_to(DecisionRecord record, std::uint32_t part_id) {
+  if (!record.accepted && has_job_id(record.accepted_job_ids, part_id) &&
+      !has_job_id(record.refused_job_ids, part_id)) {
+    record.accepted = true;
+    std::erase_if(record.findings, [](const RecordedNote& it) { return it.kind == "refusal"; });
+  }
+  return record;
+}
+
+/// It reads the log several times, and what one pass finds decides the next.
 class HistorySearch {
  public:
   HistorySearch(std::filesystem::path log, const JobQuestion& question, std::optional<std::uint32_t> owner)
@@ -37,40 +62,75 @@ class HistorySearch {
     if (submitted_ && owner_ && submitted_->uid != owner_) {
       submitted_.reset();
     }
+    read(
+        {.from = submitted_ ? std::optional(submitted_->at - kLongestCreation) : std::nullopt,
+         .needles = {fmt::format("job_id\":{},", question_.job_id)}},
+        [this](const DecisionRecord& record) { take_by_job_id(record); }, [this] { find_submission(); });
   }
+  HistorySearch(const HistorySearch&) = delete;
+  HistorySearch& operator=(const HistorySearch&) = delete;
+  ~HistorySearch() = default;
 
-  Result<JobHistory> run() {
-    read({.from = submitted_ ? std::optional(submitted_->at - kLongestCreation) : std::nullopt,
-          .needles = {fmt::format("job_id\":{},", question_.job_id)}},
-         [&](const DecisionRecord& record) { take_by_job_id(record); });
-    if (link_) {
-      add_submission(*link_, std::chrono::hours(1));
-      history_.candidates = history_.decisions.empty() ? 0 : 1;
-      history_.match = history_.decisions.empty() ? JobHistory::Match::none : JobHistory::Match::exact;
-    } else if (submitted_) {
-      guess_submission();
+  std::optional<Result<JobHistory>> advance() {
+    if (passes_.empty()) {
+      return finish();
     }
-    std::ranges::move(later_, std::back_inserter(history_.decisions));
-    return error_ ? Result<JobHistory>(*error_) : Result<JobHistory>(std::move(history_));
+    Pass& pass = passes_.front();
+    const std::optional<std::uint32_t> uid = submitted_ ? submitted_->uid : owner_;
+    const Result<bool> has_more = pass.scan.advance([&](const DecisionRecord& record) {
+      if (!uid || record.uid == uid) {
+        pass.visit(record);
+      }
+    });
+    if (!has_more) {
+      return Result<JobHistory>(has_more.error());
+    }
+    if (!*has_more) {
+      pass.then();
+      passes_.pop_front();
+    }
+    return std::nullopt;
   }
 
  private:
-  void read(const DecisionQuery& query, const std::function<void(const DecisionRecord&)>& visit) {
-    const std::optional<std::uint32_t> uid = submitted_ ? submitted_->uid : owner_;
-    const auto done = read_decisions(log_, query, [&](const DecisionRecord& record) {
-      if (!uid || record.uid == uid) {
-        visit(record);
-      }
-    });
-    if (!done) {
-      error_ = done.error();
+  struct Pass {
+    DecisionScan scan;
+    DecisionScan::Visit visit;
+    std::function<void()> then;
+  };
+
+  void read(DecisionQuery query, DecisionScan::Visit visit, std::function<void()> then = [] {}) {
+    passes_.push_back({DecisionScan(log_, std::move(query)), std::move(visit), std::move(then)});
+  }
+
+  void find_submission() {
+    if (link_) {
+      add_submission(*link_, std::chrono::hours(1));
+    } else if (submitted_) {
+      guess_submission();
     }
   }
 
+  Result<JobHistory> finish() {
+    if (link_ && !history_.decisions.empty()) {
+      history_.candidates = 1;
+      history_.match = JobHistory::Match::exact;
+    }
+    std::ranges::move(later_, std::back_inserter(history_.decisions));
+    if (owner_) {
+      fit_for_owner(history_);
+    }
+    return std::move(history_);
+  }
+
   void take_by_job_id(const DecisionRecord& record) {
-    const bool is_whole = record.job_id == question_.job_id;
+    const auto is_about = [&](std::uint32_t id) {
+      return record.job_id == id || has_job_id(record.accepted_job_ids, id) || has_job_id(record.refused_job_ids, id);
+    };
+    // The record with the array's own id stands for the tasks that have none yet.
+    const bool is_whole = is_about(question_.job_id);
     const bool is_part =
-        record.whole_job_id == question_.job_id && (question_.part_id == 0 || record.job_id == question_.part_id);
+        record.whole_job_id == question_.job_id && (question_.part_id == 0 || is_about(question_.part_id));
     if (is_whole && record.id != 0) {  // what came before it was an earlier job with the same id
       link_ = record;
       later_.clear();
@@ -82,7 +142,7 @@ class HistorySearch {
     if (!record.job.empty() && !std::exchange(was_updated_, true)) {
       recall_job_before(record);
     }
-    later_.push_back(record);
+    later_.push_back(narrowed_to(record, question_.part_id));
     if (later_.size() > kMostLaterDecisions) {
       later_.pop_front();
       ++history_.left_out;
@@ -109,11 +169,12 @@ class HistorySearch {
       history_.decisions.push_back(one);
       return;
     }
-    read({one.at - within, one.at + within, {fmt::format("\"id\":{},", one.id)}}, [&](const DecisionRecord& record) {
-      if (record.hook == "submit" && record.id == one.id) {
-        history_.decisions.push_back(record);
-      }
-    });
+    read({one.at - within, one.at + within, {fmt::format("\"id\":{},", one.id)}},
+         [this, id = one.id](const DecisionRecord& record) {
+           if (record.hook == "submit" && record.id == id) {
+             history_.decisions.push_back(record);
+           }
+         });
   }
 
   [[nodiscard]] bool fits_the_job(const DecisionRecord& record) const {
@@ -146,24 +207,27 @@ class HistorySearch {
 
   void guess_submission() {
     const Instant at = submitted_->at;
-    Candidates fitting;
-    Candidates others;
-    read({at - kLongestCreation, at + std::chrono::seconds(1), {fmt::format("\"uid\":{},", submitted_->uid)}},
-         [&](const DecisionRecord& record) {
-           if (record.hook != "submit" || !record.accepted || record.job_id != 0 || record.component > 0U) {
-             return;
-           }
-           if (fits_the_job(record)) {
-             fitting.add(record);
-           } else if (at - record.at <= std::chrono::seconds(1)) {
-             others.add(record);
-           }
-         });
-    const Candidates& found = fitting.count > 0 ? fitting : others;
+    read(
+        {at - kLongestCreation, at + std::chrono::seconds(1), {fmt::format("\"uid\":{},", submitted_->uid)}},
+        [this, at](const DecisionRecord& record) {
+          if (record.hook != "submit" || !record.accepted || record.job_id != 0 || record.component > 0U) {
+            return;
+          }
+          if (fits_the_job(record)) {
+            fitting_.add(record);
+          } else if (at - record.at <= std::chrono::seconds(1)) {
+            others_.add(record);
+          }
+        },
+        [this] { choose_candidates(); });
+  }
+
+  void choose_candidates() {
+    const Candidates& found = fitting_.count > 0 ? fitting_ : others_;
     using enum JobHistory::Match;
     history_.candidates = found.count;
-    if (fitting.different.size() == 1) {
-      history_.match = fitting.count == 1 ? likely : alike;
+    if (fitting_.different.size() == 1) {
+      history_.match = fitting_.count == 1 ? likely : alike;
     } else if (found.count > 0) {
       history_.match = uncertain;
     }
@@ -183,20 +247,10 @@ class HistorySearch {
   std::deque<DecisionRecord> later_;
   bool was_updated_ = false;
   JobHistory history_;
-  std::optional<Error> error_;
+  Candidates fitting_;
+  Candidates others_;
+  std::deque<Pass> passes_;
 };
-
-/// An answer has to pass through Slurm.
-void fit_for_owner(JobHistory& history) {
-  std::size_t size = 0;
-  history.left_out += std::erase_if(history.decisions, [&](const DecisionRecord& record) {
-    size += format_decision(record).size();
-    return size > kLargestHistory;
-  });
-  for (DecisionRecord& record : history.decisions) {
-    std::erase_if(record.findings, [](const RecordedNote& it) { return it.kind == "audit" || it.kind == "error"; });
-  }
-}
 
 template <typename Read>
 auto read_why_message(std::string_view text, Read read) -> Result<decltype(read(nlohmann::json()))> {
@@ -215,11 +269,17 @@ auto read_why_message(std::string_view text, Read read) -> Result<decltype(read(
 
 Result<JobHistory> find_job_history(const std::filesystem::path& log, const JobQuestion& question,
                                     std::optional<std::uint32_t> owner) {
-  auto history = HistorySearch(log, question, owner).run();
-  if (history && owner) {
-    fit_for_owner(*history);
+  HistorySearch search(log, question, owner);
+  std::optional<Result<JobHistory>> history;
+  while (!history) {
+    history = search.advance();
   }
-  return history;
+  return std::move(*history);
+}
+
+JobSearch begin_job_search(const std::filesystem::path& log, const JobQuestion& question,
+                           std::optional<std::uint32_t> owner) {
+  return [search = std::make_shared<HistorySearch>(log, question, owner)] { return search->advance(); };
 }
 
 std::string format_job_question(const JobQuestion& question) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -58,6 +59,11 @@ struct JobHistory {
 /// With `owner`, it holds only that user's decisions, and not the findings that are for admins alone.
 Result<JobHistory> find_job_history(const std::filesystem::path& log, const JobQuestion& question,
                                     std::optional<std::uint32_t> owner);
+
+/// The same in short steps. Each call takes one, and the last gives the history.
+using JobSearch = std::function<std::optional<Result<JobHistory>>()>;
+[[nodiscard]] JobSearch begin_job_search(const std::filesystem::path& log, const JobQuestion& question,
+                                         std::optional<std::uint32_t> owner);
 
 // Each is one line of JSON.
 [[nodiscard]] std::string format_job_question(const JobQuestion& question);

@@ -6,7 +6,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Prunes the decision log, and searches it for users' `tollgate why`.
+/// Prunes the decision log, and searches it for users' `tollgate why`. The pause between its turns keeps all searches
+/// together to a seventh of a core.
 class LogChore final : public Chore {
  public:
   explicit LogChore(Service& service)
@@ -17,15 +18,23 @@ class LogChore final : public Chore {
     service_.questions.answer_next(service_.folder.decision_log());
     const auto state = service_.policy.state();
     const Instant now = current_instant();
-    // With no policy it is not known how much is to be kept.
-    if (!slurm::in_charge() || !state->policy || tidied_at_ == now) {
+    if (!slurm::in_charge() || tidied_at_ == now) {
       return;
     }
     tidied_at_ = now;
-    const auto& retention = state->policy->log_retention;
-    archive_.add_losses(service_.decisions.take_lost(), now);
-    const auto error =
-        archive_.tidy({std::chrono::days(retention.days), static_cast<std::uint64_t>(retention.mebibytes) << 20U}, now);
+    const DecisionQueue::Counts lost = service_.decisions.take_lost();
+    for (const auto& [uid, count] : lost) {
+      service_.metrics.dropped_log_lines += count;
+    }
+    archive_.add_losses(lost, now);
+    const auto room = room_in(service_.folder.path());
+    auto error = room ? archive_.give_way(*room, now) : std::nullopt;
+    // With no policy it is not known how much is to be kept.
+    if (!error && state->policy) {
+      const auto& retention = state->policy->log_retention;
+      error = archive_.tidy({std::chrono::days(retention.days), static_cast<std::uint64_t>(retention.mebibytes) << 20U},
+                            now);
+    }
     const Names problems = error ? Names{error->text()} : Names{};
     if (error && problems != *service_.log_problems.get()) {
       slurm::log_error(error->text());

@@ -69,16 +69,12 @@ class RecordChore final : public Chore {
     }
   }
 
-  void write_decisions(bool waits_for_gate) {
-    service_.decisions.take(batch_, std::chrono::steady_clock::now() - (waits_for_gate ? 20ms : -1h));
-    std::vector<DecisionRecord> records;
-    for (const LoggedDecision& decision : batch_) {
-      const auto user = service_.names.find(decision.uid);
-      records.push_back(record_of(decision, user ? user->name : ""));
-    }
-    if (!recorder_.write_decisions(records)) {
-      service_.decisions.count_as_lost(batch_);
-    }
+  /// A controller that is no longer in charge waits for no link of the gate's, and for no further record.
+  void write_decisions(bool in_charge) {
+    service_.decisions.end_idle_update(!in_charge);
+    service_.decisions.take(batch_, std::chrono::steady_clock::now() - (in_charge ? 20ms : -1h));
+    service_.decisions.count_as_lost(recorder_.write_decisions(batch_, service_.names, current_instant()));
+    batch_.clear();
   }
 
   void write_status(const PolicyState& state) {

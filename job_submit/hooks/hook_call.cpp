@@ -70,13 +70,11 @@ bool HookCall::fail(const char* what) {
 
 bool HookCall::finish(bool accepted) {
   const Hook hook = logged.hook;
-  if (is_logged) {
-    logged.accepted = accepted;
-    if (state->loaded) {
-      logged.policy_hash = state->loaded->hash;
-    }
-    service.log(std::move(logged));
+  logged.accepted = accepted;
+  if (state->loaded) {
+    logged.policy_hash = state->loaded->hash;
   }
+  service.log(std::move(logged));
   service.metrics.count_decision(hook, accepted, std::chrono::steady_clock::now() - began);
   return accepted;
 }

@@ -46,8 +46,6 @@ struct HookCall {
   char** reply;
   std::shared_ptr<const PolicyState> state;
   LoggedDecision logged;
-  /// False for the records that are refused unread.
-  bool is_logged = true;
   /// An operator's update, which always passes.
   bool by_operator = false;
 

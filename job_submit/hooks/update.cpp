@@ -96,14 +96,15 @@ bool judge_record(HookCall& call, tg_request& raw_message, tg_record& record) {
   call.by_operator = slurm::is_operator(call.logged.caller_uid);
   const bool is_first = slurm::begin_record(raw_message, thread.edits);
   call.join_request(is_first);
+  const tg_run facts = slurm::plugin.describe_run(&record);
+  call.logged.uid = facts.uid;
+  call.logged.job_id = facts.id;
+  call.logged.whole_job_id = facts.whole_id;
+  call.logged.continues = !is_first;
   if (thread.request->has_run_out) {
-    call.is_logged = false;
     return false;
   }
   const slurm::StoredJob stored = slurm::read_stored_job(record);
-  call.logged.uid = stored.uid;
-  call.logged.job_id = stored.id;
-  call.logged.whole_job_id = slurm::plugin.describe_run(&record).whole_id;
   const bool is_counted = !is_first && !call.by_operator;
   if (is_counted && thread.request->whole.work.spent == thread.request->whole.work.limit) {
     return call.refuse_further_record();

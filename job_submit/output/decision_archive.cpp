@@ -24,12 +24,6 @@ std::uint64_t segment_size(const DecisionArchive::Limits& limits) {
   return std::min(limits.bytes / 8, std::uint64_t{32} << 20U);
 }
 
-std::optional<Error> visit_log_file(const std::filesystem::path& path,
-                                    const std::function<void(std::string_view)>& visit) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return file && for_each_log_line(file.get(), visit) ? std::nullopt : std::optional(file_error("read", path));
-}
-
 std::optional<Error> remove_segment(const LogSegment& segment) {
   const bool gone = ::unlink(segment.path.c_str()) == 0 || errno == ENOENT;
   return gone ? std::nullopt : std::optional(file_error("remove", segment.path));
@@ -149,7 +143,7 @@ Result<DecisionArchive::ByUser> DecisionArchive::excess_over(std::uint64_t room,
   for (const LogSegment& segment : segments) {
     ByUser usage = std::move(known[{segment.closed, segment.size}]);
     const auto count = [&](std::string_view line) { usage[uid_of_line(line).value_or(kNoUid)] += line.size() + 1; };
-    if (auto error = usage.empty() ? visit_log_file(segment.path, count) : std::nullopt) {
+    if (auto error = usage.empty() ? LogLines(segment.path).read_all(count) : std::nullopt) {
       return *error;
     }
     for (const auto& [uid, bytes] : usage) {
@@ -167,16 +161,13 @@ Result<DecisionArchive::ByUser> DecisionArchive::excess_over(std::uint64_t room,
 std::optional<Error> DecisionArchive::thin(const LogSegment& segment, ByUser& excess) {
   std::string kept;
   Losses removed;
-  // Such a line is no decision of its own.
-  const std::string link = as_logged("hook", "create") + ',' + as_logged("verdict", "accept");
-  auto error = visit_log_file(segment.path, [&](std::string_view line) {
+  auto error = LogLines(segment.path).read_all([&](std::string_view line) {
     const std::uint32_t uid = uid_of_line(line).value_or(kNoUid);
     if (std::uint64_t& owed = excess[uid]; owed > 0) {
       owed -= std::min<std::uint64_t>(owed, line.size() + 1);
-      if (line.find(link) == std::string_view::npos) {
-        add(removed, {uid, time_of_line(line).value_or(segment.closed), 1});
-      }
+      add_line(removed, line, segment.closed);
     } else {
+      kept.reserve(segment.size);
       kept.append(line).push_back('\n');
     }
   });
@@ -186,9 +177,51 @@ std::optional<Error> DecisionArchive::thin(const LogSegment& segment, ByUser& ex
   if (error) {
     return error;
   }
+  count_as_lost(removed);
+  return std::nullopt;
+}
+
+void DecisionArchive::add_line(Losses& losses, std::string_view line, Instant closed) {
+  // Such a line is no decision of its own.
+  static const std::string link = as_logged("hook", "create");
+  static const std::string accepted = as_logged("verdict", "accept");
+  if (line.find(link) == std::string_view::npos || line.find(accepted) == std::string_view::npos) {
+    add(losses, {uid_of_line(line).value_or(kNoUid), time_of_line(line).value_or(closed), 1});
+  }
+}
+
+void DecisionArchive::count_as_lost(const Losses& removed) {
   for (const auto& [key, lost] : removed) {
     add(unsaved_, lost);
     metrics_->dropped_log_lines += lost.count;
+  }
+}
+
+std::optional<Error> DecisionArchive::give_way(const DiskRoom& room, Instant now) {
+  constexpr std::uint64_t kWorthRemoving = std::uint64_t{1} << 20U;
+  std::uint64_t owed = room.owed_by_log();
+  if (owed == 0) {
+    return std::nullopt;
+  }
+  auto files = list_log_segments(log_);
+  if (!files) {
+    return files.error();
+  }
+  // The newest lines go only for the journal's sake. Nothing is being added to them by then.
+  std::error_code absent;
+  const std::uint64_t newest = std::filesystem::file_size(log_, absent);
+  if (files->empty() && !room.takes_journal() && !absent && newest >= kWorthRemoving) {
+    files->push_back({log_, now, newest});
+  }
+  for (auto file = files->begin(); file != files->end() && owed > 0; ++file) {
+    Losses removed;
+    auto error = LogLines(file->path).read_all([&](std::string_view line) { add_line(removed, line, file->closed); });
+    error = error ? error : remove_segment(*file);
+    if (error) {
+      return error;
+    }
+    count_as_lost(removed);
+    owed -= std::min(owed, file->size);
   }
   return std::nullopt;
 }

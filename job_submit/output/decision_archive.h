@@ -10,6 +10,7 @@
 
 #include "job_submit/output/metrics.h"
 #include "state/decision_files.h"
+#include "state/disk_room.h"
 
 namespace tollgate {
 
@@ -30,6 +31,9 @@ class DecisionArchive {
   /// Decisions that never reached the log.
   void add_losses(const ByUser& counts, Instant now);
 
+  /// Removes the oldest segments, as far as the disk is short of room.
+  [[nodiscard]] std::optional<Error> give_way(const DiskRoom& room, Instant now);
+
   /// To be called about once a second. What fails is tried again.
   [[nodiscard]] std::optional<Error> tidy(const Limits& limits, Instant now);
 
@@ -45,6 +49,8 @@ class DecisionArchive {
   /// By uid and day.
   using Losses = std::map<std::pair<std::uint32_t, std::chrono::sys_days>, LostDecisions>;
   static void add(Losses& losses, const LostDecisions& more);
+  static void add_line(Losses& losses, std::string_view line, Instant closed);
+  void count_as_lost(const Losses& removed);
 
   std::filesystem::path log_;
   Metrics* metrics_;

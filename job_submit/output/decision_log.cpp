@@ -10,6 +10,7 @@
 #include "core/descriptor.h"
 #include "core/file.h"
 #include "sbatch/request_words.h"
+#include "state/decision_job_ids.h"
 
 namespace tollgate {
 namespace {
@@ -31,7 +32,8 @@ void add_request(const LoggedDecision& decision, DecisionRecord& record) {
     record.work_dir = request.work_dir.value_or("");
   }
   if (decision.change) {
-    record.command = update_words(decision.job_id, decision.change.unpack());
+    const bool is_of_several = !decision.accepted_job_ids.empty() || !decision.refused_job_ids.empty();
+    record.command = update_words(is_of_several ? decision.whole_job_id : decision.job_id, decision.change.unpack());
     if (decision.priority) {
       record.command.push_back(fmt::format("Priority={}", *decision.priority));
     }
@@ -61,15 +63,16 @@ DecisionRecord record_of(const LoggedDecision& decision, std::string user) {
   for (const Finding& finding : decision.findings) {
     record.findings.push_back({std::string(name_of(finding.kind)), finding.rule, finding.message});
   }
+  JobIds accepted = format_job_ids(decision.accepted_job_ids);
+  JobIds refused = format_job_ids(decision.refused_job_ids);
+  record.accepted_job_ids = std::move(accepted.text);
+  record.refused_job_ids = std::move(refused.text);
+  record.shortened = record.shortened || accepted.has_gaps || refused.has_gaps;
   add_request(decision, record);
   return record;
 }
 
-std::optional<Error> append_decisions(const std::filesystem::path& path, std::span<const DecisionRecord> records) {
-  std::string lines;
-  for (const DecisionRecord& record : records) {
-    lines += format_decision(record) + '\n';
-  }
+std::optional<Error> append_decisions(const std::filesystem::path& path, std::string lines) {
   struct stat facts{};
   const Descriptor file(::open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600));
   if (!file || ::fstat(file.get(), &facts) != 0) {

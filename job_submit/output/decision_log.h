@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "core/result.h"
@@ -14,8 +13,7 @@ namespace tollgate {
 /// Puts the request into words. `user` is the owner's name, if it is known.
 [[nodiscard]] DecisionRecord record_of(const LoggedDecision& decision, std::string user);
 
-/// Appends a line for each, or none at all. The file is opened anew each time, so it may be renamed at any moment.
-[[nodiscard]] std::optional<Error> append_decisions(const std::filesystem::path& path,
-                                                    std::span<const DecisionRecord> records);
+/// Appends all the lines, or none. The file is opened anew each time, so it may be renamed at any moment.
+[[nodiscard]] std::optional<Error> append_decisions(const std::filesystem::path& path, std::string lines);
 
 }  // namespace tollgate

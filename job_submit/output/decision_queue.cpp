@@ -11,6 +11,8 @@ namespace {
 constexpr std::size_t kSharesOfSecondHalf = 64;
 /// No more memory than for this many is kept after a burst.
 constexpr std::size_t kUsualBatch = 512;
+constexpr std::size_t kBytesOfSlot = 2048;
+constexpr int kIdleCallsOfUpdate = 3;
 
 /// Calls `visit` with each list of notes, and the member that has a note's text.
 template <typename Visit>
@@ -20,16 +22,18 @@ void for_each_list(LoggedDecision& decision, Visit visit) {
   visit(decision.exceptions, &RuleNote::text);
 }
 
-bool may_be_too_long(LoggedDecision& decision) {
-  std::size_t items = 0;
-  std::size_t bytes = decision.job_name.size() + decision.partition.size() + decision.account.size();
+/// About what it has on the heap.
+std::size_t bytes_of(LoggedDecision& decision) {
+  constexpr std::size_t kBytesOfNote = 64;
+  std::size_t bytes = decision.job_name.size() + decision.partition.size() + decision.account.size() +
+                      decision.request.size() + decision.change.size() +
+                      (sizeof(std::uint32_t) * (decision.accepted_job_ids.size() + decision.refused_job_ids.size()));
   for_each_list(decision, [&](const auto& notes, auto text) {
-    items += notes.size();
     for (const auto& note : notes) {
-      bytes += (note.*text).size();
+      bytes += kBytesOfNote + (note.*text).size();
     }
   });
-  return items > kMostLoggedItems || bytes > kLongestLoggedText;
+  return bytes;
 }
 
 [[gnu::cold, gnu::noinline]] void shorten(LoggedDecision& decision) {
@@ -55,6 +59,54 @@ bool may_be_too_long(LoggedDecision& decision) {
   });
 }
 
+std::size_t slots_of(LoggedDecision& decision) {
+  std::size_t bytes = bytes_of(decision);
+  if (bytes > kLongestLoggedText) {
+    shorten(decision);
+    bytes = bytes_of(decision);
+  }
+  return 1 + (bytes / kBytesOfSlot);
+}
+
+bool is_same_note(const Finding& one, const Finding& other) { return one.kind == other.kind && one.rule == other.rule; }
+bool is_same_note(const RuleNote& one, const RuleNote& other) { return one.rule == other.rule; }
+
+template <typename Note>
+void add_new_notes(std::vector<Note>& notes, std::vector<Note>& more) {
+  for (Note& note : more) {
+    const auto is_same = [&](const Note& other) { return is_same_note(note, other); };
+    if (notes.size() <= kMostLoggedItems && std::ranges::none_of(notes, is_same)) {
+      notes.push_back(std::move(note));
+    }
+  }
+}
+
+void add_job_id(LoggedDecision& update, const LoggedDecision& record) {
+  if (record.accepted) {
+    update.accepted_job_ids.push_back(record.job_id);
+  } else {
+    update.refused_job_ids.push_back(record.job_id);
+  }
+}
+
+void join_record(LoggedDecision& update, LoggedDecision& record) {
+  if (update.accepted_job_ids.empty() && update.refused_job_ids.empty()) {
+    add_job_id(update, update);
+  }
+  add_job_id(update, record);
+  if (update.accepted && !record.accepted) {
+    update.accepted = false;
+    update.job_id = record.job_id;
+    std::swap(update.findings, record.findings);
+    if (record.request) {
+      std::swap(update.request, record.request);
+    }
+  }
+  add_new_notes(update.findings, record.findings);
+  add_new_notes(update.rewrites, record.rewrites);
+  add_new_notes(update.exceptions, record.exceptions);
+}
+
 std::uint64_t microseconds_since_1970() {
   return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
@@ -64,17 +116,48 @@ std::uint64_t microseconds_since_1970() {
 DecisionQueue::DecisionQueue(std::size_t capacity) : capacity_(capacity), last_id_(microseconds_since_1970()) {}
 
 bool DecisionQueue::push(LoggedDecision&& decision) {
-  if (may_be_too_long(decision)) {
-    shorten(decision);
-  }
   const std::lock_guard guard(mutex_);
-  if (decisions_.size() >= capacity_ / 2 &&
-      (decisions_.size() >= capacity_ || in_second_half_[decision.uid]++ >= capacity_ / 2 / kSharesOfSecondHalf)) {
-    ++lost_[decision.uid];
-    return false;
+  idle_calls_ = 0;
+  if (decision.continues && open_update_) {
+    join_record(*open_update_, decision);
+    return true;
   }
+  end_update();
+  if (decision.hook == Hook::update && decision.whole_job_id != 0) {
+    open_update_ = std::make_unique<LoggedDecision>(std::move(decision));
+    return true;
+  }
+  return enqueue(std::move(decision));
+}
+
+bool DecisionQueue::enqueue(LoggedDecision&& decision) {
+  const std::size_t slots = slots_of(decision);
+  if (used_slots_ >= capacity_ / 2) {
+    std::uint64_t& own = in_second_half_[decision.sender()];
+    if (used_slots_ >= capacity_ || own >= capacity_ / 2 / kSharesOfSecondHalf) {
+      ++lost_[decision.uid];
+      return false;
+    }
+    own += slots;
+  }
+  used_slots_ += slots;
   decisions_.push_back(std::move(decision));
   return true;
+}
+
+void DecisionQueue::end_update() {
+  if (open_update_) {
+    enqueue(std::move(*open_update_));
+    open_update_.reset();
+  }
+}
+
+void DecisionQueue::end_idle_update(bool at_once) {
+  const std::lock_guard guard(mutex_);
+  idle_calls_ = std::min(idle_calls_ + 1, kIdleCallsOfUpdate);
+  if (at_once || idle_calls_ == kIdleCallsOfUpdate) {
+    end_update();
+  }
 }
 
 bool DecisionQueue::link(std::uint64_t id, std::uint32_t component, std::uint32_t job_id) {
@@ -103,12 +186,16 @@ void DecisionQueue::take(std::vector<LoggedDecision>& batch, std::chrono::steady
   });
   std::move(waiting, batch.end(), std::back_inserter(decisions_));
   batch.erase(waiting, batch.end());
+  used_slots_ = 0;
+  for (LoggedDecision& decision : decisions_) {
+    used_slots_ += slots_of(decision);
+  }
 }
 
-void DecisionQueue::count_as_lost(const std::vector<LoggedDecision>& batch) {
+void DecisionQueue::count_as_lost(const Counts& counts) {
   const std::lock_guard guard(mutex_);
-  for (const LoggedDecision& decision : batch) {
-    ++lost_[decision.uid];
+  for (const auto& [uid, count] : counts) {
+    lost_[uid] += count;
   }
 }
 

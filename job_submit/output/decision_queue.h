@@ -50,10 +50,20 @@ struct LoggedDecision {
   std::optional<std::uint32_t> priority;
   /// The submission, or the job before an update.
   PackedRequest request;
+
+  /// It is a further record of the update before it.
+  bool continues = false;
+  /// The queue fills these as it joins an update's records.
+  std::vector<std::uint32_t> accepted_job_ids;
+  std::vector<std::uint32_t> refused_job_ids;
+
+  /// Whose share of the log it takes. A portal may submit for many users, and an update is its caller's doing.
+  [[nodiscard]] std::uint32_t sender() const { return hook == Hook::update ? caller_uid : uid; }
 };
 
-/// Takes decisions from the hooks to the thread that writes them. It holds a bounded number, of bounded size, and
-/// keeps its second half for users who have few in it.
+/// Takes decisions from the hooks to the thread that writes them, and joins the records of an update into one. It has
+/// a bounded number of slots, of which a large decision takes several, and keeps the second half for users who have
+/// few.
 class DecisionQueue {
  public:
   using Counts = std::map<std::uint32_t, std::uint64_t>;
@@ -70,17 +80,27 @@ class DecisionQueue {
   /// Replaces `batch`, whose memory the hooks use next. A submission since `recent` stays, with all after it, if the
   /// gate may yet link it.
   void take(std::vector<LoggedDecision>& batch, std::chrono::steady_clock::time_point recent);
+  /// To be called before each `take`. Slurm does not say which record is an update's last, so an update ends with the
+  /// next request, after a few of these calls with no new record, or `at_once`.
+  void end_idle_update(bool at_once);
 
-  /// For a batch that could not be written.
-  void count_as_lost(const std::vector<LoggedDecision>& batch);
+  /// For those that were taken and not written.
+  void count_as_lost(const Counts& counts);
   /// By uid, since the last call.
   [[nodiscard]] Counts take_lost();
 
  private:
+  bool enqueue(LoggedDecision&& decision);
+  void end_update();
+
   std::size_t capacity_;
   std::atomic<std::uint64_t> last_id_;
   std::mutex mutex_;
   std::vector<LoggedDecision> decisions_;
+  std::size_t used_slots_ = 0;
+  /// Slurm makes an update under its write lock on jobs, so there is one at a time.
+  std::unique_ptr<LoggedDecision> open_update_;
+  int idle_calls_ = 0;
   Counts in_second_half_;
   Counts lost_;
 };

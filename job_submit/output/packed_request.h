@@ -19,6 +19,7 @@ class PackedRequest {
   explicit PackedRequest(const Request& request);
 
   explicit operator bool() const { return is_set_; }
+  [[nodiscard]] std::size_t size() const { return bytes_.size(); }
   [[nodiscard]] bool was_cut() const { return was_cut_; }
   [[nodiscard]] Request unpack() const;
 

@@ -11,6 +11,7 @@
 #include "core/file.h"
 #include "job_submit/users/saved_users.h"
 #include "runs/card_record.h"
+#include "state/disk_room.h"
 #include "state/policy_history.h"
 
 namespace tollgate {
@@ -21,20 +22,6 @@ constexpr std::filesystem::perms kAnyoneReads{0644};
 constexpr std::chrono::seconds kRetryAfter{1};
 
 std::filesystem::path counts_path(const StateFolder& folder) { return folder.path() / "counts.json"; }
-
-void echo(const DecisionRecord& record, const Log& log) {
-  const bool is_submission = record.hook == name_of(Hook::submit);
-  for (const RecordedNote& finding : record.findings) {
-    const auto is = [&](Finding::Kind kind) { return finding.kind == name_of(kind); };
-    if ((is(Finding::Kind::refusal) && !is_submission) || is(Finding::Kind::waived) || is(Finding::Kind::error) ||
-        is(Finding::Kind::forecast_miss)) {
-      const std::string job = is_submission ? "job" : fmt::format("{} of job {}", record.hook, record.job_id);
-      const std::string rule = finding.rule.empty() ? "" : fmt::format("[{}] ", finding.rule);
-      (is(Finding::Kind::error) ? log.error : log.info)(
-          fmt::format("{} from uid {}: {}: {}{}", job, record.caller_uid, finding.kind, rule, finding.text));
-    }
-  }
-}
 
 }  // namespace
 
@@ -63,15 +50,44 @@ bool Recorder::attempt(const std::string& subject, Write write) {
   return false;
 }
 
-bool Recorder::write_decisions(const std::vector<DecisionRecord>& records) {
-  for (const DecisionRecord& record : records) {
-    echo(record, log_);
+bool Recorder::append_to_log(std::string lines) {
+  const auto room = room_in(folder_.path());
+  return (!room || room->takes_log(lines.size())) &&
+         attempt("decisions", [&] { return append_decisions(folder_.decision_log(), std::move(lines)); });
+}
+
+DecisionQueue::Counts Recorder::write_decisions(const std::vector<LoggedDecision>& batch, NameCache& names,
+                                                Instant now) {
+  constexpr std::size_t kBytesOfWrite = std::size_t{256} << 10U;
+  echo_.begin_batch(now);
+  log_allowance_.refill(now);
+  DecisionQueue::Counts lost;
+  std::string lines;
+  std::vector<std::uint32_t> owners;
+  const auto flush = [&] {
+    if (!lines.empty() && !append_to_log(std::move(lines))) {
+      std::ranges::for_each(owners, [&](std::uint32_t uid) { ++lost[uid]; });
+    }
+    lines = {};
+    owners.clear();
+  };
+  for (const LoggedDecision& decision : batch) {
+    echo_.add(decision);
+    if (!log_allowance_.has_some(decision.sender())) {
+      ++lost[decision.uid];
+      continue;
+    }
+    const auto user = names.find(decision.uid);
+    const std::string line = format_decision(record_of(decision, user ? user->name : "")) + '\n';
+    log_allowance_.spend(decision.sender(), line.size());
+    lines += line;
+    owners.push_back(decision.uid);
+    if (lines.size() >= kBytesOfWrite) {
+      flush();
+    }
   }
-  if (records.empty() || attempt("decisions", [&] { return append_decisions(folder_.decision_log(), records); })) {
-    return true;
-  }
-  metrics_->dropped_log_lines += records.size();
-  return false;
+  flush();
+  return lost;
 }
 
 void Recorder::save_counts(const PolicyState& state) {
@@ -146,6 +162,15 @@ void Recorder::record_prices(const PolicyState& state, Instant in_charge_since) 
   }
 }
 
+void Recorder::check_room() {
+  const auto room = room_in(folder_.path());
+  std::string problem = room && !room->takes_log() ? log_has_no_room(folder_.path(), *room) : "";
+  if (no_room_.empty() && !problem.empty()) {
+    log_.error(problem);
+  }
+  no_room_ = std::move(problem);
+}
+
 void Recorder::write_status_and_metrics(const PolicyState& state, Names problems, Instant now) {
   Status status = identity_;
   status.loaded = state.loaded;
@@ -154,12 +179,18 @@ void Recorder::write_status_and_metrics(const PolicyState& state, Names problems
   if (!state.waiting.empty()) {
     status.problems.push_back(state.waiting);
   }
+  const bool is_new_second = std::exchange(metrics_checked_, now) != now;
+  if (is_new_second) {
+    check_room();
+  }
+  if (!no_room_.empty()) {
+    status.problems.push_back(no_room_);
+  }
   for (const auto& [subject, fault] : faults_) {
     if (subject != "status") {
       status.problems.push_back(fault.text);
     }
   }
-  const bool is_new_second = std::exchange(metrics_checked_, now) != now;
   status.counters = is_new_second || !written_status_ ? metrics_->counters(state.failures) : written_status_->counters;
   status.heartbeat = written_status_ ? written_status_->heartbeat : now;
   if (status != written_status_ || status.counters != written_status_->counters ||

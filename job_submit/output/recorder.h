@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "job_submit/output/allowance.h"
+#include "job_submit/output/decision_echo.h"
 #include "job_submit/output/decision_log.h"
 #include "job_submit/output/log.h"
 #include "job_submit/output/metrics.h"
@@ -24,9 +26,9 @@ class Recorder {
   /// `identity` has the parts of the status that never change.
   Recorder(StateFolder folder, Status identity, Metrics& metrics, Log log);
 
-  /// Errors, waivers, forecast misses, and refused updates and starts go to slurmctld's log as well. False if they
-  /// are lost.
-  bool write_decisions(const std::vector<DecisionRecord>& records);
+  /// Logs those that are within their user's allowance, while the disk has room. Gives the rest, counted by uid.
+  [[nodiscard]] DecisionQueue::Counts write_decisions(const std::vector<LoggedDecision>& batch, NameCache& names,
+                                                      Instant now);
 
   /// For the process that follows a reconfigure.
   void save_counts(const PolicyState& state);
@@ -53,6 +55,10 @@ class Recorder {
   template <typename Write>
   bool attempt(const std::string& subject, Write write);
 
+  /// False if they are lost.
+  bool append_to_log(std::string lines);
+  void check_room();
+
   struct WriteFailure {
     std::string text;
     std::chrono::steady_clock::time_point at;
@@ -62,6 +68,11 @@ class Recorder {
   Status identity_;
   Metrics* metrics_;
   Log log_;
+  DecisionEcho echo_{log_};
+  /// A usual line has 500 bytes.
+  Allowance log_allowance_{10 << 20, 8 << 10};
+  /// Empty while the decision log has room.
+  std::string no_room_;
   std::map<std::string, WriteFailure> faults_;
   std::shared_ptr<const PolicyFiles> saved_files_;
   std::shared_ptr<const PolicyFiles> files_in_history_;

@@ -24,7 +24,13 @@ DecisionRecord submission_of(std::uint32_t uid, Instant at = kNoon, const std::s
 }
 
 struct ScratchLog : Scratch {
-  void append(const std::vector<DecisionRecord>& records) const { REQUIRE_FALSE(append_decisions(path, records)); }
+  void append(const std::vector<DecisionRecord>& records) const {
+    std::string lines;
+    for (const DecisionRecord& record : records) {
+      lines += format_decision(record) + '\n';
+    }
+    REQUIRE_FALSE(append_decisions(path, lines));
+  }
   [[nodiscard]] std::map<std::uint32_t, std::uint64_t> count_by_user(const DecisionQuery& query = {}) const {
     std::map<std::uint32_t, std::uint64_t> counts;
     CHECK(*read_decisions(path, query, [&](const DecisionRecord& record) { ++counts[record.uid]; }) == 0);
@@ -152,9 +158,12 @@ TEST_CASE_METHOD(Scratch, "a state folder that cannot be written is reported onc
   write("tollgate", "a file where the folder should be");
   Metrics metrics;
   Recorder recorder(StateFolder(folder), {}, metrics, log());
-  CHECK_FALSE(recorder.write_decisions({submission_of(1)}));
-  CHECK_FALSE(recorder.write_decisions({submission_of(2)}));
-  CHECK(metrics.dropped_log_lines == 2);
+  NameCache names([](std::uint32_t) { return nullptr; });
+  for (const std::uint32_t uid : {1U, 2U}) {
+    std::vector<LoggedDecision> batch(1);
+    batch[0].uid = uid;
+    CHECK(recorder.write_decisions(batch, names, kNoon) == DecisionQueue::Counts{{uid, 1}});
+  }
   CHECK(split(logged, '\n').size() == 1);
   CHECK_THAT(logged, ContainsSubstring("cannot write") && ContainsSubstring("decisions.jsonl"));
 }
@@ -236,7 +245,9 @@ TEST_CASE_METHOD(ScratchLog, "the controller answers a user only about their own
   WhyQuestions questions;
   const auto answer = [&](std::uint32_t uid, bool is_operator, const std::string& question) {
     CHECK(questions.ask(uid, is_operator, question) == R"({"wait":true})");
-    questions.answer_next(path);
+    for (int turn = 0; turn < 5; ++turn) {
+      questions.answer_next(path);
+    }
     return questions.ask(uid, is_operator, question);
   };
   for (const std::uint32_t job_id : {42U, 43U}) {
@@ -258,6 +269,52 @@ TEST_CASE_METHOD(ScratchLog, "one user's questions hold up another's only by a f
     questions.answer_next(path);
   }
   CHECK_THAT(questions.ask(2, false, format_job_question({1})), ContainsSubstring(R"("match":"none")"));
+}
+
+TEST_CASE_METHOD(ScratchLog, "a long search takes many turns, and another user's short one comes between them") {
+  append(std::vector(50'000, DecisionRecord{.at = kNoon, .hook = "update", .uid = 1, .job_id = 42}));
+  std::filesystem::create_directory(archive_of(path));
+  std::filesystem::rename(path, segment_path(path, kNoon));
+  append({submission_of(2, kNoon + 1h)});
+  WhyQuestions questions;
+  const std::string longer = format_job_question({42});
+  const std::string shorter = format_job_question({43, 0, SubmittedJob{2, kNoon + 1h, "job"}});
+  std::ignore = questions.ask(1, false, longer);
+  std::ignore = questions.ask(2, false, shorter);
+  for (int turn = 0; turn < 4; ++turn) {
+    questions.answer_next(path);
+  }
+  CHECK_THAT(questions.ask(2, false, shorter), ContainsSubstring(R"("match":"likely")"));
+  std::string answer = questions.ask(1, false, longer);
+  CHECK(answer == R"({"wait":true})");
+  while (answer == R"({"wait":true})") {
+    questions.answer_next(path);
+    answer = questions.ask(1, false, longer);
+  }
+  CHECK(parse_job_history(answer)->left_out == 49'950);
+}
+
+TEST_CASE_METHOD(ScratchLog,
+                 "as the disk fills, the log gives up its oldest lines, then stops, and then the journal does") {
+  const auto with_free = [](std::uint64_t mebibytes) { return DiskRoom{mebibytes << 20U, 512U << 20U, 4U << 20U}; };
+  CHECK(with_free(88).owed_by_log() == 0);
+  CHECK(with_free(72).takes_log());
+  CHECK_FALSE(with_free(71).takes_log());
+  CHECK(with_free(40).takes_journal());
+  CHECK_FALSE(with_free(40).takes_journal(1));
+
+  std::filesystem::create_directory(archive_of(path));
+  for (std::uint32_t uid = 1; uid <= 3; ++uid) {
+    append(std::vector(5000, submission_of(uid)));
+    if (uid < 3) {
+      std::filesystem::rename(path, segment_path(path, kNoon + std::chrono::seconds(uid)));
+    }
+  }
+  for (const auto& [free, users] : {std::pair{88U, 3U}, {87U, 2U}, {50U, 1U}, {50U, 1U}, {39U, 0U}}) {
+    REQUIRE_FALSE(archive.give_way(with_free(free), kNoon));
+    CHECK(count_by_user().size() == users);
+    CHECK(metrics.dropped_log_lines == 5000 * (3 - users));
+  }
 }
 
 TEST_CASE("saved counts add to those of the next process") {
