@@ -52,7 +52,7 @@ struct LogFilter {
       texts.push_back(as_logged(users.empty() ? "rule" : "user", name));
     }
     for (const std::uint32_t uid : uids) {
-      texts.push_back(fmt::format("\"uid\":{},", uid));
+      texts.push_back(fmt::format("\"uid\":{}", uid));
     }
     return texts.empty() && accepted ? Names{as_logged("verdict", *accepted ? "accept" : "refuse")} : texts;
   }
@@ -95,6 +95,7 @@ class LogReport {
 
   void print_counts(const Names& by) {
     DecisionCounts counts(by, filter_.rules, zone_);
+    filter_.query.is_brief = true;
     read([&](const DecisionRecord& record) { counts.add(record); });
     if (as_json_) {
       Json json = {{"rows", counts.rows()}};
@@ -147,7 +148,8 @@ class LogReport {
       print_note(losses.error().text());
       return;
     }
-    const auto& [from, to, needles] = filter_.query;
+    const auto& from = filter_.query.from;
+    const auto& to = filter_.query.to;
     for (const LostDecisions& lost : *losses) {
       if (filter_.has_uid(lost.uid) && lost.last >= from &&
           (!to || std::chrono::floor<std::chrono::days>(lost.last) < *to)) {

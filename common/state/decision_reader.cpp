@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <utility>
 
 #include "core/file.h"
@@ -34,9 +33,7 @@ std::vector<std::filesystem::path> rotated_logs(const std::filesystem::path& log
 }
 
 bool may_be_asked_for(std::string_view line, const DecisionQuery& query) {
-  const auto is_in_line = [&](const std::string& needle) {
-    return ::memmem(line.data(), line.size(), needle.data(), needle.size()) != nullptr;
-  };
+  const auto is_in_line = [&](const std::string& needle) { return has_needle(line, needle); };
   if (!query.needles.empty() && std::ranges::none_of(query.needles, is_in_line)) {
     return false;
   }
@@ -90,7 +87,15 @@ void DecisionScan::take(std::string_view line, const Visit& visit) {
   if (!may_be_asked_for(line, query_)) {
     return;
   }
-  if (const auto record = parse_decision(line); !record) {
+  std::optional<DecisionRecord> whole;
+  const DecisionRecord* record = nullptr;
+  if (query_.is_brief) {
+    record = brief_.parse(line);
+  } else {
+    whole = parse_decision(line);
+    record = whole ? &*whole : nullptr;
+  }
+  if (record == nullptr) {
     ++unreadable_;
   } else if (record->at >= query_.from && (!query_.to || record->at < query_.to)) {
     visit(*record);

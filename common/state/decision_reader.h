@@ -8,6 +8,7 @@
 
 #include "core/result.h"
 #include "state/decision_files.h"
+#include "state/decision_filter.h"
 #include "state/decision_record.h"
 
 namespace tollgate {
@@ -16,8 +17,10 @@ struct DecisionQuery {
   std::optional<Instant> from = std::nullopt;
   /// Exclusive.
   std::optional<Instant> to = std::nullopt;
-  /// If there are any, a line that holds none of them is not even parsed. See as_logged.
+  /// If there are any, a line that holds none of them is not even parsed. See as_logged and has_needle.
   Names needles = {};
+  /// The records may lack what BriefDecisions leaves out.
+  bool is_brief = false;
 };
 
 /// What read_decisions does, in steps of about a millisecond at most.
@@ -38,6 +41,7 @@ class DecisionScan {
 
   std::filesystem::path log_;
   DecisionQuery query_;
+  BriefDecisions brief_;
   bool has_begun_ = false;
   std::deque<std::filesystem::path> older_;
   /// It is opened first and read last, so that it is read even if it becomes a segment meanwhile.

@@ -70,8 +70,6 @@ struct DecisionRecord {
 /// `"key":"text"`, as a line spells it.
 [[nodiscard]] std::string as_logged(std::string_view key, const std::string& text);
 
-// These find one value without parsing the line.
-[[nodiscard]] std::optional<Instant> time_of_line(std::string_view line);
-[[nodiscard]] std::optional<std::uint32_t> uid_of_line(std::string_view line);
+[[nodiscard]] std::optional<Instant> parse_logged_time(const std::string& text);
 
 }  // namespace tollgate

@@ -64,7 +64,7 @@ class HistorySearch {
     }
     read(
         {.from = submitted_ ? std::optional(submitted_->at - kLongestCreation) : std::nullopt,
-         .needles = {fmt::format("job_id\":{},", question_.job_id)}},
+         .needles = {fmt::format("job_id\":{}", question_.job_id)}},
         [this](const DecisionRecord& record) { take_by_job_id(record); }, [this] { find_submission(); });
   }
   HistorySearch(const HistorySearch&) = delete;
@@ -169,7 +169,7 @@ class HistorySearch {
       history_.decisions.push_back(one);
       return;
     }
-    read({one.at - within, one.at + within, {fmt::format("\"id\":{},", one.id)}},
+    read({one.at - within, one.at + within, {fmt::format("\"id\":{}", one.id)}},
          [this, id = one.id](const DecisionRecord& record) {
            if (record.hook == "submit" && record.id == id) {
              history_.decisions.push_back(record);
@@ -208,7 +208,7 @@ class HistorySearch {
   void guess_submission() {
     const Instant at = submitted_->at;
     read(
-        {at - kLongestCreation, at + std::chrono::seconds(1), {fmt::format("\"uid\":{},", submitted_->uid)}},
+        {at - kLongestCreation, at + std::chrono::seconds(1), {fmt::format("\"uid\":{}", submitted_->uid)}},
         [this, at](const DecisionRecord& record) {
           if (record.hook != "submit" || !record.accepted || record.job_id != 0 || record.component > 0U) {
             return;

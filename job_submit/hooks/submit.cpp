@@ -32,13 +32,13 @@ bool judge_submission(HookCall& call, tg_request& message) {
   if (!call.state->policy) {
     return call.refuse_for_no_policy();
   }
-  const Result<Request> read = slurm::read_submission(message, call.thread.first_component_has_script);
+  Result<Request> read = slurm::read_submission(message, call.thread.first_component_has_script);
   if (!read) {
     return call.refuse(read.error().text());
   }
   call.logged.cluster = call.service.cluster.get(call.now);
-  const Request& request = *read;
-  call.logged.request = PackedRequest(request);
+  call.logged.request = std::make_unique<Request>(std::move(*read));
+  const Request& request = *call.logged.request;
   const Result<UserOptions> options = slurm::read_user_options(message);
   if (!options) {
     return call.refuse(options.error().text());

@@ -114,13 +114,13 @@ bool judge_record(HookCall& call, tg_request& raw_message, tg_record& record) {
   if (!message.change()) {
     return call.refuse(message.change().error().text());
   }
-  call.logged.change = PackedRequest(*message.change());
+  call.logged.change = std::make_unique<Request>(*message.change());
   if (raw_message.priority != TG_UNSET32) {
     call.logged.priority = raw_message.priority;
   }
   call.logged.cluster = call.service.cluster.get(call.now);
   if (stored.request) {
-    call.logged.request = PackedRequest(*stored.request);
+    call.logged.request = std::make_unique<Request>(*stored.request);
   }
   return judge_change(call, message, stored, record);
 }

@@ -1,6 +1,5 @@
 #include "job_submit/output/decision_archive.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -8,9 +7,8 @@
 #include <cstdio>
 #include <limits>
 
-#include "core/descriptor.h"
 #include "core/file.h"
-#include "state/decision_record.h"
+#include "state/decision_filter.h"
 
 namespace tollgate {
 namespace {
@@ -30,9 +28,17 @@ std::optional<Error> remove_segment(const LogSegment& segment) {
 }
 
 std::optional<Instant> time_of_first_line(const std::filesystem::path& path) {
-  std::string start(64, '\0');
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return file && ::read(file.get(), start.data(), start.size()) > 0 ? time_of_line(start) : std::nullopt;
+  std::optional<Instant> first;
+  LogLines lines(path);
+  Result<bool> has_more = true;
+  while (!first && has_more && *has_more) {
+    has_more = lines.read_some([&](std::string_view line) {
+      if (!first) {
+        first = time_of_line(line);
+      }
+    });
+  }
+  return first;
 }
 
 /// The most that each user may keep, for all of them to fit in `room`.

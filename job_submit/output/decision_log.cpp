@@ -25,7 +25,7 @@ std::vector<RecordedNote> recorded_notes(const std::vector<RuleNote>& notes) {
 
 void add_request(const LoggedDecision& decision, DecisionRecord& record) {
   if (decision.request) {
-    const Request request = decision.request.unpack();
+    const Request& request = *decision.request;
     (decision.hook == Hook::update ? record.job : record.command) =
         submission_words(request, decision.options, *decision.cluster);
     record.host = request.submit_host.value_or("");
@@ -33,7 +33,7 @@ void add_request(const LoggedDecision& decision, DecisionRecord& record) {
   }
   if (decision.change) {
     const bool is_of_several = !decision.accepted_job_ids.empty() || !decision.refused_job_ids.empty();
-    record.command = update_words(is_of_several ? decision.whole_job_id : decision.job_id, decision.change.unpack());
+    record.command = update_words(is_of_several ? decision.whole_job_id : decision.job_id, *decision.change);
     if (decision.priority) {
       record.command.push_back(fmt::format("Priority={}", *decision.priority));
     }
@@ -57,7 +57,7 @@ DecisionRecord record_of(const LoggedDecision& decision, std::string user) {
                         .id = decision.id,
                         .component = decision.component,
                         .whole_job_id = decision.whole_job_id,
-                        .shortened = decision.shortened || decision.request.was_cut() || decision.change.was_cut(),
+                        .shortened = decision.shortened,
                         .rewrites = recorded_notes(decision.rewrites),
                         .exceptions = recorded_notes(decision.exceptions)};
   for (const Finding& finding : decision.findings) {

@@ -22,11 +22,22 @@ void for_each_list(LoggedDecision& decision, Visit visit) {
   visit(decision.exceptions, &RuleNote::text);
 }
 
-/// About what it has on the heap.
+std::size_t bytes_of(const Request* request) {
+  std::size_t bytes = 0;
+  if (request != nullptr) {
+    for_each_text(*request, [&](const std::string& text, const MemberSpelling& /*spelling*/) { bytes += text.size(); });
+    for_each_tres_item(*request, [&](const TresItem& item) {
+      bytes += sizeof item + item.kind.size() + item.name.size() + item.type.size();
+    });
+  }
+  return bytes;
+}
+
+/// About what its texts and lists have on the heap.
 std::size_t bytes_of(LoggedDecision& decision) {
   constexpr std::size_t kBytesOfNote = 64;
   std::size_t bytes = decision.job_name.size() + decision.partition.size() + decision.account.size() +
-                      decision.request.size() + decision.change.size() +
+                      bytes_of(decision.request.get()) + bytes_of(decision.change.get()) +
                       (sizeof(std::uint32_t) * (decision.accepted_job_ids.size() + decision.refused_job_ids.size()));
   for_each_list(decision, [&](const auto& notes, auto text) {
     for (const auto& note : notes) {
@@ -34,6 +45,38 @@ std::size_t bytes_of(LoggedDecision& decision) {
     }
   });
   return bytes;
+}
+
+/// For a text or a list. True if it was longer.
+template <typename Items>
+bool cut_to(std::size_t most, Items& items) {
+  if (items.size() <= most) {
+    return false;
+  }
+  items.resize(most);
+  items.shrink_to_fit();
+  return true;
+}
+
+bool shorten(Request& request) {
+  bool was_cut = false;
+  for_each_member([&]<typename T>(T Request::* member, const MemberSpelling& /*spelling*/) {
+    if constexpr (std::same_as<T, Request::Text>) {
+      was_cut |= request.*member && cut_to(kLongestLoggedText, *(request.*member));
+    }
+  });
+  for (std::optional<TresList>* list : tres_lists(request)) {
+    if (!*list) {
+      continue;
+    }
+    was_cut |= cut_to(kMostLoggedItems, **list);
+    for (TresItem& item : **list) {
+      for (std::string* text : {&item.kind, &item.name, &item.type}) {
+        was_cut |= cut_to(kLongestLoggedText, *text);
+      }
+    }
+  }
+  return was_cut;
 }
 
 [[gnu::cold, gnu::noinline]] void shorten(LoggedDecision& decision) {
@@ -47,12 +90,11 @@ std::size_t bytes_of(LoggedDecision& decision) {
   for (std::string* text : {&decision.job_name, &decision.partition, &decision.account}) {
     cut(*text);
   }
+  for (Request* request : {decision.request.get(), decision.change.get()}) {
+    decision.shortened |= request != nullptr && shorten(*request);
+  }
   for_each_list(decision, [&](auto& notes, auto text) {
-    if (notes.size() > kMostLoggedItems) {
-      notes.resize(kMostLoggedItems);
-      notes.shrink_to_fit();
-      decision.shortened = true;
-    }
+    decision.shortened |= cut_to(kMostLoggedItems, notes);
     for (auto& note : notes) {
       cut(note.*text);
     }
@@ -65,6 +107,7 @@ std::size_t slots_of(LoggedDecision& decision) {
     shorten(decision);
     bytes = bytes_of(decision);
   }
+  bytes += (decision.request ? sizeof(Request) : 0) + (decision.change ? sizeof(Request) : 0);
   return 1 + (bytes / kBytesOfSlot);
 }
 
@@ -116,6 +159,9 @@ std::uint64_t microseconds_since_1970() {
 DecisionQueue::DecisionQueue(std::size_t capacity) : capacity_(capacity), last_id_(microseconds_since_1970()) {}
 
 bool DecisionQueue::push(LoggedDecision&& decision) {
+  if (decision.request) {
+    decision.request->script = {};
+  }
   const std::lock_guard guard(mutex_);
   idle_calls_ = 0;
   if (decision.continues && open_update_) {

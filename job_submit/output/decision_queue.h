@@ -14,11 +14,14 @@
 #include "admission/decision.h"
 #include "core/instant.h"
 #include "job_submit/output/metrics.h"
-#include "job_submit/output/packed_request.h"
 #include "model/cluster.h"
+#include "model/request.h"
 #include "model/user_options.h"
 
 namespace tollgate {
+
+inline constexpr std::size_t kLongestLoggedText = 1000;
+inline constexpr std::size_t kMostLoggedItems = 32;
 
 /// A decision as a hook leaves it. The hook only moves in what it has anyway; all wording is done later.
 struct LoggedDecision {
@@ -45,11 +48,11 @@ struct LoggedDecision {
 
   std::shared_ptr<const Cluster> cluster;
   UserOptions options;
-  PackedRequest change;
+  std::unique_ptr<Request> change;
   /// An update's; 0 is a hold.
   std::optional<std::uint32_t> priority;
-  /// The submission, or the job before an update.
-  PackedRequest request;
+  /// The submission, or the job before an update. The queue drops its script, which is only borrowed.
+  std::unique_ptr<Request> request;
 
   /// It is a further record of the update before it.
   bool continues = false;

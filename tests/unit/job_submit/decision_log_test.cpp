@@ -89,26 +89,28 @@ TEST_CASE("a line reads back whole, whatever its texts look like") {
                               {{"", "e", ""}}};
   const std::string line = format_decision(record);
   CHECK(parse_decision(line) == record);
+  BriefDecisions brief;
+  const DecisionRecord* counted = brief.parse(line);
+  REQUIRE(counted != nullptr);
+  CHECK((counted->at == kNoon && counted->user == tricky && counted->findings == record.findings));
+  CHECK(brief.parse(line.substr(0, line.size() - 1)) == nullptr);
   CHECK(uid_of_line(line) == 1U);
   CHECK(time_of_line(line) == kNoon);
   CHECK_FALSE(parse_decision(line.substr(0, line.size() - 1)));
   CHECK_FALSE(parse_decision(R"({"version":2)" + line.substr(line.find(','))));
 }
 
-TEST_CASE("a packed request unpacks to itself") {
-  const Request request{.partition = "",
-                        .time_limit = kUnlimitedTime,
-                        .begin = kNoon,
-                        .nice = -3,
-                        .requeue = false,
-                        .hold = true,
-                        .sharing = Sharing::exclusive,
-                        .memory = MemoryRequest{0, true},
-                        .tres_per_job = TresList{},
-                        .tres_per_node = *parse_tres_list("gpu:h100:2,shard"),
-                        .comment = std::string(kLongestLoggedText, '\xff')};
-  CHECK(PackedRequest(request).unpack() == request);
-  CHECK_FALSE(PackedRequest(request).was_cut());
+TEST_CASE_METHOD(ScratchLog, "no search depends on the order of a line's keys") {
+  write(
+      "decisions.jsonl",
+      R"({"uid":7,"hook":"submit","verdict":"accept","time":"2027-01-15T12:00:00+00:00","version":1,"id":5})"
+      "\n"
+      R"({"time":"2027-01-15T12:00:00+00:00","id":5,"hook":"create","verdict":"accept","version":1,"uid":7,"job_id":4})"
+      "\n");
+  CHECK(find_job_history(path, {4}, 7)->match == JobHistory::Match::exact);
+  CHECK(count_by_user({.from = kNoon, .needles = {R"("uid":7)"}, .is_brief = true})[7] == 2);
+  CHECK(count_by_user({.to = kNoon}).empty());
+  CHECK_FALSE(has_needle(R"({"uid":71})", R"("uid":7)"));
 }
 
 TEST_CASE("a queued decision is of bounded size, and has no script") {
@@ -117,10 +119,10 @@ TEST_CASE("a queued decision is of bounded size, and has no script") {
   CHECK(queue.push({.job_name = huge,
                     .rewrites = std::vector<RuleNote>(100, {"rule", huge.substr(0, 2000)}),
                     .cluster = std::make_shared<Cluster>(),
-                    .request = PackedRequest({.comment = huge, .script = huge})}));
+                    .request = std::make_unique<Request>(Request{.comment = huge, .script = huge})}));
   std::vector<LoggedDecision> batch;
   queue.take(batch, {});
-  CHECK(batch.at(0).request.unpack().script.empty());
+  CHECK(batch.at(0).request->script.empty());
   const DecisionRecord record = record_of(batch.at(0), "alice");
   CHECK(record.shortened);
   CHECK(format_decision(record).size() < 40'000);
