@@ -46,7 +46,9 @@ Status read_fields(const Json& json) {
                        mean.is_null() ? std::nullopt : std::optional(mean.get<std::int64_t>()),
                        counters.at("reload_failures"),
                        counters.at("weight_repairs"),
-                       counters.at("dropped_log_lines")};
+                       counters.at("dropped_log_lines"),
+                       counters.value("hook_nanoseconds", std::uint64_t{0}),
+                       counters.value("hook_buckets", std::vector<std::uint64_t>())};
   }
   return status;
 }
@@ -84,7 +86,9 @@ std::string status_to_json(const Status& status) {
         {"mean_hook_microseconds", counters->mean_hook_microseconds ? Json(*counters->mean_hook_microseconds) : Json()},
         {"reload_failures", counters->reload_failures},
         {"weight_repairs", counters->weight_repairs},
-        {"dropped_log_lines", counters->dropped_log_lines}};
+        {"dropped_log_lines", counters->dropped_log_lines},
+        {"hook_nanoseconds", counters->hook_nanoseconds},
+        {"hook_buckets", counters->hook_buckets}};
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

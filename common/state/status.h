@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
 #include "core/instant.h"
 #include "core/result.h"
@@ -56,6 +57,9 @@ struct StatusCounters {
   std::uint64_t reload_failures = 0;
   std::uint64_t weight_repairs = 0;
   std::uint64_t dropped_log_lines = 0;
+  /// The histogram of the hooks' time, for the process that follows a reconfigure. Earlier releases wrote none.
+  std::uint64_t hook_nanoseconds = 0;
+  std::vector<std::uint64_t> hook_buckets;
 
   bool operator==(const StatusCounters&) const = default;
 };

@@ -50,9 +50,8 @@ class RecordChore final : public Chore {
     }
     const auto state = service_.policy.state();
     write_decisions(in_charge);
-    if (const Instant second = current_instant(); is_stopping || (in_charge && second != counts_saved_at_)) {
-      counts_saved_at_ = second;
-      recorder_.save_counts(*state);
+    if (is_stopping) {
+      recorder_.save_last_counts(*state);
     }
     if (now < may_save_until_) {
       recorder_.record_prices(*state, on_standby_at_);
@@ -93,7 +92,6 @@ class RecordChore final : public Chore {
   slurm::SteadyClock::time_point may_save_until_ = slurm::SteadyClock::time_point::min();
   Instant on_standby_at_ = current_instant();
   slurm::SteadyClock::time_point due_;
-  Instant counts_saved_at_;
   std::vector<LoggedDecision> batch_;
 };
 

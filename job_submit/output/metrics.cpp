@@ -1,17 +1,11 @@
 #include "job_submit/output/metrics.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "state/prometheus.h"
 
 namespace tollgate {
-namespace {
-
-constexpr int kSavedCountsVersion = 1;
-
-}  // namespace
 
 std::string_view name_of(Hook hook) {
   return std::array{"submit", "update", "start", "create"}.at(static_cast<std::size_t>(hook));
@@ -61,7 +55,9 @@ void Metrics::count_findings(const std::vector<Finding>& findings) {
 StatusCounters Metrics::counters(std::uint64_t reload_failures) const {
   StatusCounters counters{.reload_failures = earlier_reload_failures_ + reload_failures,
                           .weight_repairs = weight_repairs,
-                          .dropped_log_lines = dropped_log_lines};
+                          .dropped_log_lines = dropped_log_lines,
+                          .hook_nanoseconds = nanoseconds_,
+                          .hook_buckets = {buckets_.begin(), buckets_.end()}};
   for (const Hook hook : {Hook::submit, Hook::update, Hook::start}) {
     const auto& [refused, accepted] = decisions_[static_cast<std::size_t>(hook)];
     if (hook != Hook::start || accepted + refused > 0) {
@@ -81,44 +77,18 @@ StatusCounters Metrics::counters(std::uint64_t reload_failures) const {
   return counters;
 }
 
-std::string Metrics::save(std::uint64_t reload_failures) const {
-  const StatusCounters counted = counters(reload_failures);
-  const nlohmann::json saved = {{"version", kSavedCountsVersion},
-                                {"decisions", counted.decisions},
-                                {"rules", counted.rules},
-                                {"reload_failures", counted.reload_failures},
-                                {"weight_repairs", counted.weight_repairs},
-                                {"dropped_log_lines", counted.dropped_log_lines},
-                                {"hook_nanoseconds", nanoseconds_.load()},
-                                {"hook_buckets", std::vector<std::uint64_t>(buckets_.begin(), buckets_.end())}};
-  return saved.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
-}
-
-void Metrics::restore(std::string_view saved) {
-  StatusCounters counted;
-  std::uint64_t nanoseconds = 0;
-  std::array<std::uint64_t, kBucketMicroseconds.size() + 1> buckets{};
-  try {
-    const auto json = nlohmann::json::parse(saved);
-    if (json.at("version") != kSavedCountsVersion) {
-      return;
-    }
-    counted = {json.at("decisions"),       json.at("rules"),          std::nullopt,
-               json.at("reload_failures"), json.at("weight_repairs"), json.at("dropped_log_lines")};
-    json.at("hook_nanoseconds").get_to(nanoseconds);
-    json.at("hook_buckets").get_to(buckets);
-  } catch (const nlohmann::json::exception&) {
-    return;
-  }
+void Metrics::restore(StatusCounters counted) {
   for (const Hook hook : {Hook::submit, Hook::update, Hook::start}) {
     auto& [refused, accepted] = decisions_[static_cast<std::size_t>(hook)];
     refused += counted.decisions[std::string(name_of(hook))]["refuse"];
     accepted += counted.decisions[std::string(name_of(hook))]["accept"];
   }
-  for (std::size_t index = 0; index < buckets.size(); ++index) {
-    buckets_[index] += buckets[index];
+  if (counted.hook_buckets.size() == buckets_.size()) {
+    for (std::size_t index = 0; index < buckets_.size(); ++index) {
+      buckets_[index] += counted.hook_buckets[index];
+    }
+    nanoseconds_ += counted.hook_nanoseconds;
   }
-  nanoseconds_ += nanoseconds;
   earlier_reload_failures_ += counted.reload_failures;
   weight_repairs += counted.weight_repairs;
   dropped_log_lines += counted.dropped_log_lines;

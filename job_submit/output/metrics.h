@@ -36,10 +36,8 @@ class Metrics {
   /// Prometheus's text format, with the counters that `status` must have.
   [[nodiscard]] std::string render(const Status& status) const;
 
-  /// For the process that a reconfigure puts in this one's place, which adds them to its own. Text that `restore`
-  /// cannot read adds nothing.
-  [[nodiscard]] std::string save(std::uint64_t reload_failures) const;
-  void restore(std::string_view saved);
+  /// Adds those of the process that a reconfigure has replaced.
+  void restore(StatusCounters counted);
 
   Counter weight_repairs = 0;
   Counter dropped_log_lines = 0;

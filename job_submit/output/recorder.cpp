@@ -21,8 +21,6 @@ constexpr std::filesystem::perms kOnlySlurm{0600};
 constexpr std::filesystem::perms kAnyoneReads{0644};
 constexpr std::chrono::seconds kRetryAfter{1};
 
-std::filesystem::path counts_path(const StateFolder& folder) { return folder.path() / "counts.json"; }
-
 }  // namespace
 
 Recorder::Recorder(StateFolder folder, Status identity, Metrics& metrics, Log log)
@@ -90,17 +88,21 @@ DecisionQueue::Counts Recorder::write_decisions(const std::vector<LoggedDecision
   return lost;
 }
 
-void Recorder::save_counts(const PolicyState& state) {
-  std::string text = metrics_->save(state.failures);
-  if (text != saved_counts_ &&
-      attempt("counts", [&] { return replace_file(counts_path(folder_), text, kOnlySlurm); })) {
-    saved_counts_ = std::move(text);
+void Recorder::save_last_counts(const PolicyState& state) {
+  if (!written_status_) {
+    return;
+  }
+  Status status = *written_status_;
+  status.counters = metrics_->counters(state.failures);
+  if (status.counters != written_status_->counters &&
+      attempt("status", [&] { return write_status(folder_, status); })) {
+    written_status_ = status;
   }
 }
 
 void Recorder::restore_counts() {
-  if (const auto text = read_file(counts_path(folder_))) {
-    metrics_->restore(*text);
+  if (const auto status = read_status(folder_); status && status->counters) {
+    metrics_->restore(*status->counters);
   }
 }
 
@@ -213,7 +215,6 @@ void Recorder::write_status_and_metrics(const PolicyState& state, Names problems
 void Recorder::forget_what_was_written() {
   saved_files_.reset();
   files_in_history_.reset();
-  saved_counts_.clear();
   recorded_prices_.reset();
   saved_edits_.reset();
   written_status_.reset();

@@ -30,8 +30,9 @@ class Recorder {
   [[nodiscard]] DecisionQueue::Counts write_decisions(const std::vector<LoggedDecision>& batch, NameCache& names,
                                                       Instant now);
 
-  /// For the process that follows a reconfigure.
-  void save_counts(const PolicyState& state);
+  /// A controller that stops brings the counters in its status up to date. After a reconfigure the next one adds them
+  /// to its own.
+  void save_last_counts(const PolicyState& state);
   void restore_counts();
 
   /// What the next start needs: the last good policy, and which files are unfinished. A new policy also goes into
@@ -76,7 +77,6 @@ class Recorder {
   std::map<std::string, WriteFailure> faults_;
   std::shared_ptr<const PolicyFiles> saved_files_;
   std::shared_ptr<const PolicyFiles> files_in_history_;
-  std::string saved_counts_;
   std::optional<PriceChange> recorded_prices_;
   std::optional<std::string> saved_edits_;
   std::optional<Status> written_status_;

@@ -325,8 +325,7 @@ TEST_CASE("saved counts add to those of the next process") {
   before.count_findings({{Finding::Kind::forecast_miss, "", "more"}, {Finding::Kind::refusal, "walltime", "no"}});
   before.dropped_log_lines = 3;
   Metrics after;
-  after.restore("damaged");
-  after.restore(before.save(2));
+  after.restore(*status_from_json(status_to_json({.counters = before.counters(2)}))->counters);
   CHECK(after.render({.counters = after.counters(1)}) == before.render({.counters = before.counters(3)}));
 }
 
