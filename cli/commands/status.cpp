@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "cli/doctor/faults.h"
-#include "cli/live/first_release_counters.h"
 #include "cli/live/state_room.h"
 #include "cli/support/inputs.h"
 #include "cli/support/output.h"
@@ -122,16 +121,15 @@ Exit run_status(const Arguments& arguments) {
   }
 
   const Instant now = current_instant();
-  if (!status->counters) {
-    status->counters = first_release_counters(or_fail(read_file(folder.metrics())));
-  }
   const auto collector = read_collect_status(ledger);
   for (const std::string& problem : room.problems) {
     add_once(status->problems, problem);
   }
   StatusPage page;
   describe_controller(*status, room, now, page);
-  describe_counters(*status->counters, page);
+  if (status->counters) {
+    describe_counters(*status->counters, page);
+  }
   if (collector) {
     describe_collector(*collector, now, page);
   } else if (lists_tollgate(conf.text("JobCompType"))) {
@@ -139,7 +137,7 @@ Exit run_status(const Arguments& arguments) {
   }
   if (arguments.json()) {
     Json controller = Json::parse(status_to_json(*status));
-    const Json counters = controller.at("counters");
+    const Json counters = controller.value("counters", Json());
     controller.erase("counters");
     print_json({{"healthy", page.healthy},
                 {"controller", controller},

@@ -53,6 +53,7 @@ Confirmation await_controller(const SlurmRecord& config, const std::filesystem::
     return {.doubt = "nothing enforces it yet: add tollgate to JobSubmitPlugins in slurm.conf, and restart slurmctld"};
   }
   const StateFolder folder(config.text("StateSaveLocation"));
+  const std::string hash = files.hash();
   const auto deadline = std::chrono::steady_clock::now() + kConfirmationLimit;
   Confirmation otherwise{
       Exit::could_not_run,
@@ -65,8 +66,6 @@ Confirmation await_controller(const SlurmRecord& config, const std::filesystem::
     if (std::error_code absent; !std::filesystem::equivalent(status->policy_path, installed, absent)) {
       return {.doubt = "the controller reads another file, " + printable(status->policy_path)};
     }
-    // The plugin of release 0.1.0 hashes the policy alone.
-    const std::string hash = status->counters ? files.hash() : content_hash(files.policy);
     const auto& failure = status->last_failure;
     if (failure && failure->current && failure->at >= since) {
       // Another hash means that the controller was between two of the files, or could not read one.

@@ -63,7 +63,9 @@ def test_status_reads_the_controllers_and_the_collectors_files(released):
     status = released.json("status --ledger ledger.db", status=int(is_stale))
     assert_keeps(saved_json("state/status.json"), status["controller"], ["version"])
     assert_keeps(saved_json("ledger.db.status.json"), status["collector"], ["version"])
-    assert status["counters"]["decisions"]["submit"] == {"accept": 7, "refuse": 2}
+    assert status["counters"] is None  # that release has them in its metrics alone
+    metrics = released.json("status --metrics --ledger ledger.db")["metrics"]
+    assert 'tollgate_decisions_total{hook="submit",verdict="accept"} 7' in metrics
 
 
 def sql(released, statement):
