@@ -11,7 +11,7 @@ from harness.decisions import decisions, wait_for_decisions, why
 from harness.gate import STATE
 from harness.ledgers import JOBCOMP
 from harness.policies import time_limit_policy
-from minislurm import Job, run, wait_until
+from minislurm import Job, paths, run, wait_until
 
 UPDATES = int(os.environ.get("TOLLGATE_FLOOD_UPDATES", 20))
 RECORDS = 4000
@@ -24,17 +24,20 @@ def test_refused_updates_of_a_large_array(boot_capella, alice):
     job = alice.submit(f"--hold --time=1 --array=0-{RECORDS} --comment={text} --output=/{text} --error=/{text}")
     assert alice.update(Job(f"{job.id}_[1-{RECORDS}]"), "Nice=1").ok  # each task gets a record
     wait_for_decisions(2)
+    # Slurm packs all records in memory to save them, so the peak is taken after it has done that once.
+    saved = paths.STATE / "job_state"
+    wait_until(lambda: saved.exists() and saved.stat().st_size > RECORDS * len(text), "Slurm to save the array")
 
-    def used(memory):
+    def used():
         status = Path(f"/proc/{cluster.controller.pid()}/status").read_text()
         folder = sum(file.stat().st_size for file in STATE.rglob("[!.]*"))
-        return folder, 1024 * int(re.search(rf"{memory}:\s*(\d+)", status)[1])
+        return folder, 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1])
 
-    log, before = cluster.controller.log.from_now(), used("VmRSS")
+    log, before = cluster.controller.log.from_now(), used()
     for _ in range(UPDATES):
         assert not alice.run(f"scontrol update JobId={job.id} TimeLimit=3:00:00 Comment={text}").ok
     wait_for_decisions(UPDATES, "--verdict=refuse")
-    folder, memory = (after - earlier for earlier, after in zip(before, used("VmHWM")))
+    folder, memory = (after - earlier for earlier, after in zip(before, used()))
     print(f"state folder {folder / MB:.2f} MB, log {len(log.text()) / MB:.3f} MB, peak memory {memory / MB:.1f} MB")
     assert folder < 20 * MB and len(log.text()) < MB and memory < 50 * MB
 
