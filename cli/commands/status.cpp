@@ -6,7 +6,7 @@
 
 #include "acct/collect/ledger_guard.h"
 #include "cli/doctor/faults.h"
-#include "cli/live/first_release_counters.h"
+#include "cli/live/state_room.h"
 #include "cli/support/inputs.h"
 #include "cli/support/output.h"
 #include "core/file.h"
@@ -40,12 +40,13 @@ struct StatusPage {
   }
 };
 
-void describe_controller(const Status& status, Instant now, StatusPage& page) {
+void describe_controller(const Status& status, const StateRoom& room, Instant now, StatusPage& page) {
   page.add("controller", fmt::format("tollgate {} in Slurm {} on {}, started {}", status.plugin_version,
                                      status.slurm_version, status.host, time_since(status.started, now)));
   if (status.is_stale(now)) {
-    page.add_problem(fmt::format("the plugin last wrote {}: slurmctld is down or no longer loads it",
-                                 time_since(status.heartbeat, now)));
+    page.add_problem(fmt::format("the plugin last wrote {}: {}", time_since(status.heartbeat, now),
+                                 room.is_full ? "the state folder is full, so this page may be out of date"
+                                              : "slurmctld is down or no longer loads it"));
   }
   if (const auto& loaded = status.loaded) {
     page.add("policy",
@@ -104,6 +105,10 @@ Exit run_status(const Arguments& arguments) {
   const StateFolder folder(state_save_location(conf));
   const std::filesystem::path ledger = arguments.get("--ledger").value_or(kDefaultLedger);
   auto status = read_status(folder);
+  const StateRoom room = read_state_room(conf);
+  if (!status && room.is_full) {
+    throw CommandError(status.error().text() + "\n" + join(room.problems, "\n"));
+  }
   if (!status) {
     throw CommandError(status.error().text() +
                        "\nRun this on the controller; `tollgate doctor` there says why it has no status.");
@@ -117,13 +122,15 @@ Exit run_status(const Arguments& arguments) {
   }
 
   const Instant now = current_instant();
-  if (!status->counters) {
-    status->counters = first_release_counters(or_fail(read_file(folder.metrics())));
-  }
   const auto collector = read_collect_status(ledger);
+  for (const std::string& problem : room.problems) {
+    add_once(status->problems, problem);
+  }
   StatusPage page;
-  describe_controller(*status, now, page);
-  describe_counters(*status->counters, page);
+  describe_controller(*status, room, now, page);
+  if (status->counters) {
+    describe_counters(*status->counters, page);
+  }
   if (const auto fault = acct::read_ledger_fault(folder);
       fault && !(collector && contains(collector->problems, *fault))) {
     page.add_problem(*fault);
@@ -135,7 +142,7 @@ Exit run_status(const Arguments& arguments) {
   }
   if (arguments.json()) {
     Json controller = Json::parse(status_to_json(*status));
-    const Json counters = controller.at("counters");
+    const Json counters = controller.value("counters", Json());
     controller.erase("counters");
     print_json({{"healthy", page.healthy},
                 {"controller", controller},

@@ -54,6 +54,10 @@ struct DecisionRecord {
   bool shortened = false;
   std::vector<RecordedNote> rewrites;
   std::vector<RecordedNote> exceptions;
+  /// An update of several records is one line, and these say which; see decision_job_ids.h. It is refused if any record
+  /// was. Its job is the first that was refused, or else the first, and its notes are of them all.
+  std::string accepted_job_ids;
+  std::string refused_job_ids;
 
   bool operator==(const DecisionRecord&) const = default;
 };
@@ -66,8 +70,6 @@ struct DecisionRecord {
 /// `"key":"text"`, as a line spells it.
 [[nodiscard]] std::string as_logged(std::string_view key, const std::string& text);
 
-// These find one value without parsing the line.
-[[nodiscard]] std::optional<Instant> time_of_line(std::string_view line);
-[[nodiscard]] std::optional<std::uint32_t> uid_of_line(std::string_view line);
+[[nodiscard]] std::optional<Instant> parse_logged_time(const std::string& text);
 
 }  // namespace tollgate

@@ -50,9 +50,8 @@ class RecordChore final : public Chore {
     }
     const auto state = service_.policy.state();
     write_decisions(in_charge);
-    if (const Instant second = current_instant(); is_stopping || (in_charge && second != counts_saved_at_)) {
-      counts_saved_at_ = second;
-      recorder_.save_counts(*state);
+    if (is_stopping) {
+      recorder_.save_last_counts(*state);
     }
     if (now < may_save_until_) {
       recorder_.record_prices(*state, on_standby_at_);
@@ -69,16 +68,12 @@ class RecordChore final : public Chore {
     }
   }
 
-  void write_decisions(bool waits_for_gate) {
-    service_.decisions.take(batch_, std::chrono::steady_clock::now() - (waits_for_gate ? 20ms : -1h));
-    std::vector<DecisionRecord> records;
-    for (const LoggedDecision& decision : batch_) {
-      const auto user = service_.names.find(decision.uid);
-      records.push_back(record_of(decision, user ? user->name : ""));
-    }
-    if (!recorder_.write_decisions(records)) {
-      service_.decisions.count_as_lost(batch_);
-    }
+  /// A controller that is no longer in charge waits for no link of the gate's, and for no further record.
+  void write_decisions(bool in_charge) {
+    service_.decisions.end_idle_update(!in_charge);
+    service_.decisions.take(batch_, std::chrono::steady_clock::now() - (in_charge ? 20ms : -1h));
+    service_.decisions.count_as_lost(recorder_.write_decisions(batch_, service_.names, current_instant()));
+    batch_.clear();
   }
 
   void write_status(const PolicyState& state) {
@@ -98,7 +93,6 @@ class RecordChore final : public Chore {
   slurm::SteadyClock::time_point may_save_until_ = slurm::SteadyClock::time_point::min();
   Instant on_standby_at_ = current_instant();
   slurm::SteadyClock::time_point due_;
-  Instant counts_saved_at_;
   std::vector<LoggedDecision> batch_;
 };
 

@@ -10,6 +10,7 @@
 #include "core/descriptor.h"
 #include "core/file.h"
 #include "sbatch/request_words.h"
+#include "state/decision_job_ids.h"
 
 namespace tollgate {
 namespace {
@@ -24,14 +25,15 @@ std::vector<RecordedNote> recorded_notes(const std::vector<RuleNote>& notes) {
 
 void add_request(const LoggedDecision& decision, DecisionRecord& record) {
   if (decision.request) {
-    const Request request = decision.request.unpack();
+    const Request& request = *decision.request;
     (decision.hook == Hook::update ? record.job : record.command) =
         submission_words(request, decision.options, *decision.cluster);
     record.host = request.submit_host.value_or("");
     record.work_dir = request.work_dir.value_or("");
   }
   if (decision.change) {
-    record.command = update_words(decision.job_id, decision.change.unpack());
+    const bool is_of_several = !decision.accepted_job_ids.empty() || !decision.refused_job_ids.empty();
+    record.command = update_words(is_of_several ? decision.whole_job_id : decision.job_id, *decision.change);
     if (decision.priority) {
       record.command.push_back(fmt::format("Priority={}", *decision.priority));
     }
@@ -55,21 +57,22 @@ DecisionRecord record_of(const LoggedDecision& decision, std::string user) {
                         .id = decision.id,
                         .component = decision.component,
                         .whole_job_id = decision.whole_job_id,
-                        .shortened = decision.shortened || decision.request.was_cut() || decision.change.was_cut(),
+                        .shortened = decision.shortened,
                         .rewrites = recorded_notes(decision.rewrites),
                         .exceptions = recorded_notes(decision.exceptions)};
   for (const Finding& finding : decision.findings) {
     record.findings.push_back({std::string(name_of(finding.kind)), finding.rule, finding.message});
   }
+  JobIds accepted = format_job_ids(decision.accepted_job_ids);
+  JobIds refused = format_job_ids(decision.refused_job_ids);
+  record.accepted_job_ids = std::move(accepted.text);
+  record.refused_job_ids = std::move(refused.text);
+  record.shortened = record.shortened || accepted.has_gaps || refused.has_gaps;
   add_request(decision, record);
   return record;
 }
 
-std::optional<Error> append_decisions(const std::filesystem::path& path, std::span<const DecisionRecord> records) {
-  std::string lines;
-  for (const DecisionRecord& record : records) {
-    lines += format_decision(record) + '\n';
-  }
+std::optional<Error> append_decisions(const std::filesystem::path& path, std::string lines) {
   struct stat facts{};
   const Descriptor file(::open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600));
   if (!file || ::fstat(file.get(), &facts) != 0) {

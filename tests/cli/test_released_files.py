@@ -74,10 +74,12 @@ def test_status_reads_the_controllers_and_the_collectors_files(released, release
     is_stale = time.time() - datetime.fromisoformat(release.json("state/status.json")["heartbeat"]).timestamp() > 30
     status = released.json("status --ledger ledger.db", status=int(is_stale))
     controller = release.json("state/status.json")
-    assert_keeps(controller.pop("counters", {}), status["counters"])
+    assert_keeps(controller.pop("counters", None), status["counters"])  # 417756a has them in its metrics alone
     assert_keeps(controller, status["controller"], ["version"])
     assert_keeps(release.json("ledger.db.status.json"), status["collector"], ["version"])
-    assert status["counters"]["decisions"]["submit"] == {"accept": 7, "refuse": 2}
+    metrics = released.json("status --metrics --ledger ledger.db")["metrics"]
+    assert 'tollgate_decisions_total{hook="submit",verdict="accept"} 7' in metrics
+    assert 'tollgate_decisions_total{hook="submit",verdict="refuse"} 2' in metrics
 
 
 def sql(released, statement):
