@@ -62,6 +62,9 @@ void describe_controller(const Status& status, const StateRoom& room, Instant no
     const Names lines = split(failure->diagnostics, '\n');
     page.add_problem(fmt::format("the policy file does not load: {}", lines.empty() ? "" : lines.front()));
   }
+  if (status.waiting_for_funds > 0) {
+    page.add("waiting", counted(status.waiting_for_funds, "job") + " for funds");
+  }
   for (const std::string& problem : status.problems) {
     page.add_problem(problem);
   }

@@ -16,12 +16,13 @@
 // What `tollgate doctor` looks for.
 namespace tollgate::cli {
 
-inline constexpr std::array<std::string_view, 25> kFaultIds{
-    "plugin-missing", "plugin-version",  "plugin-not-listed", "plugin-order",       "plugin-not-loaded",
-    "node-policy",    "controller-down", "controller-silent", "controller-problem", "policy-invalid",
-    "policy-refused", "unknown-name",    "failing-jobs",      "unpriced-gpu",       "untracked-tres",
-    "combine-mode",   "live-weights",    "conf-weights",      "core-spec",          "max-time",
-    "over-time",      "budget-plugins",  "price-record",      "collector-stalled",  "delivery-failing"};
+inline constexpr std::array<std::string_view, 26> kFaultIds{
+    "plugin-missing",  "plugin-version",  "plugin-not-listed", "plugin-order",       "plugin-not-loaded",
+    "node-policy",     "controller-down", "controller-silent", "controller-problem", "policy-invalid",
+    "policy-refused",  "unknown-name",    "failing-jobs",      "unpriced-gpu",       "untracked-tres",
+    "combine-mode",    "live-weights",    "conf-weights",      "core-spec",          "max-time",
+    "over-time",       "budget-plugins",  "stranded-jobs",     "price-record",       "collector-stalled",
+    "delivery-failing"};
 
 inline constexpr Option kWatchedLedgerOption{"--ledger", "DB", "The collector's ledger, if not the default one"};
 
@@ -64,6 +65,8 @@ struct DoctorInput {
 [[nodiscard]] std::string slurm_conf_action(const SlurmConf& conf, std::string_view key);
 
 void find_plugin_faults(const DoctorInput& input, DoctorReport& report);
+/// After find_plugin_faults.
+void find_stranded_jobs(const DoctorInput& input, DoctorReport& report);
 void find_controller_faults(const DoctorInput& input, DoctorReport& report);
 void find_collector_faults(const DoctorInput& input, DoctorReport& report);
 

@@ -7,6 +7,9 @@
 
 namespace tollgate {
 
+/// How the reason that `squeue` gives for such a job begins.
+inline constexpr std::string_view kParkedReasonOpening = "tollgate: ";
+
 /// What tollgate leaves in the SystemComment of a job that it holds: "tollgate1 priority=4242,set: waits for funds".
 /// The number in the first word is the format's version.
 struct ParkingMark {

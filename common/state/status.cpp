@@ -30,7 +30,8 @@ Status read_fields(const Json& json) {
                 .started = instant_at(json, "started"),
                 .heartbeat = instant_at(json, "heartbeat"),
                 .policy_path = json.at("policy_path"),
-                .problems = json.at("problems").get<Names>()};
+                .problems = json.at("problems").get<Names>(),
+                .waiting_for_funds = json.value("waiting_for_funds", std::uint64_t{0})};
   if (const Json& loaded = json.at("loaded"); !loaded.is_null()) {
     status.loaded = {loaded.at("hash"), instant_at(loaded, "at"), loaded.at("from_saved_copy"), loaded.at("warnings")};
   }
@@ -66,7 +67,8 @@ std::string status_to_json(const Status& status) {
                {"policy_path", status.policy_path},
                {"loaded", nullptr},
                {"last_failure", nullptr},
-               {"problems", status.problems}};
+               {"problems", status.problems},
+               {"waiting_for_funds", status.waiting_for_funds}};
   if (const auto& loaded = status.loaded) {
     json["loaded"] = {{"hash", loaded->hash},
                       {"at", format_instant(loaded->at)},

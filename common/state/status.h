@@ -80,6 +80,8 @@ struct Status {
   std::optional<LoadFailure> last_failure;
   /// What else is wrong just now, a line each, such as weights that Slurm would not take.
   Names problems;
+  /// Jobs, and tasks of arrays.
+  std::uint64_t waiting_for_funds = 0;
   /// At most a second old. Absent in the status of release 0.1.0.
   std::optional<StatusCounters> counters;
 
@@ -89,7 +91,7 @@ struct Status {
   bool operator==(const Status& other) const {
     const auto facts = [](const Status& it) {
       return std::tie(it.plugin_version, it.slurm_version, it.host, it.pid, it.started, it.heartbeat, it.policy_path,
-                      it.loaded, it.last_failure, it.problems);
+                      it.loaded, it.last_failure, it.problems, it.waiting_for_funds);
     };
     return facts(*this) == facts(other);
   }

@@ -7,7 +7,6 @@
 namespace tollgate {
 namespace {
 
-constexpr std::string_view kReasonOpening = "tollgate: ";
 constexpr std::string_view kWaitsForFunds = "waits for funds: ";
 
 std::string_view view_of(const char* text) { return text != nullptr ? text : ""; }
@@ -18,8 +17,8 @@ std::optional<ParkingMark> mark_of(const tg_queued_job& job) {
   }
   // Release 0.1.0 left only the reason with the jobs that it held.
   const std::string_view reason = view_of(job.reason);
-  if (job.state == TG_HELD && reason.starts_with(kReasonOpening)) {
-    return ParkingMark{.text = reason.substr(kReasonOpening.size())};
+  if (job.state == TG_HELD && reason.starts_with(kParkedReasonOpening)) {
+    return ParkingMark{.text = reason.substr(kParkedReasonOpening.size())};
   }
   return std::nullopt;
 }
@@ -35,7 +34,7 @@ Parked parking_of(const tg_queued_job& job) {
 }
 
 bool has_lost_reason(const tg_queued_job& job) {
-  return job.mark == nullptr || !view_of(job.reason).starts_with(kReasonOpening);
+  return job.mark == nullptr || !view_of(job.reason).starts_with(kParkedReasonOpening);
 }
 
 std::string_view cause_of_parking(const tg_queued_job& job) {
@@ -51,7 +50,7 @@ void park(tg_record& job, Parked kind, std::string_view cause) {
   }
   const std::string text = fmt::format("{}{}", kind == Parked::for_funds ? kWaitsForFunds : "", cause);
   mark.text = text;
-  slurm::plugin.hold(&job, format_parking_mark(mark).c_str(), fmt::format("{}{}", kReasonOpening, text).c_str());
+  slurm::plugin.hold(&job, format_parking_mark(mark).c_str(), fmt::format("{}{}", kParkedReasonOpening, text).c_str());
 }
 
 void unpark(tg_record& job) {

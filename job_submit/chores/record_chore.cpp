@@ -82,6 +82,7 @@ class RecordChore final : public Chore {
     std::ranges::copy(*service_.log_problems.get(), std::back_inserter(problems));
     service_.metrics.has_balances =
         !service_.budgets.last_terms()->has_budgets || service_.budgets.books->funds.published() != nullptr;
+    service_.metrics.waiting_for_funds = service_.budgets.waiting_for_funds.load();
     recorder_.write_status_and_metrics(state, std::move(problems), current_instant());
   }
 

@@ -69,7 +69,8 @@ void restore_rest_of_array(Service& service, tg_record& task) {
   }
 }
 
-std::chrono::minutes longest_time(Service& service, tg_record& job, const Request& request, const Allocation& allocation) {
+std::chrono::minutes longest_time(Service& service, tg_record& job, const Request& request,
+                                  const Allocation& allocation) {
   const auto cluster = service.cluster.get(slurm::plugin.now());
   const Partition* partition = cluster->find_partition(allocation.partition);
   const LiveOwner owner(slurm::plugin.describe_run(&job).uid, service);

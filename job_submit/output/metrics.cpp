@@ -136,7 +136,8 @@ std::string Metrics::render(const Status& status) const {
   const bool file_is_bad = status.last_failure && status.last_failure->current;
   out.single("policy_loaded", "gauge", "0 while every job is refused for want of a policy.", status.loaded ? 1 : 0);
   out.single("policy_file_ok", "gauge", "0 while the policy file cannot be loaded.", file_is_bad ? 0 : 1);
-  out.single("balances_ok", "gauge", "0 while budgets are not enforced for want of balances.", has_balances ? 1 : 0);
+  out.single("balances_ok", "gauge", "0 while jobs cannot start for want of balances.", has_balances ? 1 : 0);
+  out.single("jobs_waiting_for_funds", "gauge", "Jobs and array tasks that wait for funds.", status.waiting_for_funds);
   out.single("problems", "gauge", "Other faults, which status.json lists.", status.problems.size());
   out.single("reload_failures_total", "counter", "Attempts to load the policy that failed.", counted.reload_failures);
   out.single("weight_repairs_total", "counter", "Times that a partition's billing weights were set.",

@@ -42,6 +42,7 @@ class Metrics {
   Counter weight_repairs = 0;
   Counter dropped_log_lines = 0;
   std::atomic<bool> has_balances = true;
+  std::atomic<std::uint64_t> waiting_for_funds = 0;
 
  private:
   static constexpr std::array<std::int64_t, 10> kBucketMicroseconds{5,   10,  20,   50,     100,

@@ -178,6 +178,7 @@ void Recorder::write_status_and_metrics(const PolicyState& state, Names problems
   status.loaded = state.loaded;
   status.last_failure = state.last_failure;
   status.problems = std::move(problems);
+  status.waiting_for_funds = metrics_->waiting_for_funds;
   if (!state.waiting.empty()) {
     status.problems.push_back(state.waiting);
   }

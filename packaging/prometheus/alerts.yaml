@@ -61,7 +61,7 @@ groups:
         expr: tollgate_balances_ok == 0
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "The controller cannot read the balances, so every job runs"}
+        annotations: {summary: "The controller has no balances, so only free jobs start"}
 
       - alert: TollgateBudgetNearlyUsed
         expr: tollgate_budget_balance < 0.1 * tollgate_budget_granted

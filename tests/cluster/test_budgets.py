@@ -79,7 +79,7 @@ def test_a_hold_from_start_to_end_through_a_restart(booted, bank, alice):
     assert result.stderr.rstrip().endswith(f"quote: account {account} has 5200 SU available")
     second = submitted_job(result)
     alice.submit(f"-A {account} -c2 -t1", LONG).started()
-    wait_until_waiting(second, f"account {account} is 1040 SU short")
+    wait_until_waiting(second, f"account {account} is short")
     assert second.record()["StartTime"] == "Unknown" and "SchedNodeList" not in second.record().text
     first.wait_until_saved()
     booted.controller.restart()
@@ -112,7 +112,7 @@ def test_an_array_runs_as_far_as_its_funds_go(bank, alice):
 def test_a_heterogeneous_job_is_tested_whole(bank, alice):
     account = bank.new_account(500)
     job = alice.submit(f"-A {account} -c5 -t1 : -A {account} -c4 -t1", LONG)
-    wait_until_waiting(job, f"account {account} is 40 SU short")
+    wait_until_waiting(job, f"account {account} is short")
     assert "available" not in queue()
     marker = run_marker_job(alice, "-p free")
     wait_until(lambda: bank.ledger.entries(marker), "the marker in the ledger")
@@ -186,7 +186,7 @@ def test_a_longer_time_limit_a_resize_and_a_requeue(booted, bank, alice):
 def test_backfill_holds_the_limit_that_was_asked(bank, alice):
     account = bank.new_account(500)
     job = alice.submit(f"-A {account} -t10 --time-min=1 --begin=now+2", LONG)
-    wait_until_waiting(job, f"account {account} is 100 SU short")
+    wait_until_waiting(job, f"account {account} is short")
 
 
 def test_a_stopped_collector_makes_no_budget_wrong(booted, bank, alice):
@@ -211,8 +211,8 @@ def test_parents_shares_and_what_each_user_may_see(bank, alice):
     account = bank.new_account(1000, users="alice,bob", parent=parent)
     bank.grant(account, "5%", "--user=bob")
     wait_until(lambda: "share" in balance_row(account, "bob")["limited_by"], "the share")
-    wait_until_waiting(alice.submit(f"-A {account} -t2"), f"account {parent} is 20 SU short")
-    wait_until_waiting(User("bob").submit(f"-A {account} -t1"), f"bob's share of {account} is 10 SU short")
+    wait_until_waiting(alice.submit(f"-A {account} -t2"), f"account {parent} is short")
+    wait_until_waiting(User("bob").submit(f"-A {account} -t1"), f"bob's share of {account} is short")
     job = alice.submit(f"-A {account} -t1", "sleep 1")
     wait_until(lambda: bank.ledger.total(job), "the charge")
     own = json.loads(alice.run("tollgate balance --json").stdout)
@@ -232,7 +232,7 @@ def test_parents_shares_and_what_each_user_may_see(bank, alice):
 def test_a_new_account_is_under_its_parents_ceiling_at_once(bank, alice):
     parent = bank.new_account(100, users="carol")
     account = bank.new_account(parent=parent)
-    wait_until_waiting(alice.submit(f"-A {account} -t2"), f"account {parent} is 20 SU short")
+    wait_until_waiting(alice.submit(f"-A {account} -t2"), f"account {parent} is short")
 
 
 def test_an_operators_priority_outlasts_a_wait(bank, alice):

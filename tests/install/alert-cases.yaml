@@ -45,7 +45,7 @@ tests:
         eval_time: 10m
         exp_alerts:
           - exp_labels: {severity: critical}
-            exp_annotations: {summary: "The controller cannot read the balances, so every job runs"}
+            exp_annotations: {summary: "The controller has no balances, so only free jobs start"}
       - alertname: TollgateBudgetNearlyUsed
         eval_time: 10m
         exp_alerts:

@@ -131,8 +131,9 @@ void Simulation::update() {
   const std::int64_t minutes = one_of({0, 1, 2, 10, 11});
   const bool sets_time = job->state == JobState::running || one_in(2);
   const std::string keys =
-      sets_time ? fmt::format("TimeLimit={}", minutes)
-                : one_of({"Partition=long", "Partition=main", "Partition=free", "NumCPUs=8 CPUsPerTask=8", "Name=other"});
+      sets_time
+          ? fmt::format("TimeLimit={}", minutes)
+          : one_of({"Partition=long", "Partition=main", "Partition=free", "NumCPUs=8 CPUsPerTask=8", "Name=other"});
   slurm_.updates_fail = one_in(5);
   const fake::Reply reply = slurm_.update(job->user, job->id, keys);
   diary.push_back(fmt::format("update {} {}: {} {}", job->id, keys, reply.accepted, reply.text));
