@@ -22,6 +22,9 @@ std::string name_of_user(std::uint32_t uid) {
 
 /// The controller records a change of prices within the second in which it happens.
 void wait_for_record(Instant newest_start) {
+  if (newest_start < current_instant()) {
+    return;
+  }
   const auto left = newest_start + std::chrono::seconds(1) - std::chrono::system_clock::now();
   std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(left, std::chrono::seconds(1)));
 }

@@ -18,6 +18,13 @@ WallLimits walls_of(std::uint32_t max_wall, std::uint32_t grp_wall) {
 }
 
 // The note has the run's start, since a requeued job keeps it.
+std::chrono::seconds run_time_so_far(const tg_run& run) {
+  if (run.suspend_changed < run.start) {
+    return std::chrono::seconds(plugin.now() - run.start);
+  }
+  return std::chrono::seconds(run.run_before_suspension + (run.suspended ? 0 : plugin.now() - run.suspend_changed));
+}
+
 void note_lowered_limit(tg_record& job, const tg_request& update) {
   if (update.time_limit == TG_UNSET32 || plugin.describe_queued(&job).state != TG_RUNNING) {
     return;
@@ -26,13 +33,13 @@ void note_lowered_limit(tg_record& job, const tg_request& update) {
   if (run.time_limit >= 0 && update.time_limit >= run.time_limit) {
     return;
   }
-  std::time_t used = plugin.now() - run.start;
-  if (run.suspended) {
-    used = run.run_before_suspension;
-  } else if (run.suspend_changed >= run.start) {
-    used = run.run_before_suspension + (plugin.now() - run.suspend_changed);
+  // What it has run past its old limit was to be forgiven anyway.
+  std::chrono::seconds used = run_time_so_far(run);
+  if (run.time_limit >= 0) {
+    const auto allowed = std::max(std::chrono::minutes(run.time_limit), kShortestLimit) + std::chrono::minutes(run.over_time);
+    used = std::max(std::min<std::chrono::seconds>(used, allowed), used_when_lowered(run));
   }
-  plugin.put_spank_env(&job, fmt::format("{}={}:{}", kUsedVariable, run.start, used).c_str());
+  plugin.put_spank_env(&job, fmt::format("{}={}:{}", kUsedVariable, run.start, used.count()).c_str());
 }
 
 std::chrono::seconds used_when_lowered(const tg_run& run) {

@@ -20,4 +20,7 @@ void note_lowered_limit(tg_record& job, const tg_request& update);
 /// What that has noted of this run, or 0. A note that the user forged can only add to the charge.
 [[nodiscard]] std::chrono::seconds used_when_lowered(const tg_run& run);
 
+/// Of a job that runs, without the time that it was suspended.
+[[nodiscard]] std::chrono::seconds run_time_so_far(const tg_run& run);
+
 }  // namespace tollgate::slurm

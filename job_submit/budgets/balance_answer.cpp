@@ -35,9 +35,10 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
   const bool has_database = slurm::user_count() > 0;
 
   const auto published = keeper.books->funds.published();
-  if (!now->policy || now->policy->budgets() == nullptr || !published) {
+  // Until the holds are known, the funds would seem larger than they are.
+  if (!now->has_budgets || !published || !keeper.has_holds) {
     return as_answer(
-        {{"error", now->policy && now->policy->budgets() != nullptr ? "the controller cannot read the balances just now"
+        {{"error", now->has_budgets ? "the controller cannot read the balances just now"
                                                                     : kNoBudgetsAnswer}});
   }
   std::vector<LatestCharge> charges = keeper.books->funds.unpublished_charges(user);

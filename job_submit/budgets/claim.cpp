@@ -7,6 +7,7 @@
 #include "pricing/charge.h"
 #include "pricing/run_rate.h"
 #include "slurm/hook.h"
+#include "slurm/run_time.h"
 #include "slurm/start.h"
 
 namespace tollgate {
@@ -39,13 +40,14 @@ std::optional<Charge> dearest_charge(const Policy& policy, Run run) {
 void price_running(const JobCopy& job, const Policy& policy, const Cluster& cluster, Instant now, Claim& claim) {
   const Partition* partition = cluster.find_partition(job.run.partition);
   const std::chrono::minutes over_time = partition != nullptr ? partition->over_time : 0min;
-  std::chrono::seconds covered = std::clamp(job.time_limit, 1min, kLongestHold) + over_time;
+  std::chrono::seconds covered = std::clamp(job.time_limit, kShortestLimit, kLongestHold) + over_time;
   claim.covers_until = now + (covered - job.used);
   if (covered <= job.used) {
     covered = job.used + kOverrunStep;
     claim.covers_until = now + kOverrunStep / 2;
   }
   Run run = job.run;
+  run.before_resize = job.before_resize;
   run.elapsed = std::max(covered - job.before_resize, 0s);
   claim.cpus = count_of(run.tres, "cpu").to_integer();
   for (const auto& [type, count] : gpus_by_type(run.tres)) {
@@ -77,13 +79,6 @@ void price_waiting(const JobCopy& job, const Policy& policy, const Cluster& clus
   }
 }
 
-std::chrono::seconds run_time_of(const tg_run& facts, std::time_t now) {
-  if (facts.suspend_changed < facts.start) {
-    return std::chrono::seconds(now - facts.start);
-  }
-  return std::chrono::seconds(facts.run_before_suspension + (facts.suspended ? 0 : now - facts.suspend_changed));
-}
-
 }  // namespace
 
 JobCopy copy_job(tg_record& job) {
@@ -99,7 +94,7 @@ JobCopy copy_job(tg_record& job) {
     copy.time_limit = facts.time_limit >= 0
                           ? std::chrono::minutes(facts.time_limit)
                           : std::chrono::ceil<std::chrono::minutes>(std::chrono::seconds(facts.end - facts.start));
-    copy.used = run_time_of(facts, slurm::plugin.now());
+    copy.used = slurm::run_time_so_far(facts);
     copy.before_resize = std::chrono::seconds(std::max(facts.start, facts.resized) - facts.start);
   } else if (slurm::StoredJob stored = slurm::read_stored_job(job); stored.request) {
     copy.request = std::move(*stored.request);

@@ -126,20 +126,25 @@ void FakeSlurm::change_cluster(const std::string& cluster) {
   }
 }
 
+std::time_t FakeSlurm::allowed_seconds(const tg_record& job) const {
+  const Partition* partition = state.site.cluster.find_partition(job.partition);
+  return (std::max<std::time_t>(job.request.time_limit, 1) + partition->over_time.count()) * 60;
+}
+
 void FakeSlurm::advance(std::chrono::milliseconds time) {
-  state.clock += time.count();
+  const std::int64_t before = std::exchange(state.clock, state.clock + time.count());
   for (const auto& [id, job] : state.jobs) {
     if (job->state != JobState::running) {
       continue;
     }
-    // Slurm looks every 30 s.
-    const Partition* partition = state.site.cluster.find_partition(job->partition);
-    const std::int64_t allowed = (job->request.time_limit + partition->over_time.count()) * 60;
-    const std::time_t due = (job->started + std::max<std::int64_t>(allowed, job->used_when_lowered) + 29) / 30 * 30;
-    if (due <= state.now()) {
-      const std::int64_t clock = std::exchange(state.clock, due * 1000);
+    const std::time_t due = job->started + std::max(allowed_seconds(*job), job->used_when_lowered);
+    const std::time_t next_check = (due + 29) / 30 * 30;
+    if (checks_limits_on_time && next_check <= state.now()) {
+      const std::int64_t clock = std::exchange(state.clock, std::max(next_check * 1000, before));
       end(id, "TIMEOUT");
       state.clock = clock;
+    } else if (!checks_limits_on_time && due <= state.now()) {
+      end(id, "TIMEOUT");
     }
   }
   const FullDisk disk(is_disk_full);
@@ -270,8 +275,11 @@ void FakeSlurm::apply_update(tg_record& job, const Message& change, bool by_oper
   state.jobs_changed = state.now();
   if (job.state == JobState::running) {
     if (change.time_limit < job.request.time_limit) {
-      job.used_when_lowered = state.now() - job.started;
+      job.used_when_lowered = std::max(job.used_when_lowered, std::min(state.now() - job.started, allowed_seconds(job)));
       job.request.time_limit = change.time_limit;
+    }
+    if (change.comment != nullptr) {
+      assign(&job.request.comment, change.comment);
     }
     return;
   }

@@ -59,6 +59,8 @@ class FakeSlurm {
 
   State state;
   std::function<void(tg_record&)> on_allocation;
+  /// A job times out at the first of the checks that Slurm makes every 30 s, and not when the test next moves the clock.
+  bool checks_limits_on_time = false;
   /// No file of the engine's can grow.
   bool is_disk_full = false;
   /// An update passes the hook, and then changes nothing.
@@ -73,6 +75,7 @@ class FakeSlurm {
   void apply_update(tg_record& job, const Message& change, bool by_operator);
   [[nodiscard]] bool try_to_start(tg_record& job, Scheduler scheduler);
   [[nodiscard]] bool start_in(tg_record& job, const Partition& partition);
+  [[nodiscard]] std::time_t allowed_seconds(const tg_record& job) const;
   [[nodiscard]] std::int64_t free_cpus(const Partition& partition) const;
   void preempt_for(tg_record& job, const Partition& partition, std::int64_t cpus);
   [[nodiscard]] bool allocate(tg_record& job, const Partition& partition);

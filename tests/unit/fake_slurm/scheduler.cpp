@@ -69,6 +69,7 @@ bool FakeSlurm::start_in(tg_record& job, const Partition& partition) {
     return false;
   }
   state.jobs_changed = job.started = state.now();
+  job.used_when_lowered = 0;
   if (job.request.time_limit == TG_UNSET32) {
     job.request.time_limit = minutes_of(partition.default_time.value_or(partition.max_time));
   }

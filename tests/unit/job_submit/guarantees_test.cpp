@@ -73,6 +73,7 @@ TEST_CASE("an update that Slurm then rejects does not lower what a job is priced
 
 TEST_CASE("a run's hold is never less than it has used") {
   Testbed site;
+  site.slurm.checks_limits_on_time = true;
   site.bank.grant("physics", 1900);
   const auto first = site.slurm.submit("alice", "-t30");
   site.slurm.schedule();

@@ -219,7 +219,8 @@ TEST_CASE("lowering a limit forgives nothing that was used, and a later run star
   site.slurm.advance(20s);
   CHECK(site.charged() == 10);
   site.slurm.job(id).state = tg_record::State::pending;
-  site.slurm.job(id).submitted = site.slurm.state.now();
+  site.slurm.job(id).submitted = site.slurm.state.jobs_changed = site.slurm.state.now();
+  site.slurm.settle();
   site.slurm.schedule();
   site.slurm.advance(84s);
   CHECK(site.charged() == 11);

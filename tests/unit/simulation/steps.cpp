@@ -30,6 +30,7 @@ Simulation::Simulation(std::uint64_t seed)
                 .over_time = settings_.over_time_minutes * 60,
                 .free_partition = "free",
                 .parents = account_parents()}) {
+  slurm_.checks_limits_on_time = true;
   slurm_.state.parents = account_parents();
   slurm_.state.site.cluster.preempts = settings_.preempts;
   slurm_.change_cluster(cluster_text());
@@ -134,7 +135,7 @@ void Simulation::update() {
       sets_time
           ? fmt::format("TimeLimit={}", minutes)
           : one_of({"Partition=long", "Partition=main", "Partition=free", "NumCPUs=8 CPUsPerTask=8", "Name=other"});
-  slurm_.updates_fail = one_in(5);
+  slurm_.updates_fail = job->state == JobState::pending && job->array_id == 0 && one_in(4);
   const fake::Reply reply = slurm_.update(job->user, job->id, keys);
   diary.push_back(fmt::format("update {} {}: {} {}", job->id, keys, reply.accepted, reply.text));
   slurm_.updates_fail = false;
