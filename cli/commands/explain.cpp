@@ -7,6 +7,7 @@
 #include "cli/support/inputs.h"
 #include "model/defaults.h"
 #include "sbatch/command_line.h"
+#include "forecast/bounds.h"
 
 namespace tollgate::cli {
 
@@ -53,7 +54,9 @@ std::vector<Names> range_rows(const Forecast& forecast) {
     const auto shown = [&](const Fraction& amount) {
       return field_of(static_cast<Quantity>(index)).type.is(Type::size) ? format_size(amount) : amount.decimal(2);
     };
-    if (const auto& [least, most] = forecast.ranges.at(index); most > 0) {
+    if (const auto& [least, most] = forecast.ranges.at(index); least < most && most == kCountless) {
+      rows.push_back({name, shown(least) + " or more"});
+    } else if (most > 0) {
       rows.push_back({name, least == most ? shown(least) : shown(least) + " to " + shown(most)});
     }
   }

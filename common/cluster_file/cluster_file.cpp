@@ -221,6 +221,12 @@ class ClusterFileReader {
         .value_or(std::vector<NodeGroup>{});
   }
 
+  /// Partitions with the same nodes share them, as in the controller, so that a job's work is counted alike in both.
+  NodeGroups shared(NodeGroups groups) const {
+    const auto same = std::ranges::find(file_.cluster.partitions, groups, &Partition::node_groups);
+    return same != file_.cluster.partitions.end() ? same->node_groups : std::move(groups);
+  }
+
   void read_partition(const YamlNode& node) {
     if (!yaml_.map(&node, "a partition",
                    with_job_default_keys({"name", "nodes", "default", "max_time", "default_time", "min_nodes",
@@ -231,7 +237,7 @@ class ClusterFileReader {
     }
     Cluster& cluster = file_.cluster;
     cluster.partitions.push_back({.name = unique_name(node, "partition"),
-                                  .node_groups = listed_nodes(node.find("nodes")),
+                                  .node_groups = shared(listed_nodes(node.find("nodes"))),
                                   .max_time = minutes(node.find("max_time")).value_or(kUnlimitedTime),
                                   .default_time = minutes(node.find("default_time")),
                                   .min_nodes = yaml_.count(node.find("min_nodes")).value_or(0),

@@ -147,6 +147,7 @@ void apply_max_memory_per_cpu(Mebibytes limit, const Partition& partition, Memor
     demand.cpus_per_task = capped_product(demand.cpus_per_task, factor);
     if (demand.tasks > 0 || demand.tasks_per_node > 0) {
       demand.min_cpus = capped_product(demand.tasks_on(demand.min_nodes), demand.cpus_per_task);
+      demand.cpus_withheld = std::max<std::int64_t>(demand.cpus_per_task - demand.min_cpus_per_node, 0);
     } else {
       demand.min_cpus_per_node = demand.cpus_per_task;
     }
@@ -233,19 +234,32 @@ std::int64_t most_bound_tasks(const Demand& demand) {
   return demand.tasks == 1 || (is_fixed && demand.tasks == demand.min_nodes) ? 1 : kCountless;
 }
 
-/// Slurm overlooks --overcommit for a job with resources for each task, as --cpus-per-task is from 23.11, and for one
-/// with both --cpus-per-gpu and --mincpus.
+/// Slurm overlooks --overcommit for a job with resources for each task, as --cpus-per-task is from 23.11. It does so
+/// for one with CPUs for each GPU too, unless --gpus and --cpus-per-gpu cut a node's CPUs down first.
 std::int64_t most_overcommitted_slots(const Resources& request, const Demand& demand) {
-  const bool overlooked = request.tres_per_task || (demand.cpus_per_gpu > 0 && demand.min_cpus_per_node > 1);
   if (!demand.overcommit) {
     return 0;
   }
+  const bool is_cut_down = request.cpus_per_gpu > 1 && demand.min_cpus_per_node == 1 &&
+                           std::ranges::all_of(demand.gres, [](const GresDemand& one) { return one.per_job > 0; });
+  const bool overlooked = request.tres_per_task || (demand.cpus_per_gpu > 0 && !is_cut_down);
   if (!overlooked) {
     // Under --ntasks-per-core it may also give a core for each socket and core that the job asked a node to have.
     return demand.tasks_per_core > 0 && demand.min_cpus > demand.min_nodes ? demand.min_cpus : 0;
   }
   const std::int64_t floor = std::max(demand.min_cpus, demand.min_cpus_per_node);
-  return std::max({demand.tasks, demand.tasks_per_node, divide_up(floor, demand.cpus_per_task)});
+  return std::max(
+      {demand.tasks, demand.tasks_per_node, demand.tasks_per_socket, divide_up(floor, demand.cpus_per_task)});
+}
+
+bool miscounts_tasks(const Demand& demand, AllocationUnit unit, const Partition& partition) {
+  if (demand.tasks_per_node == 0 || demand.gres.empty()) {
+    return false;
+  }
+  const auto has_threads = [](const NodeGroup& group) { return group.shape.threads_per_core > 1; };
+  return demand.cpus_per_gpu > 0 || demand.bound_tasks > 0 || demand.tasks_per_core > 1 || demand.overcommit ||
+         demand.cpus_withheld > 0 || demand.fills_tasks_per_node || unit == AllocationUnit::socket ||
+         std::ranges::any_of(partition.node_groups, has_threads);
 }
 
 }  // namespace
@@ -275,6 +289,24 @@ std::int64_t Demand::least_of(const GresDemand& resource, std::int64_t nodes) co
       {resource.per_job, capped_product(nodes, resource.floor()), capped_product(tasks_on(nodes), resource.per_task)});
 }
 
+std::int64_t Demand::least_cpus_for(std::int64_t gpus, std::int64_t nodes) const {
+  if (cpus_per_gpu == 0) {
+    return 0;
+  }
+  // Of several types, Slurm looks only at the one that needs fewest CPUs.
+  const bool by_one_type =
+      (tasks > 0 || tasks_per_node > 0 || overcommit) && std::ranges::count_if(gres, &GresDemand::is_gpu) > 1;
+  for (const GresDemand& resource : gres) {
+    if (resource.is_gpu() && places_tasks && resource.per_node == 0) {
+      return 0;
+    }
+    if (resource.is_gpu() && by_one_type) {
+      gpus = std::min(gpus, capped_product(nodes, resource.floor()));
+    }
+  }
+  return capped_product(gpus, cpus_per_gpu);
+}
+
 Demand resolve_demand(const Resources& request, std::int64_t listed_nodes, const Cluster& cluster,
                       const Partition& partition) {
   Demand demand;
@@ -291,6 +323,7 @@ Demand resolve_demand(const Resources& request, std::int64_t listed_nodes, const
   demand.threads_per_core = count_or(request.threads_per_core);
   demand.cpus_per_task = count_or(request.cpus_per_task, 1);
   demand.overcommit = request.overcommit;
+  demand.places_tasks = request.arbitrary_layout;
   demand.whole_nodes = takes_whole_nodes(request, cluster, partition);
   if (request.spread && demand.max_nodes == kCountless && (demand.tasks > 0 || demand.tasks_per_node > 0)) {
     demand.max_nodes = demand.tasks_on(demand.min_nodes);
@@ -324,6 +357,10 @@ Demand resolve_demand(const Resources& request, std::int64_t listed_nodes, const
     demand.min_nodes = std::max(demand.min_nodes, divide_up(demand.tasks, demand.tasks_per_node));
   }
   demand.overcommitted_slots = most_overcommitted_slots(request, demand);
+  const AllocationUnit unit = cluster.select_type_in(partition).unit;
+  demand.miscounts_tasks = miscounts_tasks(demand, unit, partition);
+  // Elsewhere Slurm takes the cores of such a node away, and then finds none for its GPUs.
+  demand.keeps_idle_nodes = unit == AllocationUnit::cpu || request.plane_size || demand.whole_nodes;
   return demand;
 }
 

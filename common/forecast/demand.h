@@ -39,6 +39,10 @@ struct Demand {
   std::int64_t counted_nodes = 0;
   /// Slurm takes up to `max_nodes` nodes even where fewer would do.
   bool aims_for_max_nodes = false;
+  /// Slurm may add a node for its GPUs or CPUs alone, and keep it though no task is left for it.
+  bool keeps_idle_nodes = false;
+  /// --distribution=arbitrary. A listed node counts only the CPUs of its tasks, and gets no more for its GPUs.
+  bool places_tasks = false;
 
   std::int64_t tasks = 0;
   std::int64_t tasks_per_node = 0;
@@ -54,6 +58,8 @@ struct Demand {
   /// Slurm adds nodes until they have this many CPUs free between them, each at least `min_cpus_per_node`.
   std::int64_t min_cpus = 1;
   std::int64_t min_cpus_per_node = 1;
+  /// Where MaxMemPerCPU has raised `cpus_per_task`, a node's first task may get so many fewer.
+  std::int64_t cpus_withheld = 0;
   std::int64_t cpus_per_gpu = 0;
   bool whole_nodes = false;
 
@@ -64,6 +70,9 @@ struct Demand {
   /// Under enforce-binding each node gives CPUs for up to so many tasks, however few it is then to run, and a core on
   /// each socket.
   std::int64_t bound_tasks = 0;
+  /// Slurm counts a node's tasks back from its cores, up to `tasks_per_node`, and gives each its resources. It finds
+  /// too many unless each core is one CPU of one task.
+  bool miscounts_tasks = false;
 
   /// Before 24.11 Slurm hands out the CPUs that it reckoned with, whatever the number of tasks.
   bool lays_out_cpus = false;
@@ -79,6 +88,8 @@ struct Demand {
   [[nodiscard]] std::int64_t slots_on(std::int64_t nodes) const;
   /// The least that the job holds of a resource on so many nodes.
   [[nodiscard]] std::int64_t least_of(const GresDemand& resource, std::int64_t nodes) const;
+  /// The fewest CPUs that come with so many GPUs on so many nodes.
+  [[nodiscard]] std::int64_t least_cpus_for(std::int64_t gpus, std::int64_t nodes) const;
 };
 
 /// For a Request or its Resources.

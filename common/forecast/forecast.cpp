@@ -7,6 +7,7 @@
 
 #include "forecast/list_defaults.h"
 #include "forecast/placement.h"
+#include "model/run.h"
 
 namespace tollgate {
 namespace {
@@ -46,7 +47,7 @@ Range ratio_range(const Placement& placement, const AllocationBounds& on_fewest,
   ratio.include(on_fewest.*above, on_fewest.*below);
   ratio.include(on_most.*above, on_most.*below);
   QuotientBounds on_one;
-  bool each_has_some = true;
+  bool each_has_some = !placement.has_idle_node(placement.nodes().most);
   for (const Candidate& candidate : placement.candidates()) {
     on_one.include(candidate.each.*above, candidate.each.*below);
     each_has_some = each_has_some && (candidate.each.*below).least > 0;
@@ -185,14 +186,86 @@ Forecast as_asked(const Demand& demand, const Partition& partition) {
   return result;
 }
 
+bool awaits_nodes(const Cluster& cluster, const Partition& partition) {
+  return partition.node_groups.empty() && cluster.find_partition(partition.name) != nullptr;
+}
+
+/// The nodes that will join may be so small that each holds one task or GPU.
+std::int64_t most_unknown_nodes(const Demand& demand) {
+  std::int64_t nodes = std::max(demand.tasks, divide_up(demand.min_cpus, demand.min_cpus_per_node));
+  for (const GresDemand& resource : demand.gres) {
+    nodes = std::max(nodes, divide_up(resource.per_job, resource.floor()));
+  }
+  nodes = demand.aims_for_max_nodes ? demand.max_nodes : std::min(nodes, demand.max_nodes);
+  return std::max(nodes, demand.partition_min_nodes);
+}
+
+/// They may also be of any size, and have any type of GPU that Slurm tracks.
+Forecast on_unknown_nodes(const Demand& demand, const Cluster& cluster, const Partition& partition) {
+  using enum Quantity;
+  Forecast result = as_asked(demand, partition);
+  Demand spread = demand;
+  spread.min_nodes = most_unknown_nodes(demand);
+  result.take_in(as_asked(spread, partition));
+
+  const auto lacks_type = [](const GresDemand& one) { return one.is_gpu() && one.type.empty(); };
+  if (demand.whole_nodes || std::ranges::any_of(demand.gres, lacks_type)) {
+    for (const std::string& tres : cluster.tracked_tres) {
+      if (tres.starts_with(kTypedGpuTres)) {
+        add_once(result.gpu_types, tres.substr(kTypedGpuTres.size()));
+      }
+    }
+  }
+
+  const auto follows_sockets = [](const GresDemand& one) { return one.is_gpu() && one.per_socket > 0; };
+  const bool takes_all_memory = demand.memory_basis == MemoryBasis::whole_node;
+  const bool open_gpus = demand.whole_nodes || std::ranges::any_of(demand.gres, follows_sockets);
+  const bool open_cpus = demand.whole_nodes || demand.bound_tasks == kCountless ||
+                         cluster.select_type_in(partition).unit == AllocationUnit::socket ||
+                         (open_gpus && demand.cpus_per_gpu > 0) ||
+                         (takes_all_memory && (partition.defaults.max_mem_per_cpu || cluster.defaults.max_mem_per_cpu));
+  const bool open_memory = takes_all_memory || (open_cpus && demand.memory_basis == MemoryBasis::per_cpu) ||
+                           (open_gpus && demand.memory_basis == MemoryBasis::per_gpu);
+  const bool has_gpus = open_gpus || demand.asks_for_gpus();
+  const auto open_up = [&](bool is_open, Quantity total, Quantity on_node) {
+    if (is_open) {
+      result[total].most = result[on_node].most = kCountless;
+    }
+  };
+  open_up(open_cpus, cpus, cpus_per_node);
+  open_up(open_gpus, gpus, gpus_per_node);
+  open_up(open_memory, memory, memory_per_node);
+  const auto open_ratio = [&](Quantity ratio, Quantity above, bool is_below_open) {
+    result[ratio] = {is_below_open ? Fraction() : result[ratio].least,
+                     is_below_open || result[above].most == kCountless ? result[above].most : result[ratio].most};
+  };
+  if (demand.memory_basis != MemoryBasis::per_cpu) {
+    open_ratio(memory_per_cpu, memory, open_cpus);
+  }
+  if (has_gpus) {
+    open_ratio(cpus_per_gpu, cpus, open_gpus);
+    open_ratio(memory_per_gpu, memory, open_gpus);
+  }
+  return result;
+}
+
+enum class Memory : std::uint8_t { kept, lost };
+
 Forecast forecast_alone(const Resources& request, const NodePool& pool, const Cluster& cluster,
-                        const Partition& partition) {
+                        const Partition& partition, Memory memory = Memory::kept) {
   Demand demand = resolve_demand(request, pool.listed(), cluster, partition);
+  if (memory == Memory::lost) {
+    demand.memory_basis = MemoryBasis::whole_node;
+    demand.memory = 0;
+  }
   if (partition.max_nodes) {
     demand.max_nodes = std::min(demand.max_nodes, *partition.max_nodes);
   }
 
   spend(100 + (partition.node_groups.size() * (4 + demand.gres.size())));
+  if (awaits_nodes(cluster, partition)) {
+    return on_unknown_nodes(demand, cluster, partition);
+  }
   std::vector<Candidate> candidates;
   candidates.reserve(partition.node_groups.size());
   for (const NodeGroup& group : partition.node_groups) {
@@ -229,14 +302,24 @@ void Forecast::take_in(const Forecast& other) {
 
 Forecast forecast(const Resources& request, const NodePool& pool, const Cluster& cluster, const Partition& partition) {
   Forecast result = forecast_alone(request, pool, cluster, partition);
+  const auto consider = [&](const Forecast& other) {
+    if ((other.fits && result.fits) || awaits_nodes(cluster, partition)) {
+      result.take_in(other);
+    } else if (other.fits) {
+      result = other;
+    }
+  };
+  const bool loses_memory = may_lose_memory(request, pool.defaults_of_list(), cluster, partition);
+  if (loses_memory) {
+    consider(forecast_alone(request, pool, cluster, partition, Memory::lost));
+  }
   for (const JobDefaults& defaults : leftover_defaults(request, pool.defaults_of_list(), cluster, partition)) {
     spend(40 + partition.allow_accounts.size() + partition.deny_accounts.size());
     Partition mixed = partition;
     mixed.defaults = defaults;
-    if (const Forecast other = forecast_alone(request, pool, cluster, mixed); other.fits && result.fits) {
-      result.take_in(other);
-    } else if (other.fits) {
-      result = other;
+    consider(forecast_alone(request, pool, cluster, mixed));
+    if (loses_memory) {
+      consider(forecast_alone(request, pool, cluster, mixed, Memory::lost));
     }
   }
   const bool has_layout = request.tasks_per_socket || request.tasks_per_core || request.threads_per_core ||

@@ -57,7 +57,8 @@ struct Forecast {
   const Range& operator[](Quantity quantity) const { return ranges.at(static_cast<std::size_t>(quantity)); }
 };
 
-/// Its cost grows with the number of node shapes, not of nodes. A partition with no nodes gives what was asked.
+/// Its cost grows with the number of node shapes, not of nodes. While one of the cluster's partitions has no nodes,
+/// the most of whatever depends on a node's size is kCountless.
 [[nodiscard]] Forecast forecast(const Resources& request, const NodePool& pool, const Cluster& cluster,
                                 const Partition& partition);
 

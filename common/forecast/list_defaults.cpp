@@ -26,6 +26,12 @@ void add_distinct(std::vector<JobDefaults>& all, const JobDefaults& one) {
   }
 }
 
+bool names_gpus(const Resources& request) {
+  bool has_gpus = request.tasks_per_gpu.has_value();
+  for_each_tres_item(request, [&](const TresItem& item) { has_gpus = has_gpus || item.is_gpu(); });
+  return has_gpus;
+}
+
 }  // namespace
 
 std::vector<JobDefaults> listed_defaults(const Resources& request, const Cluster& cluster) {
@@ -42,13 +48,19 @@ std::vector<JobDefaults> listed_defaults(const Resources& request, const Cluster
   return listed;
 }
 
+bool may_lose_memory(const Resources& request, const std::vector<JobDefaults>& listed, const Cluster& cluster,
+                     const Partition& partition) {
+  const auto is_per_gpu = [](const JobDefaults& defaults) { return defaults.def_mem_per_gpu.has_value(); };
+  return !request.memory && !request.memory_per_gpu && std::ranges::any_of(listed, is_per_gpu) &&
+         !is_per_gpu(defaults_in_effect(cluster, partition)) && names_gpus(request);
+}
+
 std::vector<JobDefaults> leftover_defaults(const Resources& request, const std::vector<JobDefaults>& listed,
                                            const Cluster& cluster, const Partition& partition) {
   if (listed.size() < 2) {
     return {};
   }
-  bool has_gpus = request.tasks_per_gpu.has_value();
-  for_each_tres_item(request, [&](const TresItem& item) { has_gpus = has_gpus || item.is_gpu(); });
+  const bool has_gpus = names_gpus(request);
   const JobDefaults own = defaults_in_effect(cluster, partition);
   std::vector<JobDefaults> all{own};
   for (const JobDefaults& other : listed) {
@@ -62,13 +74,6 @@ std::vector<JobDefaults> leftover_defaults(const Resources& request, const std::
     add_distinct(all, mixed);
     if (has_gpus && other.def_cpus_per_gpu > own.def_cpus_per_gpu) {
       mixed.def_cpus_per_gpu = other.def_cpus_per_gpu;
-      add_distinct(all, mixed);
-    }
-    // DefMemPerGPU clears the job's memory, which without one means all of a node's.
-    if (has_gpus && !request.memory && !request.memory_per_gpu && other.def_mem_per_gpu && !own.def_mem_per_gpu) {
-      mixed = own;
-      mixed.def_mem_per_cpu.reset();
-      mixed.def_mem_per_node = 0;
       add_distinct(all, mixed);
     }
   }

@@ -115,7 +115,9 @@ std::optional<NodeOffer> offer_of(const NodeShape& shape, const Resources& reque
   }
   count_cores(request, demand, cluster, offer);
   offer.most_working = offer.cores * offer.working_per_core;
-  if (partition.max_cpus_per_node && !demand.whole_nodes) {
+  // The CPUs that GPUs bring to an overcommitted job are not held against MaxCPUsPerNode.
+  const bool is_fenced = !demand.whole_nodes && (demand.overcommitted_slots == 0 || demand.cpus_per_gpu == 0);
+  if (partition.max_cpus_per_node && is_fenced) {
     const std::int64_t tasks = std::max<std::int64_t>(demand.overcommit ? 1 : demand.tasks_per_node, 1);
     if (capped_product(tasks, demand.cpus_per_task) > *partition.max_cpus_per_node) {
       return std::nullopt;

@@ -70,11 +70,26 @@ NamedNodes::NamedNodes(const Resources& request)
   const Names excluded = named_hosts(excluded_text_).value_or(Names());
   excluded_ = {excluded.begin(), excluded.end(), excluded.size()};
   const auto listed = named_hosts(listed_text_);
+  take_in(excluded);
   is_list_unknown_ = !listed;
-  for (const std::string& name : listed ? std::span(*listed) : std::span<const std::string>()) {
+  if (!listed) {
+    return;
+  }
+  take_in(*listed);
+  for (const std::string& name : *listed) {
     most_repeats_ = std::max(most_repeats_, ++listed_[name]);
     ++listed_with_repeats_;
   }
+}
+
+void NamedNodes::take_in(const Names& names) {
+  if (names.empty()) {
+    return;
+  }
+  spend(2 * names.size());
+  const auto [first, last] = std::ranges::minmax_element(names);
+  first_name_ = first_name_.empty() ? *first : std::min(first_name_, *first);
+  last_name_ = std::max(last_name_, *last);
 }
 
 bool NamedNodes::is_of(const Resources& request) const {
@@ -87,17 +102,20 @@ NamedNodes::InGroup NamedNodes::count_in(const NodeGroup& group) const {
     return known->second;
   }
   InGroup count;
-  // By whichever is quicker: looking the names up in the group, or the group's nodes up in the names.
-  const std::size_t by_names = 4 * (listed_.size() + excluded_.size()) * std::bit_width(group.names.size());
-  const std::size_t by_nodes = 16 * group.names.size();
+  spend(8 * std::bit_width(group.names.size()));
+  const std::span nodes(std::ranges::lower_bound(group.names, first_name_),
+                        std::ranges::upper_bound(group.names, last_name_));
+  // By whichever is quicker: looking the names up in those nodes, or those nodes up in the names.
+  const std::size_t by_names = 4 * (listed_.size() + excluded_.size()) * std::bit_width(nodes.size());
+  const std::size_t by_nodes = 16 * nodes.size();
   spend(5 + std::min(by_names, by_nodes));
   if (by_names < by_nodes) {
-    const auto in_group = [&](const std::string& name) { return std::ranges::binary_search(group.names, name); };
+    const auto in_group = [&](const std::string& name) { return std::ranges::binary_search(nodes, name); };
     count.excluded = std::ranges::count_if(excluded_, in_group);
     count.listed = std::ranges::count_if(
         listed_, [&](const auto& entry) { return in_group(entry.first) && !excluded_.contains(entry.first); });
   } else {
-    for (const std::string& name : group.names) {
+    for (const std::string& name : nodes) {
       if (excluded_.contains(name)) {
         ++count.excluded;
       } else if (listed_.contains(name)) {

@@ -33,6 +33,8 @@ class NamedNodes {
  private:
   friend class NodePool;
 
+  void take_in(const Names& names);
+
   Request::Text listed_text_;
   Request::Text excluded_text_;
   /// Only the controller can expand the list, as with `feature{fast}`.
@@ -42,6 +44,9 @@ class NamedNodes {
   std::int64_t listed_with_repeats_ = 0;
   std::int64_t most_repeats_ = 0;
   std::unordered_set<std::string> excluded_;
+  /// The first and the last of all those names, in the order of a group's.
+  std::string first_name_;
+  std::string last_name_;
   mutable std::unordered_map<const NodeGroup*, InGroup> counts_;
 };
 

@@ -31,7 +31,9 @@ std::int64_t slot_room(const Demand& demand, const NodeOffer& offer) {
 
 /// The fewest CPUs that a node, however busy, counts towards the job's `min_cpus`.
 std::int64_t cpu_floor(const Demand& demand, const NodeOffer& offer) {
-  std::int64_t floor = demand.min_cpus_per_node;
+  // Slurm cuts a node's CPUs down to the tasks that its GPUs allow, whatever --mincpus says.
+  const bool is_cut_down = !demand.gres.empty() && (demand.tasks_per_gpu > 0 || demand.tasks_per_socket > 0);
+  std::int64_t floor = is_cut_down ? demand.cpus_per_task : demand.min_cpus_per_node;
   if (demand.whole_nodes && demand.gres.empty() && demand.tasks_per_node == 0) {
     floor = std::max(floor, offer.most_working / offer.cpus_per_slot.most * demand.cpus_per_task);
     floor = std::min(floor, offer.most_slots * demand.cpus_per_task);
@@ -58,7 +60,13 @@ bool may_exceed_total(const Demand& demand, const GresDemand& resource, std::int
   if (demand.lays_out_cpus) {
     return demand.cpus_per_gpu > 0 || demand.slots_on(nodes) > demand.tasks_on(nodes);
   }
-  return demand.cpus_per_gpu > 0 && demand.tasks_per_node > 0 && nodes > 1;
+  return demand.miscounts_tasks && capped_product(nodes, demand.tasks_per_node) > demand.tasks_on(nodes);
+}
+
+/// How many tasks on such a node may get their CPUs in spite of --overcommit. Slurm fills a core's other thread.
+std::int64_t overcommitted_slots(const Demand& demand, const NodeOffer& offer) {
+  const bool fills_core = demand.overcommit && demand.tasks != 1 && demand.cpus_per_task < offer.cpus_per_core;
+  return std::max<std::int64_t>(demand.overcommitted_slots, fills_core ? 2 : 0);
 }
 
 /// The GPUs that the job asked for on one of its nodes.
@@ -195,6 +203,7 @@ bool Placement::count_nodes(const NodePool& pool) {
   // Slurm adds nodes until it has the CPUs and each resource, so the busier they are the more it takes.
   std::int64_t fewest = std::max(demand.min_nodes, required);
   std::int64_t enough = divide_up(demand.min_cpus, least_cpus);
+  std::int64_t enough_whole = 0;
   fewest = std::max(fewest, fewest_nodes_for(demand.slots_on(fewest),
                                              [&](const Candidate& one) { return slot_room(demand, one.offer); }));
   for (const GresDemand& resource : demand.gres) {
@@ -203,18 +212,27 @@ bool Placement::count_nodes(const NodePool& pool) {
     }
     const auto room = [&](const Candidate& one) { return gres_room(demand, resource, one.offer); };
     fewest = std::max(fewest, fewest_nodes_for(resource.per_job, room));
-    std::int64_t least = kCountless;
+    std::int64_t least_room = kCountless;
     for (const Candidate& candidate : candidates_) {
-      least = std::min(least, gives_all_its_gres(demand) ? room(candidate) : resource.floor());
+      least_room = std::min(least_room, room(candidate));
     }
-    enough = std::max(enough, divide_up(resource.per_job, least));
+    enough_whole = std::max(enough_whole, divide_up(resource.per_job, least_room));
+    enough = std::max(enough, divide_up(resource.per_job, gives_all_its_gres(demand) ? least_room : resource.floor()));
   }
-  if (demand.aims_for_max_nodes || pool.is_open_ended()) {
+  std::int64_t most_kept = demand.tasks;
+  if (demand.keeps_idle_nodes) {
+    most_kept = std::max(most_kept, demand.whole_nodes ? enough_whole : enough);
+  }
+  if (demand.places_tasks) {
+    enough = std::max(enough, demand.tasks);
+  }
+  const bool takes_any = demand.aims_for_max_nodes || pool.is_open_ended();
+  if (takes_any) {
     enough = kCountless;
   }
-  // A node is kept only if it gets a task, or CPUs for its GPUs.
+  // A node that gets CPUs for its GPUs is kept without a task.
   if (demand.tasks > 0 && demand.cpus_per_gpu == 0) {
-    enough = std::min(enough, demand.tasks);
+    enough = std::min(enough, most_kept);
   }
   // Each count of a constraint takes its nodes, and more where those do not hold the whole job.
   if (demand.feature_counts > 0) {
@@ -223,6 +241,7 @@ bool Placement::count_nodes(const NodePool& pool) {
     enough = capped_sum(capped_sum(demand.counted_nodes, required), besides);
   }
   nodes_ = {fewest, std::min({std::max({fewest, enough, demand.partition_min_nodes}), demand.max_nodes, allowed})};
+  forced_nodes_ = takes_any || demand.feature_counts > 0 ? nodes_.most : std::max(demand.partition_min_nodes, required);
   if (required < pool.required() || nodes_.least > nodes_.most) {
     return false;
   }
@@ -265,14 +284,18 @@ void Placement::fill_nodes(const NodePool& pool) {
     } else {
       Bounds working = Bounds{slots.least, std::max(slots.least, std::min(slots.most, slot_room(demand, offer)))} *
                        offer.cpus_per_slot;
+      if (short_nodes() > 0) {
+        working.least -= demand.cpus_withheld;
+      }
       if (demand.cpus_per_gpu > 0) {
-        working.least = std::max(working.least, capped_product(each.gpus.least, demand.cpus_per_gpu));
+        working.least = std::max(working.least, demand.least_cpus_for(each.gpus.least, 1));
         working.most = std::max(working.most, most_cpus_for_gpus(demand, offer, each.gpus.most));
       }
       if (demand.bound_tasks > 0) {
         working.most = std::max(working.most, most_cpus_when_bound(demand, offer));
       }
-      working.most = std::max(working.most, capped_product(demand.overcommitted_slots, offer.cpus_per_slot.most));
+      working.most =
+          std::max(working.most, capped_product(overcommitted_slots(demand, offer), offer.cpus_per_slot.most));
       working.most = std::min(working.most, offer.most_working);
       working.least = std::min(working.least, working.most);
       each.cpus = offer.held(working);
@@ -306,8 +329,24 @@ std::int64_t Placement::most_cpus_for_all_gpus() const {
   for (const Candidate& candidate : candidates_) {
     on_one = std::max(on_one, candidate.each.gpus.most);
   }
-  const std::int64_t gpus = capped_sum(demand.gres[0].per_job - 1, capped_product(demand.min_nodes, on_one));
+  const std::int64_t gpus = capped_sum(demand.gres[0].per_job - 1, capped_product(forced_nodes_, on_one));
   return capped_product(gpus, demand.cpus_per_gpu);
+}
+
+/// How many nodes may lack `cpus_withheld`. A node takes what it can, but for one core for each further node that
+/// Slurm aims for, and the last gets the rest.
+std::int64_t Placement::short_nodes() const {
+  const Demand& demand = *demand_;
+  if (demand.cpus_withheld == 0 || (forced_nodes_ == 1 && demand.gres.empty() && !demand.aims_for_max_nodes)) {
+    return 0;
+  }
+  const bool may_get_fewer = demand.aims_for_max_nodes && demand.max_nodes > nodes_.least;
+  return may_get_fewer ? nodes_.most : nodes_.most - 1;
+}
+
+bool Placement::has_idle_node(std::int64_t nodes) const {
+  const Demand& demand = *demand_;
+  return demand.tasks > 0 && nodes > demand.tasks && demand.cpus_per_gpu == 0 && !demand.whole_nodes;
 }
 
 Bounds Placement::total_cpus_on(std::int64_t nodes, Bounds gpus) const {
@@ -317,8 +356,9 @@ Bounds Placement::total_cpus_on(std::int64_t nodes, Bounds gpus) const {
   for (const Candidate& candidate : candidates_) {
     const NodeOffer& offer = candidate.offer;
     Bounds working = Bounds{slots, slots} * offer.cpus_per_slot;
+    working.least -= capped_product(std::min(short_nodes(), slots), demand.cpus_withheld);
     if (demand.cpus_per_gpu > 0) {
-      working = {std::max(working.least, capped_product(gpus.least, demand.cpus_per_gpu)), most_cpus_for_all_gpus()};
+      working = {std::max(working.least, demand.least_cpus_for(gpus.least, nodes)), most_cpus_for_all_gpus()};
     }
     if (demand.cpus_per_gpu > 0 ||
         (offer.cpus_per_slot.most % offer.working_per_core != 0 && offer.unit == AllocationUnit::core)) {
@@ -327,7 +367,7 @@ Bounds Placement::total_cpus_on(std::int64_t nodes, Bounds gpus) const {
     const Bounds held = offer.held(working);
     cpus.least = std::min(cpus.least, held.least);
     const bool is_open =
-        offer.unit == AllocationUnit::socket || demand.bound_tasks > 0 || demand.overcommitted_slots > 0;
+        offer.unit == AllocationUnit::socket || demand.bound_tasks > 0 || overcommitted_slots(demand, offer) > 0;
     cpus.most = std::max(cpus.most, is_open ? kCountless : held.most);
   }
   return cpus;
@@ -344,6 +384,13 @@ AllocationBounds Placement::total_on(std::int64_t nodes) {
   } else {
     narrow(total.gpus, asked_gpus);
     narrow(total.cpus, total_cpus_on(nodes, total.gpus));
+  }
+  if (has_idle_node(nodes)) {
+    total.cpus.least =
+        std::min(total.cpus.least, capped_product(demand.tasks, demand.cpus_per_task - demand.cpus_withheld));
+    if (demand.memory_basis == MemoryBasis::per_cpu) {
+      total.memory.least = 0;  // it follows from the CPUs below
+    }
   }
   if (demand.memory_basis == MemoryBasis::per_cpu || demand.memory_basis == MemoryBasis::per_gpu) {
     Bounds memory{kCountless, 0};
@@ -365,8 +412,9 @@ AllocationBounds Placement::largest() const {
   AllocationBounds on_required;
   for (const Candidate& candidate : candidates_) {
     AllocationBounds here = candidate.each;
+    const std::int64_t withheld = short_nodes() > 0 ? demand.cpus_withheld : 0;
     const std::int64_t working =
-        std::max(capped_product(slots, candidate.offer.cpus_per_slot.least), capped_product(gpus, demand.cpus_per_gpu));
+        std::max(capped_product(slots, candidate.offer.cpus_per_slot.least) - withheld, demand.least_cpus_for(gpus, 1));
     const auto raise = [](Bounds& bounds, std::int64_t least) {
       bounds.least = std::clamp(least, bounds.least, bounds.most);
     };

@@ -33,6 +33,8 @@ class Placement {
   static std::optional<Placement> of(const Demand& demand, const NodePool& pool, std::vector<Candidate> candidates);
 
   [[nodiscard]] Bounds nodes() const { return nodes_; }
+  /// Whether one of so many nodes would hold no CPU, for want of a task.
+  [[nodiscard]] bool has_idle_node(std::int64_t nodes) const;
   [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_; }
   /// On all of so many nodes together. Both bounds grow with the count.
   [[nodiscard]] AllocationBounds total_on(std::int64_t nodes);
@@ -52,11 +54,14 @@ class Placement {
   Bounds sum_on(std::int64_t nodes, Bounds AllocationBounds::* part);
   [[nodiscard]] Bounds total_gpus_on(std::int64_t nodes) const;
   [[nodiscard]] std::int64_t most_cpus_for_all_gpus() const;
+  [[nodiscard]] std::int64_t short_nodes() const;
   [[nodiscard]] Bounds total_cpus_on(std::int64_t nodes, Bounds gpus) const;
 
   const Demand* demand_;
   std::vector<Candidate> candidates_;
   Bounds nodes_;
+  /// The most nodes that Slurm may take whether or not the job needs their resources.
+  std::int64_t forced_nodes_ = 0;
 };
 
 }  // namespace tollgate

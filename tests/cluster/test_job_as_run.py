@@ -26,6 +26,7 @@ FACTS = {
     "partitions": [
         {"name": "plain", "nodes": "g[1-3]", "default": True},
         {"name": "pergpu", "nodes": "g[1-3]", "def_mem_per_gpu": "16G"},
+        {"name": "capped", "nodes": "g[1-3]", "def_mem_per_cpu": "2000M", "max_mem_per_cpu": "3000M"},
         {"name": "sockets", "nodes": "g[1-3]", "select_type_parameters": "CR_Socket_Memory"},
         {"name": "long", "nodes": "g[1-3]", "default_time": "2d"},
         {"name": "debug", "nodes": "g[1-3]", "default_time": "30m"},
@@ -81,6 +82,39 @@ def test_a_partitions_memory_default_can_spoil_anothers(under, alice):
     wait_until(lambda: job.record()["Reason"] != "None", "the job to wait")
     run("scancel", blocker.id)
     assert job.allocated_tres()["mem"] == "16G"
+
+
+def test_it_can_also_under_a_maximum_for_each_cpu(under, alice):
+    under("id: memory, limit: {memory_per_node: 32GiB}")
+    result = alice.sbatch("-p capped,pergpu -N1 --gpus=2", LONG)
+    assert "cannot run in capped" in result.stderr
+    assert submitted_job(result).allocated_tres()["mem"] == "32G"
+
+
+@pytest.mark.parametrize("more", ["", "NumTasks=2"])
+def test_a_job_that_is_moved_leaves_its_memory_for_each_gpu_behind(under, alice, more):
+    under("id: memory, limit: {memory_per_node: 32GiB}")
+    job = alice.submit("--hold -p pergpu -N1 -n1 --gres=gpu:1", LONG)
+    run("scontrol", "update", f"JobId={job.id}", "Partition=plain", *more.split(), user="alice")
+    run("scontrol", "release", job.id, user="alice")
+    assert job.allocated_tres()["mem"] == "2G"
+
+
+def test_a_job_that_places_its_tasks_gets_no_more_whole_nodes_than_the_limit(under, alice):
+    under("id: size, limit: {nodes: 1}")
+    assert alice.submit("--exclusive -n2 -w g2,g2 -m arbitrary", LONG).allocated_tres()["node"] == "1"
+    # Left alone, Slurm adds a node for the third task.
+    result = alice.sbatch("--exclusive -n3 -w g1,g1 -m arbitrary", LONG)
+    assert "Requested node configuration is not available" in result.stderr
+
+
+def test_a_quote_covers_the_gpus_of_tasks_that_slurm_miscounts(under, alice):
+    under("id: size, limit: {nodes: 2}")
+    options = "-N2 -n5 --ntasks-per-node=3 --gpus-per-task=1 --gres-flags=enforce-binding -t 60 --quote"
+    result = alice.sbatch(options, LONG)
+    held = submitted_job(result).allocated_tres()
+    assert held["gres/gpu"] == "6"
+    assert quote_in(result) >= int(held["cpu"]) + 60
 
 
 def test_a_job_whose_tasks_seem_not_to_fit_is_not_taken_for_small(under, alice):

@@ -4,7 +4,6 @@ The long form is TOLLGATE_STARTS=3000.
 """
 
 import os
-import re
 import shlex
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -96,7 +95,4 @@ def test_no_job_gets_more_than_its_forecast_or_a_limit(clusters):
     stopped = metric('decisions_total{hook="start",verdict="refuse"}')
     print(f"seed {SEED}: {metric(STARTED)} started, {metric('forecast_misses_total')} misses, {stopped} stopped")
     assert not over, "\n".join(over)
-    # Slurm sometimes gives less than was asked, which also raises a ratio such as memory_per_cpu.
-    print("\n".join(misses))
-    more = [miss for miss in misses if re.search(r"\b(nodes|(cpus|gpus|memory)(_per_node)?) is [^,]+, above", miss)]
-    assert not more, "\n".join(more)
+    assert not misses, "\n".join(misses)

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "forecast/bounds.h"
+
 namespace tollgate {
 namespace {
 
@@ -68,6 +70,10 @@ std::string describe_breach(const Breach& breach, const JobView& view) {
   const std::string amount = describe_amount(field, breach.amount);
   const std::string limit = fmt::format("{} of {}", breach.is_maximum ? "over the limit" : "under the minimum",
                                         show_measure(field, breach.bound));
+  if (!breach.is_certain && breach.amount == kCountless && view.partition().node_groups.empty()) {
+    return fmt::format("The job's size depends on its nodes, and {} has none now. It may get more than {}.",
+                       printable(view.partition().name), describe_amount(field, breach.bound));
+  }
   if (!breach.is_certain) {
     return fmt::format("Depending on where it lands, the job may get {}, {}.", amount, limit);
   }

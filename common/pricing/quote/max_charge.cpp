@@ -5,6 +5,7 @@
 
 #include "expr/extent.h"
 #include "pricing/run_view.h"
+#include "forecast/bounds.h"
 
 namespace tollgate {
 namespace {
@@ -101,6 +102,14 @@ Price dearest_form(const Price& original, const RunBoundsView& view) {
   return price;
 }
 
+/// A rate that grows with a count of kCountless is beyond any real one.
+void check_bounded(const Result<Charge>& charge, const RunBounds& bounds) {
+  constexpr std::int64_t kBeyondAnyRate = kCountless >> 30;
+  if (bounds.is_open && charge && charge->per_hour > kBeyondAnyRate) {
+    throw NoMaxCharge("its size depends on its nodes, and its partition has none now");
+  }
+}
+
 std::vector<Instant> distinct_starts(const Card& card) {
   spend(20 + card.prices.size() + card.factors.size());
   std::vector<RunCondition> clocks;
@@ -153,6 +162,7 @@ std::vector<Result<Charge>> MaxCharge::charges(const RunBounds& bounds, Working 
           card.prices.push_back(dearest_form(price, view));
           card.factors = dearest_factors(*card_, view);
           charges.push_back(price_run(card, zone_, bounds.most, working));
+          check_bounded(charges.back(), bounds);
         }
         if (match == Match::always) {
           break;

@@ -40,7 +40,7 @@ class PartitionBounds {
     const std::vector<TresCounts> kinds = gpu_kinds();
     for (const TresCounts& gpus : kinds) {
       spend(100 + (60 * run.tres.size()) + ((run.qos.size() + run.account.size()) / 32));
-      RunBounds bounds{least, run};
+      RunBounds bounds{.least = least, .most = run, .is_open = partition_.node_groups.empty()};
       add_gpus(gpus, bounds);
       runs.push_back(bounds);
       if (kinds.size() > 1 && count_of(bounds.most.tres, kGpuTres) > 1) {
@@ -104,7 +104,9 @@ class PartitionBounds {
   [[nodiscard]] std::int64_t most_of(const GresDemand& resource) const {
     // Slurm may give each node its share of a total, rounded up, and each socket that it uses its own.
     const std::int64_t spare = resource.per_job > 0 && !resource.is_gpu() ? nodes_ - 1 : 0;
-    return resource.per_socket > 0 ? kCountless : capped_sum(demand_.least_of(resource, nodes_), spare);
+    const std::int64_t tasks = demand_.miscounts_tasks ? capped_product(nodes_, demand_.tasks_per_node) : 0;
+    const std::int64_t count = std::max(demand_.least_of(resource, nodes_), capped_product(tasks, resource.per_task));
+    return resource.per_socket > 0 ? kCountless : capped_sum(count, spare);
   }
 
   [[nodiscard]] std::int64_t most_asked(std::string_view name, std::string_view type) const {

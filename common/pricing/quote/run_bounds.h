@@ -17,6 +17,8 @@ struct RunBounds {
   Run most;
   /// Any of the GPUs may be of another type than `most` names, and another RunBounds names that one.
   bool mixes_gpus = false;
+  /// The partition has no nodes, so a count in `most` may be kCountless.
+  bool is_open = false;
 };
 
 /// Between them they take in every run of one array task within its time limit, wherever Slurm places it.

@@ -17,8 +17,8 @@
 namespace tollgate::fuzz {
 namespace {
 
-/// How many times as long as the reference a whole budget may take. The target, 50 plain submissions, is over 5.
-constexpr double kMostRatio = 3;
+/// How many times as long as the reference a whole budget may take.
+constexpr double kMostRatio = 2;
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 

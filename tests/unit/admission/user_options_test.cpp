@@ -2,12 +2,14 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 #include <random>
 
 #include "admission/admit.h"
 #include "admission/user_options/max_cost.h"
 #include "pricing/receipt.h"
 #include "support/example_clusters.h"
+#include "support/policy_text.h"
 #include "support/rate_cards.h"
 
 namespace tollgate {
@@ -42,6 +44,28 @@ std::string quoted(const Policy& policy, const std::string& options) {
 }
 
 constexpr const char* kByType = "prices: [{per_hour: {gpu:a100: 4, gpu:h100: 10, gpu:l40: 1}}]";
+
+TEST_CASE("in a partition with no nodes, a price or limit on what depends on the node has no bound") {
+  Cluster cluster = examples::mixed();
+  cluster.partitions.push_back({.name = "cloud"});
+  const auto told = [&](const std::string& rules, const std::string& rates, const std::string& options) {
+    const auto policy = examples::policy_from("version: 1\nrules: [" + rules +
+                                              "]\nbilling: {unit: SU, cards: [{prices: [{per_hour: " + rates + "}]}]}");
+    const Admission admission = admitted(*policy, "-p cloud -t 60 " + options, cluster);
+    return (admission.decision.accepted ? "accepted: " : "refused: ") + said(*policy, admission);
+  };
+  using Catch::Matchers::ContainsSubstring;
+  const auto has_no_bound = ContainsSubstring("its size depends on its nodes") && !ContainsSubstring("at most");
+  CHECK_THAT(told("", "{cpu: 1}", "--exclusive --quote"), ContainsSubstring("accepted: ") && has_no_bound);
+  CHECK_THAT(told("", "{cpu: 1}", "--exclusive --max-cost=100"), ContainsSubstring("refused: ") && has_no_bound);
+  CHECK_THAT(told("", "job.memory / 1GiB", "--mem=0 --max-cost=100"), ContainsSubstring("refused: ") && has_no_bound);
+  CHECK_THAT(told("", "{cpu: 1}", "-c2 --mem=0 --quote"), ContainsSubstring("at most 2 SU"));
+  CHECK_THAT(told("", "{node: 5}", "--exclusive --quote"), ContainsSubstring("at most 5 SU"));
+  CHECK_THAT(told("{id: size, limit: {cpus: 8}}", "{cpu: 1}", "--exclusive"),
+             ContainsSubstring("refused: ") && ContainsSubstring("cloud has none now. It may get more than 8 CPUs."));
+  CHECK_THAT(told("{id: size, limit: {cpus: 8}, unsure: accept}", "{cpu: 1}", "--exclusive"),
+             ContainsSubstring("accepted: "));
+}
 
 TEST_CASE("a quote is the most over all that is open") {
   struct Row {

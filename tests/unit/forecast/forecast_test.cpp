@@ -275,6 +275,96 @@ TEST_CASE("any counts at all give ranges that are in order") {
   CHECK(fitting > 5000);
 }
 
+/// Its GPU nodes have two threads a core, which are handed out singly.
+Cluster with_single_threads() {
+  Cluster cluster = mixed();
+  cluster.allocation_unit = AllocationUnit::cpu;
+  for (Partition& partition : cluster.partitions) {
+    std::vector<NodeGroup> groups(partition.node_groups.begin(), partition.node_groups.end());
+    for (NodeGroup& group : groups) {
+      if (group.names.front() == "g1") {
+        group.shape.threads_per_core = 2;
+        group.shape.cpus *= 2;
+      }
+    }
+    partition.node_groups = groups;
+  }
+  return cluster;
+}
+
+void check_holds(const std::tuple<std::string, Quantity, Fraction>& row, const Cluster& cluster) {
+  const auto& [options, quantity, given] = row;
+  const Range range = outlook(options, cluster)[quantity];
+  CAPTURE(options, quantity, given.exact(), shown(range));
+  CHECK((range.least <= given && given <= range.most));
+}
+
+TEST_CASE("what real Slurm gave unusual requests lies within their ranges") {
+  check_holds(GENERATE(table<std::string, Quantity, Fraction>({
+                  {"-p fenced -N1,3 --gpus=7 --cpus-per-gpu=2", cpus, 24},
+                  {"-p whole -n3 -w p2,p2 -m arbitrary", nodes, 2},
+                  {"-p gpu-defaults -w g2,g2,g2 -m arbitrary --gpus=3", cpus, 3},
+                  {"-p gpu -w g2,g2,g2 -m arbitrary --gpus=3 --cpus-per-gpu=2", cpus, 7},
+                  {"-p gpu -N2 -n5 --ntasks-per-node=3 --gpus-per-task=1 --gres-flags=enforce-binding", gpus, 6},
+                  {"-p lean -N2 -n3 --mem-per-cpu=3000", cpus, 5},
+                  {"-p lean -N2 -n3 --mem-per-cpu=3000", memory, 7500},
+                  {"-p lean --mem-per-cpu=10666 -w p1,s3 --spread-job -B 2:2", cpus, 43},
+                  {"-p gpu-defaults -n1 --gres=gpu:h100:1,gpu:l40:1", cpus, 4},
+                  {"-p gpu-defaults -n1 --gres=gpu:h100:1,gpu:l40:1", cpus_per_gpu, 2},
+                  {"-p gpu -n2 --gpus=3 -m plane=3", nodes, 3},
+                  {"-p smt -N2 -O -n8 --mincpus=4 --hint=nomultithread", cpus, 8},
+              })),
+              mixed());
+}
+
+TEST_CASE("so does what it gave them where it hands out single threads") {
+  check_holds(GENERATE(table<std::string, Quantity, Fraction>({
+                  {"-p gpu -N2 -n3 --ntasks-per-node=2 -c5 --gpus-per-task=1 --contiguous", gpus, 4},
+                  {"-p gpu -N2 -n3 --ntasks-per-node=2 --gpus-per-task=1", cpus_per_gpu, Fraction(3, 4)},
+                  {"-p fenced -n3 --ntasks-per-node=2 --gpus-per-task=2 --ntasks-per-core=2", gpus, 8},
+                  {"-p gpu -n1 --gpus=3", nodes, 3},
+                  {"-p gpu -n2 --gpus=8 --mem=38000", memory, 114000},
+                  {"-p gpu -n1 -c24 --gres=gpu:1 -C big*2", cpus_per_gpu, 12},
+                  {"-p wide -n1 -c8 --mem=10000 -O --hint=nomultithread", memory_per_cpu, 2500},
+                  {"-p gpu -N2-3 --gpus-per-socket=2 --sockets-per-node=2 -O", cpus_per_node, 2},
+                  {"-p fenced -N1 -n24 --gres=gpu:1 --cpus-per-gpu=5 -O", cpus, 24},
+                  {"-p gpu-defaults -w h1,h1 -m arbitrary -O", cpus, 2},
+                  {"-p gpu -n9 --mincpus=24 --ntasks-per-gpu=4 --gres=gpu:1", gpus, 3},
+              })),
+              with_single_threads());
+}
+
+TEST_CASE("GPUs for each task are exact where a core is one CPU") {
+  check_range({"-p gpu -N2 -n3 --ntasks-per-node=2 -c5 --gpus-per-task=1", gpus, "3"}, mixed());
+}
+
+TEST_CASE("another partition's DefMemPerGPU may leave a job all of a node's memory, whatever MaxMemPerCPU says") {
+  Cluster cluster = mixed();
+  std::ranges::find(cluster.partitions, "gpu", &Partition::name)->defaults = {.def_mem_per_cpu = 2000,
+                                                                              .max_mem_per_cpu = 3000};
+  check_range({"-p gpu,gpu-defaults -N1 --gpus=2", memory_per_node, "2000..64000"}, cluster);
+  check_range({"-p gpu,gpu-defaults -N1 --gpus=2 --mem=1000", memory_per_node, "1000"}, cluster);
+}
+
+TEST_CASE("in a partition with no nodes, what depends on the node has no bound") {
+  const auto [options, quantity, most] = GENERATE(table<std::string, Quantity, Fraction>({
+      {"--exclusive", cpus, kCountless},
+      {"--exclusive", gpus, kCountless},
+      {"--exclusive", memory, kCountless},
+      {"--exclusive --mem=100", memory, 100},
+      {"--mem=0", memory_per_node, kCountless},
+      {"--mem=0", cpus, 1},
+      {"--sockets-per-node=1 --gpus-per-socket=1", gpus, kCountless},
+      {"-n4 -c2", cpus, 8},
+      {"-n4 --mem=100", memory, 400},
+      {"-n4 --gres=gpu:2", gpus, 8},
+  }));
+  Cluster cluster = mixed();
+  cluster.partitions.push_back({.name = "cloud"});
+  CAPTURE(options, quantity);
+  CHECK(outlook("-p cloud " + options, cluster)[quantity].most == most);
+}
+
 TEST_CASE("--overcommit does not always hold a job to one task's CPUs") {
   check_range(GENERATE(values<RangeRow>({
                   {"-O -N1 -n60", cpus, "1"},

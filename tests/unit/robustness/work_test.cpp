@@ -18,31 +18,22 @@ fuzz::Outcome outcome_of(const Names& options, bool trace = false) {
 
 std::string told(const fuzz::Outcome& outcome) { return join(outcome.messages, "\n"); }
 
-fuzz::Outcome check_whole_quote(Names options) {
-  options.emplace_back("-t 60 --quote");
-  fuzz::Outcome outcome = outcome_of(options);
-  CHECK(outcome.accepted);
-  CHECK_THAT(told(outcome), ContainsSubstring("quote: at most") && ContainsSubstring(" an hour x 1h = "));
-  return outcome;
-}
-
 TEST_CASE("real requests get a verdict and a whole quote, with a third of the budget left") {
-  const Names options = GENERATE(values<Names>({
+  Names options = GENERATE(values<Names>({
       {"-p {40:p%,}"},
       {"-x {4920:n$,}"},
       {"COMPONENTS=128", "--max-cost=1000000", "-x n[0001-0492]"},
       {"-a 1-100000"},
       {"SCRIPT={80000:srun ./simulate --steps 1000 --output result.dat\n}"},
       {"--gpu-mem=10G", "-x n[0001-4000]"},
+      {"-p {40:p%,}", "-x n[0001-2000]", "SCRIPT={80000:srun ./simulate --steps 1000 --output result.dat\n}"},
   }));
   CAPTURE(options);
-  const fuzz::Outcome outcome = check_whole_quote(options);
+  options.emplace_back("-t 60 --quote");
+  const fuzz::Outcome outcome = outcome_of(options);
+  CHECK(outcome.accepted);
+  CHECK_THAT(told(outcome), ContainsSubstring("quote: at most") && ContainsSubstring(" an hour x 1h = "));
   CHECK(outcome.work.spent < outcome.work.limit * 2 / 3);
-}
-
-TEST_CASE("three such requests in one still get a verdict and a whole quote") {
-  check_whole_quote(
-      {"-p {40:p%,}", "-x n[0001-2000]", "SCRIPT={80000:srun ./simulate --steps 1000 --output result.dat\n}"});
 }
 
 TEST_CASE("an unfinished verdict is a refusal that says what to simplify, whatever on_error says") {
