@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "cli/support/inputs.h"
+#include "forecast/bounds.h"
 #include "model/defaults.h"
 #include "sbatch/command_line.h"
-#include "forecast/bounds.h"
 
 namespace tollgate::cli {
 

@@ -110,11 +110,11 @@ def test_a_job_that_places_its_tasks_gets_no_more_whole_nodes_than_the_limit(und
 
 def test_a_quote_covers_the_gpus_of_tasks_that_slurm_miscounts(under, alice):
     under("id: size, limit: {nodes: 2}")
-    options = "-N2 -n5 --ntasks-per-node=3 --gpus-per-task=1 --gres-flags=enforce-binding -t 60 --quote"
+    options = "-N2 -n7 --ntasks-per-node=4 --gpus-per-task=1 -t 60 --quote"
     result = alice.sbatch(options, LONG)
     held = submitted_job(result).allocated_tres()
-    assert held["gres/gpu"] == "6"
-    assert quote_in(result) >= int(held["cpu"]) + 60
+    assert held["gres/gpu"] == "8"
+    assert quote_in(result) >= int(held["cpu"]) + 80
 
 
 def test_a_job_whose_tasks_seem_not_to_fit_is_not_taken_for_small(under, alice):

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "expr/extent.h"
-#include "pricing/run_view.h"
 #include "forecast/bounds.h"
+#include "pricing/run_view.h"
 
 namespace tollgate {
 namespace {

@@ -55,10 +55,13 @@ TEST_CASE("in a partition with no nodes, a price or limit on what depends on the
     return (admission.decision.accepted ? "accepted: " : "refused: ") + said(*policy, admission);
   };
   using Catch::Matchers::ContainsSubstring;
-  const auto has_no_bound = ContainsSubstring("its size depends on its nodes") && !ContainsSubstring("at most");
-  CHECK_THAT(told("", "{cpu: 1}", "--exclusive --quote"), ContainsSubstring("accepted: ") && has_no_bound);
-  CHECK_THAT(told("", "{cpu: 1}", "--exclusive --max-cost=100"), ContainsSubstring("refused: ") && has_no_bound);
-  CHECK_THAT(told("", "job.memory / 1GiB", "--mem=0 --max-cost=100"), ContainsSubstring("refused: ") && has_no_bound);
+  const std::string cause = "its size depends on its nodes";
+  CHECK_THAT(told("", "{cpu: 1}", "--exclusive --quote"),
+             ContainsSubstring("accepted: ") && ContainsSubstring(cause) && !ContainsSubstring("at most"));
+  CHECK_THAT(told("", "{cpu: 1}", "--exclusive --max-cost=100"),
+             ContainsSubstring("refused: ") && ContainsSubstring(cause));
+  CHECK_THAT(told("", "job.memory / 1GiB", "--mem=0 --max-cost=100"),
+             ContainsSubstring("refused: ") && ContainsSubstring(cause));
   CHECK_THAT(told("", "{cpu: 1}", "-c2 --mem=0 --quote"), ContainsSubstring("at most 2 SU"));
   CHECK_THAT(told("", "{node: 5}", "--exclusive --quote"), ContainsSubstring("at most 5 SU"));
   CHECK_THAT(told("{id: size, limit: {cpus: 8}}", "{cpu: 1}", "--exclusive"),

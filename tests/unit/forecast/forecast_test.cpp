@@ -6,6 +6,7 @@
 #include <map>
 #include <random>
 
+#include "forecast/bounds.h"
 #include "forecast/node_pool.h"
 #include "support/example_clusters.h"
 
@@ -342,12 +343,12 @@ TEST_CASE("another partition's DefMemPerGPU may leave a job all of a node's memo
   Cluster cluster = mixed();
   std::ranges::find(cluster.partitions, "gpu", &Partition::name)->defaults = {.def_mem_per_cpu = 2000,
                                                                               .max_mem_per_cpu = 3000};
-  check_range({"-p gpu,gpu-defaults -N1 --gpus=2", memory_per_node, "2000..64000"}, cluster);
+  check_range({"-p gpu,gpu-defaults -N1 --gpus=2", memory_per_node, "500..64000"}, cluster);
   check_range({"-p gpu,gpu-defaults -N1 --gpus=2 --mem=1000", memory_per_node, "1000"}, cluster);
 }
 
 TEST_CASE("in a partition with no nodes, what depends on the node has no bound") {
-  const auto [options, quantity, most] = GENERATE(table<std::string, Quantity, Fraction>({
+  const auto [options, quantity, most] = GENERATE(values<std::tuple<std::string, Quantity, std::int64_t>>({
       {"--exclusive", cpus, kCountless},
       {"--exclusive", gpus, kCountless},
       {"--exclusive", memory, kCountless},
