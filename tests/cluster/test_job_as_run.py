@@ -100,6 +100,11 @@ def test_a_job_that_is_moved_leaves_its_memory_for_each_gpu_behind(under, alice,
     assert job.allocated_tres()["mem"] == "2G"
 
 
+def test_a_whole_node_keeps_its_own_memory_for_each_gpu(under, alice):
+    under("id: memory, limit: {memory_per_node: 32GiB}")
+    assert alice.submit("--exclusive --gres=gpu:a100:1 --mem-per-gpu=4G", LONG).allocated_tres()["mem"] == "16G"
+
+
 def test_a_job_that_places_its_tasks_gets_no_more_whole_nodes_than_the_limit(under, alice):
     under("id: size, limit: {nodes: 1}")
     assert alice.submit("--exclusive -n2 -w g2,g2 -m arbitrary", LONG).allocated_tres()["node"] == "1"

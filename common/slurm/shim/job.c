@@ -42,21 +42,21 @@ static char* partition_of(const job_record_t* job) {
   return (job->bit_flags & JOB_PART_ASSIGNED) && xstrchr(job->resv_name, ',') ? NULL : job->partition;
 }
 
-static int has_own_cpus(void* item, void* unused) {
+static int has_default_cpus(void* item, void* unused) {
   (void)unused;
   const gres_job_state_t* asked = ((gres_state_t*)item)->gres_data;
-  return asked->cpus_per_gres != 0;
+  return asked->def_cpus_per_gres && !asked->cpus_per_gres;
 }
 
-static int has_own_memory(void* item, void* unused) {
+static int has_default_memory(void* item, void* unused) {
   (void)unused;
   const gres_job_state_t* asked = ((gres_state_t*)item)->gres_data;
-  return asked->mem_per_gres != 0;
+  return asked->def_mem_per_gres && !asked->mem_per_gres;
 }
 
 /* Slurm writes DefCpuPerGPU and DefMemPerGPU where the job's own counts would stand. */
-static char* unless_default(const job_record_t* job, char* count, ListFindF is_own) {
-  return count && job->gres_list_req && !list_find_first(job->gres_list_req, is_own, NULL) ? NULL : count;
+static char* unless_default(const job_record_t* job, char* count, ListFindF is_default) {
+  return count && job->gres_list_req && list_find_first(job->gres_list_req, is_default, NULL) ? NULL : count;
 }
 
 /* A star marks Slurm's default. */
@@ -118,8 +118,8 @@ static void describe_request(const job_record_t* job, const job_details_t* detai
   request->tres_per_node = job->tres_per_node;
   request->tres_per_socket = job->tres_per_socket;
   request->tres_per_task = job->tres_per_task;
-  request->cpus_per_tres = unless_default(job, job->cpus_per_tres, has_own_cpus);
-  request->mem_per_tres = unless_default(job, job->mem_per_tres, has_own_memory);
+  request->cpus_per_tres = unless_default(job, job->cpus_per_tres, has_default_cpus);
+  request->mem_per_tres = unless_default(job, job->mem_per_tres, has_default_memory);
 }
 
 struct tg_job tg_describe_job(struct job_record* job, struct tg_request* request) {
@@ -150,10 +150,10 @@ static int clear_defaults(void* item, void* unused) {
    and an update of its GPUs would take either default for the job's own count. */
 void tg_forget_gpu_defaults(struct job_record* job) {
   FREE_NULL_LIST(job->gres_list_req_accum);
-  if (!unless_default(job, job->cpus_per_tres, has_own_cpus)) {
+  if (!unless_default(job, job->cpus_per_tres, has_default_cpus)) {
     xfree(job->cpus_per_tres);
   }
-  if (!unless_default(job, job->mem_per_tres, has_own_memory)) {
+  if (!unless_default(job, job->mem_per_tres, has_default_memory)) {
     xfree(job->mem_per_tres);
   }
   if (job->gres_list_req) {
