@@ -4,6 +4,7 @@
 #include <set>
 
 #include "expr/extent.h"
+#include "forecast/bounds.h"
 #include "pricing/run_view.h"
 
 namespace tollgate {
@@ -95,6 +96,14 @@ Price dearest_form(const Price& original, const RunBoundsView& view) {
   return price;
 }
 
+/// A rate that grows with a count of kCountless is beyond any real one.
+void check_bounded(const Result<Charge>& charge, const RunBounds& bounds) {
+  constexpr std::int64_t kBeyondAnyRate = kCountless >> 30;
+  if (bounds.is_open && charge && charge->per_hour > kBeyondAnyRate) {
+    throw NoMaxCharge("its size depends on its nodes, and its partition has none now");
+  }
+}
+
 std::vector<Instant> distinct_starts(const Card& card) {
   spend(20 + card.prices.size() + card.factors.size());
   std::vector<RunCondition> clocks;
@@ -149,6 +158,7 @@ std::vector<Result<Charge>> MaxCharge::charges(const RunBounds& bounds, Working 
           card.prices.push_back(dearest_form(price, view));
           card.factors = dearest_factors(*card_, view);
           charges.push_back(price_run(card, zone_, bounds.most, working));
+          check_bounded(charges.back(), bounds);
         }
         if (match == Match::always) {
           is_covered = true;

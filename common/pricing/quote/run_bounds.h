@@ -21,6 +21,8 @@ struct RunBounds {
   std::chrono::minutes over_time{0};
   /// False where the partition's nodes cannot hold the job, and those of another of its partitions can.
   bool may_happen = true;
+  /// The partition has no nodes, so a count in `most` may be kCountless.
+  bool is_open = false;
 
   void set_limit(std::chrono::minutes limit) {
     most.elapsed = std::min(std::max(limit, kShortestLimit) + over_time, kUnlimitedTime);

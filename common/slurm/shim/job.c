@@ -138,7 +138,28 @@ struct tg_job tg_describe_job(struct job_record* job, struct tg_request* request
 
 void tg_prefer_min_nodes(struct job_record* job) { job->bit_flags |= USE_MIN_NODES; }
 
-void tg_forget_gpu_defaults(struct job_record* job) { FREE_NULL_LIST(job->gres_list_req_accum); }
+static int clear_defaults(void* item, void* unused) {
+  (void)unused;
+  gres_job_state_t* asked = ((gres_state_t*)item)->gres_data;
+  asked->def_cpus_per_gres = 0;
+  asked->def_mem_per_gres = 0;
+  return 0;
+}
+
+/* Slurm fills them in again at its next try. Before that, a DefMemPerGPU that is left would clear the job's memory,
+   and an update of its GPUs would take either default for the job's own count. */
+void tg_forget_gpu_defaults(struct job_record* job) {
+  FREE_NULL_LIST(job->gres_list_req_accum);
+  if (!unless_default(job, job->cpus_per_tres, has_default_cpus)) {
+    xfree(job->cpus_per_tres);
+  }
+  if (!unless_default(job, job->mem_per_tres, has_default_memory)) {
+    xfree(job->mem_per_tres);
+  }
+  if (job->gres_list_req) {
+    list_for_each(job->gres_list_req, clear_defaults, NULL);
+  }
+}
 
 struct tg_entries tg_spank_env_of(const struct job_record* job) {
   return (struct tg_entries){job->spank_job_env, job->spank_job_env_size};
