@@ -13,7 +13,7 @@ std::chrono::seconds forgiven_time(const Ending& ending) {
   const std::chrono::seconds most = 60s + ending.kill_wait;
   std::chrono::seconds late = ending.run_time - std::max(*ending.limit, kShortestLimit);
   if (ending.state != "TIMEOUT") {
-    late -= ending.over_time;
+    late = std::min(late - ending.over_time, ending.run_time - ending.used_when_lowered);
     if (late > most) {
       return 0s;  // Slurm was not about to stop it
     }

@@ -12,6 +12,11 @@ constexpr Number kBytesForRun = 1'000;
 
 std::string text(Number number) { return std::to_string(number); }
 
+std::string describe(const Run& run) {
+  return run.state + " after " + text(run.end - run.start) + " s on " + text(run.cpus) + " CPUs, with a limit of " +
+         text(run.time_limit) + " s that was lowered after " + text(run.used_when_lowered) + " s";
+}
+
 bool has_ended_by(const Run& run, Number time) { return !run.state.empty() && run.end <= time; }
 
 }  // namespace
@@ -100,7 +105,7 @@ void Auditor::audit_charges(const Snapshot& seen) {
     if (!paid) {
       report(3, run.job, "is not in the ledger");
     } else if (paid.mapped() != charge_of(run)) {
-      report(3, run.job, "paid " + text(paid.mapped()) + " for what costs " + text(charge_of(run)));
+      report(3, run.job, "paid " + text(paid.mapped()) + " for what costs " + text(charge_of(run)) + ": " + describe(run));
     } else if (run.max_cost && paid.mapped() > *run.max_cost) {
       report(3, run.job, "paid " + text(paid.mapped()) + ", over its --max-cost");
     }
