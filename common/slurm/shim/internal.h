@@ -39,6 +39,11 @@ typedef struct job_details job_details_t;
 #define PRIORITY_FLAGS_MAX_TRES_GRES 0
 #endif
 
+#if SLURM_VERSION_NUMBER == SLURM_VERSION_NUM(25, 11, 0)
+#define DEFAULT_BATCH_STDOUT_PATH "slurm-%j.out"
+#define DEFAULT_BATCH_ARRAY_STDOUT_PATH "slurm-%A_%a.out"
+#endif
+
 /* So the boundary's handle for a job is Slurm's own record, with no cast. */
 #define tg_record job_record
 #include "slurm/boundary/controller.h"
