@@ -11,9 +11,13 @@ function(tollgate_engine name)
   set_target_properties(${name}.so PROPERTIES OUTPUT_NAME ${name} PREFIX "" LINK_DEPENDS ${script})
   target_compile_definitions(${name}.so PRIVATE TOLLGATE_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${name}.so PRIVATE ${arg_LIBRARIES})
-  # defs: it cannot name a symbol of Slurm's. nodelete: dlclose must not unmap code that a thread is running.
+  # nodelete: dlclose must not unmap code that a thread is running.
   list(TRANSFORM arg_TABLES PREPEND LINKER:--undefined=)
-  target_link_options(${name}.so PRIVATE ${arg_TABLES} LINKER:--version-script=${script},-z,defs,-z,nodelete,--as-needed)
+  target_link_options(${name}.so PRIVATE ${arg_TABLES} LINKER:--version-script=${script},-z,nodelete,--as-needed)
+  # So it cannot name a symbol of Slurm's. Clang leaves a sanitizer's own symbols to the program.
+  if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+    target_link_options(${name}.so PRIVATE LINKER:-z,defs)
+  endif()
   install(TARGETS ${name}.so LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tollgate COMPONENT cli)
 endfunction()
 

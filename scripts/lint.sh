@@ -7,7 +7,10 @@ lint_layout() {
   scripts/format.sh --check || { echo "dev: run ./dev format" >&2 && return 1; }
 }
 
-lint_shell() { sources '*.sh' | xargs shellcheck --external-sources dev .ci/run scripts/cached/cmake packaging/debian/*.prerm; }
+lint_shell() {
+  sources '*.sh' |
+    xargs shellcheck --external-sources dev .ci/run scripts/cached/cmake packaging/debian/*.prerm packaging/build-plugins/*.in
+}
 
 lint_python() {
   sources '*.py' | xargs flake8 &&

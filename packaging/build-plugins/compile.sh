@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Compiles the four plugins. Expects PLUGIN_SOURCE, which is laid out as the checkout is.
+# Compiles the four plugins. CC, CPPFLAGS, CFLAGS and LDFLAGS count as they do for make.
 
 PLUGINS=(job_submit burst_buffer jobcomp spank)
 
@@ -14,17 +14,42 @@ sources_of() {
   esac
 }
 
-# compile_plugin NAME SLURM_SOURCE SLURM_VERSION ENGINE_FOLDER OUT_FOLDER
+find_compiler() {
+  if [[ -z ${CC:-} ]]; then CC=$(command -v cc || command -v gcc || command -v clang || echo cc); fi
+  have "${CC%% *}" || die "there is no C compiler \`$CC\`; install gcc and the C library's headers, or name one in CC"
+}
+
+# compile_plugin NAME ENGINE_FOLDER OUT_FOLDER
 compile_plugin() {
-  local year month micro source shim=$PLUGIN_SOURCE/common/slurm/shim
-  IFS=. read -r year month micro <<<"$3"
+  local source shim=$PLUGIN_SOURCE/common/slurm/shim
   # As one file, so that Slurm's headers are read once. nodelete: dlclose must not unmap code that a thread is running.
   # lazy: not every loader has every function.
   # shellcheck disable=SC2086 # the flags are meant to split
-  for source in $(sources_of "$1") common/slurm/shim/engine.c; do echo "#include \"$source\""; done |
-    ${CC:-cc} -x c -std=gnu11 -O2 -fPIC -shared ${CPPFLAGS:-} ${CFLAGS:-} \
-      -I "$PLUGIN_SOURCE" -I "$PLUGIN_SOURCE/common" -isystem "$shim/stand_ins" -isystem "$2" \
-      -DTG_SLURM_NUMBER=$(((10#$year << 16) + (10#$month << 8) + 10#$micro)) -DTG_SLURM_TEXT="\"$3\"" \
-      -DTG_ENGINE_FOLDER="\"$4\"" - -o "$5/$1_tollgate.so" ${LDFLAGS:-} \
+  for source in $(sources_of "$1") common/slurm/shim/engine.c; do echo "#include <$source>"; done |
+    $CC -x c -std=gnu11 -O2 -fPIC -shared -pipe ${CPPFLAGS:-} ${CFLAGS:-} \
+      -I "$PLUGIN_SOURCE" -I "$PLUGIN_SOURCE/common" -isystem "$shim/stand_ins" -isystem "$SOURCE_FOLDER" \
+      -DTG_SLURM_NUMBER="$SOURCE_NUMBER" -DTG_SLURM_TEXT="\"$SOURCE_VERSION\"" \
+      -DTG_ENGINE_FOLDER="\"$2\"" - -o "$3/$1_tollgate.so" ${LDFLAGS:-} \
       -Wl,--version-script="$shim/exports.map",-z,nodelete,-z,lazy -ldl -pthread
+}
+
+# compile_plugins ENGINE_FOLDER SPANK_ENGINE_FOLDER compiles them side by side into WORK.
+compile_plugins() {
+  local name engine pipe said failure=''
+  local -A pipes
+  for name in "${PLUGINS[@]}"; do
+    engine=$1
+    if [[ $name == spank ]]; then engine=$2; fi
+    exec {pipe}< <(compile_plugin "$name" "$engine" "$WORK" 2>&1 && echo compiled)
+    pipes[$name]=$pipe
+  done
+  for name in "${PLUGINS[@]}"; do
+    said=$(cat <&"${pipes[$name]}")
+    if [[ $said == *compiled ]]; then
+      printf %s "${said%compiled}" >&2
+    elif [[ -z $failure ]]; then
+      failure="cannot compile ${name}_tollgate.so in $WORK against $SOURCE_NAME:"$'\n'$said
+    fi
+  done
+  [[ -z $failure ]] || die "$failure"
 }
