@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from enterprise_linux import become_release
-from minislurm import paths, run
+from harness.slurm_source import source_of_release
+from minislurm import paths, run, slurm_release
 
+SPEC = ["--define", f"_sourcedir {paths.CHECKOUT}", paths.CHECKOUT / "packaging/rpm/tollgate.spec"]
 UNITS = ["tollgate-collect.service", "tollgate-reconcile.service", "tollgate-reconcile.timer"]
 
 
@@ -26,10 +28,15 @@ def options_of(command):
     return set(re.findall(r"^ +(?:-h, ?)?(--[\w-]+)", run("tollgate", command, "--help").stdout, re.MULTILINE))
 
 
-def test_the_plugins_need_the_very_slurm_that_they_were_built_for(packages):
+def test_only_the_controllers_plugins_need_the_very_slurm_that_they_were_built_for(packages):
     slurm = run("dpkg-query", "--show", "--showformat=${Package} (= ${Version})", "slurm-wlm-basic-plugins").stdout
     depends = {name: run("dpkg-deb", "--field", file, "Depends").stdout for name, file in packages.items()}
-    assert slurm in depends["tollgate-controller"] and slurm in depends["tollgate-node"]
+    assert slurm in depends["tollgate-controller"]
+    major = slurm_release()
+    assert re.findall(r"(?:slurm|tollgate)[^,\n]*", depends["tollgate-node"]) == [
+        f"slurm-wlm-basic-plugins (>= {major})",
+        f"slurm-wlm-basic-plugins (<< {major}.999)",
+    ]
     assert "slurm" not in depends["tollgate"]
 
 
@@ -42,8 +49,35 @@ def test_hardening_leaves_the_plugins_lazily_bound_and_without_curl_or_sqlite():
 
 def test_every_place_has_the_same_version(packages):
     version = run("tollgate", "--version").stdout.split()[-1]
-    assert packages["tollgate"].name.startswith(f"tollgate_{version}+slurm")
-    assert re.search(rf"^Version: +{version}$", (paths.CHECKOUT / "packaging/rpm/tollgate.spec").read_text(), re.M)
+    assert version == (paths.CHECKOUT / "VERSION").read_text().strip()
+    assert packages["tollgate"].name.startswith(f"tollgate_{version}_")
+    assert packages["tollgate-controller"].name.startswith(f"tollgate-controller_{version}+slurm")
+    assert set(run("rpmspec", "--query", "--queryformat=%{VERSION} ", *SPEC).stdout.split()) == {version}
+    assert not run("grep", "-rlF", version, paths.CHECKOUT / "packaging", check=False).stdout
+
+
+def contents(deb):
+    """The mode, owner and name of each file, the control files, and the fields other than the size."""
+    listing = [line.split() for line in run("dpkg-deb", "--contents", deb).stdout.splitlines()]
+    control = run("sh", "-c", 'dpkg-deb --ctrl-tarfile "$0" | tar --list', deb).stdout.split()
+    fields = re.sub(r"Installed-Size: .*", "", run("dpkg-deb", "--field", deb).stdout)
+    return sorted((words[0], words[1], words[-1]) for words in listing), sorted(control), fields
+
+
+def test_the_command_makes_the_same_packages_as_the_full_build(packages, tmp_path):
+    run("env", "-C", tmp_path, "tollgate-build-plugins", "--package", "/opt/slurm-source")
+    made = sorted(tmp_path.iterdir())
+    assert [deb.name for deb in made] == [packages[name].name for name in ("tollgate-controller", "tollgate-node")]
+    for deb in made:
+        assert contents(deb) == contents(packages[deb.name.split("_")[0]])
+
+
+def test_packages_for_a_slurm_that_is_not_installed_are_tied_to_its_point_release(tmp_path):
+    source = source_of_release(tmp_path / "source", "24.11.98")
+    said = run("env", "-C", tmp_path, "tollgate-build-plugins", "--package", source).stderr
+    assert "building for Slurm 24.11.98, which is not the installed one" in said
+    depends = run("dpkg-deb", "--field", *tmp_path.glob("tollgate-controller_*.deb"), "Depends").stdout
+    assert "slurm-wlm-basic-plugins (>= 24.11.98~), slurm-wlm-basic-plugins (<< 24.11.99~)" in depends
 
 
 @pytest.mark.parametrize(
@@ -52,7 +86,7 @@ def test_every_place_has_the_same_version(packages):
 )
 def test_each_release_has_what_the_rpm_needs_to_build(release, options, missing):
     become_release(release, "24.11.5")
-    result = run("rpmbuild", "-bp", "--nobuild", *options, paths.CHECKOUT / "packaging/rpm/tollgate.spec", check=False)
+    result = run("rpmbuild", "-bp", "--nobuild", *options, *SPEC, check=False)
     assert re.findall(r"^\t(\S+) .*is needed by", result.stderr, re.MULTILINE) == missing
     assert result.ok == (not missing), str(result)
 

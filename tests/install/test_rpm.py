@@ -31,7 +31,8 @@ def test_the_spec_builds_three_packages_tied_to_their_slurm(make_repository):
 
     assert "/usr/bin/tollgate" in query("tollgate", "--list")
     assert "/usr/lib64/slurm/jobcomp_tollgate.so" in query("tollgate-controller", "--list")
-    for name in ("tollgate-controller", "tollgate-node"):
-        assert f"slurm = {version}" in query(name, "--requires")
+    assert f"slurm = {version}" in query("tollgate-controller", "--requires")
+    assert f"slurm >= {version.rsplit('.', 1)[0]}" in query("tollgate-node", "--requires")
+    assert "/usr/lib64/tollgate-node/tollgate-engine.so" in query("tollgate-node", "--list")
     for name in ("tollgate", "tollgate-controller", "tollgate-node"):
         assert not [need for need in query(name, "--requires") if need.startswith(("libcctz", "libfmt", "libyaml"))]
