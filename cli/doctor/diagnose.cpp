@@ -85,6 +85,7 @@ DoctorReport diagnose_once(const std::filesystem::path& policy_path, const std::
   input.now = current_instant();
 
   find_plugin_faults(input, report);
+  find_held_back_update(report);
   find_controller_faults(input, report);
   find_collector_faults(input, report);
   if (input.live && input.policy) {

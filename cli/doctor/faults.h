@@ -16,12 +16,12 @@
 // What `tollgate doctor` looks for.
 namespace tollgate::cli {
 
-inline constexpr std::array<std::string_view, 23> kFaultIds{
-    "plugin-missing", "plugin-version",    "plugin-not-listed", "plugin-order",       "plugin-not-loaded",
-    "node-policy",    "controller-down",   "controller-silent", "controller-problem", "policy-invalid",
-    "policy-refused", "unknown-name",      "failing-jobs",      "untracked-tres",     "combine-mode",
-    "live-weights",   "conf-weights",      "core-spec",         "max-time",           "budget-plugins",
-    "price-record",   "collector-stalled", "delivery-failing"};
+inline constexpr std::array<std::string_view, 25> kFaultIds{
+    "plugin-missing",    "plugin-version", "plugin-engine",     "plugin-not-listed", "plugin-order",
+    "plugin-not-loaded", "node-policy",    "controller-down",   "controller-silent", "controller-problem",
+    "policy-invalid",    "policy-refused", "unknown-name",      "failing-jobs",      "untracked-tres",
+    "combine-mode",      "live-weights",   "conf-weights",      "core-spec",         "max-time",
+    "budget-plugins",    "price-record",   "collector-stalled", "delivery-failing",  "slurm-held-back"};
 
 inline constexpr Option kWatchedLedgerOption{"--ledger", "DB", "The collector's ledger, if not the default one"};
 
@@ -64,6 +64,7 @@ struct DoctorInput {
 [[nodiscard]] std::string slurm_conf_action(const SlurmConf& conf, std::string_view key);
 
 void find_plugin_faults(const DoctorInput& input, DoctorReport& report);
+void find_held_back_update(DoctorReport& report);
 void find_controller_faults(const DoctorInput& input, DoctorReport& report);
 void find_collector_faults(const DoctorInput& input, DoctorReport& report);
 

@@ -14,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kSpankFile = "spank_tollgate.so";
+constexpr std::string_view kRebuild = "tollgate-build-plugins --install";
 
 /// The Slurm on this machine's disk, which after an upgrade is not yet the one that runs.
 struct InstalledSlurm {
@@ -71,14 +72,43 @@ struct NamedPlugin {
   std::string way_out;
 };
 
+/// Why the plugin would not load one of its engine's files. As the plugin does, this asks that very file, since
+/// tollgate-node has an engine of its own.
+std::optional<std::string> engine_fault(const fs::path& plugin, std::string_view file, std::string_view table) {
+  const auto wanted = engine_of_plugin(plugin);
+  if (!wanted) {
+    return wanted.error().message;
+  }
+  const fs::path engine = wanted->folder / file;
+  const auto boundary = boundary_of_engine(engine, table);
+  if (!boundary) {
+    return fmt::format("{} cannot load its engine: {}", plugin.string(), boundary.error().text());
+  }
+  if (*boundary != wanted->boundary) {
+    return fmt::format("{} was built for another engine than {}", plugin.string(), engine.string());
+  }
+  return std::nullopt;
+}
+
+void check_engine(const fs::path& plugin, DoctorReport& report) {
+  auto cause = engine_fault(plugin, "tollgate-engine.so", "tollgate_controller");
+  if (!cause && plugin.filename() == kSpankFile) {
+    cause = engine_fault(plugin, "tollgate-spank.so", "tollgate_spank");
+  }
+  if (cause) {
+    report.faults.push_back(
+        {"plugin-engine", *cause, "build the plugins again with this, then restart slurmctld", std::string(kRebuild)});
+  }
+}
+
 void check_plugin_file(const NamedPlugin& plugin, const Names& folders, const InstalledSlurm& slurm,
                        DoctorReport& report) {
   const bool is_spank = plugin.file.filename() == kSpankFile;
   const std::string_view effect = is_spank ? "so Slurm does not load it" : "so slurmctld does not start";
   const auto add_fault = [&](std::string_view id, const std::string& cause) {
     report.faults.push_back({id, fmt::format("{}, {}", cause, effect),
-                             fmt::format("install tollgate built for Slurm {}; until then, at {} write",
-                                         version_text(slurm.version), plugin.place),
+                             fmt::format("build it for Slurm {} with `{}`; until then, at {} write",
+                                         version_text(slurm.version), kRebuild, plugin.place),
                              plugin.way_out});
   };
   std::vector<fs::path> copies;
@@ -93,7 +123,8 @@ void check_plugin_file(const NamedPlugin& plugin, const Names& folders, const In
     const auto built_for = slurm_version_of_plugin(copy);
     return built_for && (*built_for & compared) == (slurm.version & compared);
   };
-  if (std::ranges::any_of(copies, loads)) {
+  if (const auto loaded = std::ranges::find_if(copies, loads); loaded != copies.end()) {
+    check_engine(*loaded, report);
     return;
   }
   if (copies.empty()) {

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import shutil
 import socket
 import struct
 import time
@@ -11,8 +12,10 @@ from pathlib import Path
 import pytest
 
 from harness.cli import tollgate
+from harness.engine import ENGINE, copy_with_other_boundary, without
 from harness.ledgers import JOBCOMP, policy_with_cpus_at
 from harness.policies import install_policy
+from harness.slurm_source import SOURCE
 from minislurm import Site, paths, run, wait_until
 from minislurm.daemons import Daemon
 
@@ -205,6 +208,7 @@ def test_plugins_built_for_another_slurm_are_named_while_the_controller_is_down(
     assert re.search(
         rf"{folder}/job_submit_tollgate.so was built for Slurm \S+ and this is {version},", stale["problem"]
     )
+    assert "`tollgate-build-plugins --install`" in stale["action"]
     follow(stale)
     cluster.controller.start()
 
@@ -218,6 +222,24 @@ def test_a_plugin_that_is_absent_or_cut_short(cluster, installed):
     assert f"there is no {plugin}" in only("plugin-missing")[0]["problem"]
     plugin.write_bytes(aside.read_bytes()[:5000])
     assert f"{plugin} is damaged" in only("plugin-missing")[0]["problem"]
+
+
+@pytest.mark.parametrize("name", ["job_submit", "jobcomp", "spank"])
+def test_a_plugin_for_another_engine_is_mended_by_one_command(cluster, installed, name):
+    plugin = installed / f"{name}_tollgate.so"
+    copy_with_other_boundary(set_aside(plugin), plugin)
+    (finding,) = only("plugin-engine")
+    assert finding["problem"] == f"{plugin} was built for another engine than {ENGINE}"
+    assert finding["fix"] == "tollgate-build-plugins --install"
+    run(*finding["fix"].split(), "--plugin-dir", installed, SOURCE)
+    assert_healthy()
+
+
+def test_an_engine_that_is_absent(cluster, installed):
+    with without(ENGINE.with_name("tollgate-spank.so")):
+        (finding,) = only("plugin-engine")
+    assert f"{installed}/spank_tollgate.so cannot load its engine" in finding["problem"]
+    assert "tollgate-spank.so" in finding["problem"] and "No such file" in finding["problem"]
 
 
 def test_a_policy_that_does_not_load(cluster):
@@ -387,6 +409,38 @@ def test_budgets_without_the_gate_cannot_make_a_job_wait(cluster):
     install_policy(cluster, POLICY + "  budgets: {when_short: wait}\n")
     findings = only("budget-plugins", "--ignore", "controller-problem")  # no collector has published balances
     assert [finding["fix"] for finding in findings] == ["BurstBufferType=burst_buffer/tollgate"]
+
+
+def test_an_update_of_slurm_that_is_held_back(cluster, tmp_path):
+    """dpkg and apt are given a database of their own. tests/install follows the fix, with apt and with dnf."""
+
+    def package(name, version, more):
+        return f"Package: {name}\nVersion: {version}\nArchitecture: all\nMaintainer: M\nDescription: D\n{more}\n\n"
+
+    def findings(tie, *offers):
+        state = "Status: install ok installed"
+        controller = package("tollgate-controller", "1", f"{state}\nDepends: {tie}")
+        (tmp_path / "status").write_text(package("slurm-wlm", "24.11.5-1", state) + controller)
+        (tmp_path / "Packages").write_text("".join(offers))
+        settings = "env", f"DPKG_ADMINDIR={tmp_path}", f"APT_CONFIG={tmp_path}/apt.conf"
+        shutil.rmtree(tmp_path / "lists", ignore_errors=True)
+        run(*settings, "apt-get", "update")
+        answer = json.loads(run(*settings, "tollgate", "doctor", "--json", "--ledger", LEDGER, check=False).stdout)
+        assert answer["notes"] == []
+        return [(finding["id"], finding["fix"]) for finding in answer["findings"]]
+
+    (tmp_path / "sources.list").write_text(f"deb [trusted=yes] file:{tmp_path} ./\n")
+    (tmp_path / "apt.conf").write_text(
+        f'Dir::Etc "{tmp_path}"; Dir::State "{tmp_path}"; Dir::State::status "{tmp_path}/status";'
+        f'Dir::Cache "{tmp_path}"; APT::Sandbox::User "root";'
+    )
+    update = package("slurm-wlm", "24.11.5-2", "Filename: slurm.deb")
+    rebuilt = package("tollgate-controller", "2", "Filename: tollgate.deb\nDepends: slurm-wlm (= 24.11.5-2)")
+    exact = "slurm-wlm (= 24.11.5-1)"
+    assert findings(exact) == []
+    assert findings(exact, update) == [("slurm-held-back", "tollgate-build-plugins --package --for 24.11.5-2")]
+    assert findings(exact, update, rebuilt) == []
+    assert findings("slurm-wlm (>= 24.11.5~), slurm-wlm (<< 24.11.6~)", update) == []
 
 
 def test_every_kind_of_fault_is_provoked_here_and_in_the_manual():
