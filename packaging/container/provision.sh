@@ -4,8 +4,7 @@ set -eu
 export DEBIAN_FRONTEND=noninteractive
 
 slurm="slurmctld slurmd slurmdbd slurm-client libslurm-dev mariadb-server munge iproute2 procps tini"
-toolchain="g++ clang libclang-rt-dev cmake ninja-build ccache pkg-config git"
-linters="clang-format clang-tidy shellcheck flake8 black mypy python3-typeshed"
+toolchain="g++ cmake ninja-build ccache pkg-config git"
 python="python3-pytest python3-yaml python3-jsonschema"
 libraries="libyaml-cpp-dev libfmt-dev libre2-dev libcli11-dev nlohmann-json3-dev libcctz-dev libsqlite3-dev sqlite3
   libcurl4-openssl-dev catch2 tzdata"
@@ -21,7 +20,7 @@ printf '%s\n' force-unsafe-io 'path-exclude=/usr/share/doc/*' >/etc/dpkg/dpkg.cf
 
 apt-get update -qq
 # shellcheck disable=SC2086  # the lists are meant to split
-apt-get install -qq --no-install-recommends $slurm $toolchain $linters $python $libraries dpkg-dev jq openssl nano less >/dev/null
+apt-get install -qq --no-install-recommends $slurm $toolchain $python $libraries dpkg-dev jq openssl nano less >/dev/null
 
 # A plugin must be built from the headers of the very Slurm that loads it.
 cd "$(mktemp -d)"
