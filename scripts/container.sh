@@ -88,6 +88,12 @@ use_image() {
 ensure_image() { use_image dev base_image Containerfile provision.sh; }
 development_image() { echo "$DEVELOPMENT_IMAGE"; }
 
+use_lint_image() {
+  ensure_image
+  DEVELOPMENT_IMAGE=$IMAGE
+  use_image lint development_image lint.Containerfile Containerfile provision.sh
+}
+
 # These two see the checkout at /checkout, and build from a copy of it.
 use_package_image() {
   ensure_image
@@ -105,22 +111,42 @@ remove_container() {
   "${ENGINE[@]}" rm --force "$CONTAINER" &>/dev/null || true
 }
 
-# in_container [ENGINE_OPTION...] -- COMMAND...: runs it in a container with no network, which is removed however
-# this script ends.
-in_container() {
-  local options=(--interactive) name
-  while [[ $1 != -- ]]; do options+=("$1") && shift; done
-  shift
-  if [[ -t 0 && -t 1 ]]; then options+=(--tty); fi
-  for name in "${!TOLLGATE_@}"; do options+=(--env "$name"); done
+# Sets CONTAINER_OPTIONS for a container with no network, which is removed however this script ends.
+prepare_container() {
+  local name
+  CONTAINER_OPTIONS=(--rm --name "$CONTAINER" --hostname minislurm --network=none --cap-add NET_ADMIN
+    --security-opt label=disable "${ENGINE_LIMITS[@]}" --tmpfs "/var/lib/minislurm:exec,mode=755"
+    --volume "$ROOT:$MOUNT" --workdir "$MOUNT" --env "TOLLGATE_BUILD=$MOUNT/.build/$SUITE${FLAVOUR:+-$FLAVOUR}"
+    --env "PYTHONPATH=$MOUNT/packaging/container")
+  for name in "${!TOLLGATE_@}"; do CONTAINER_OPTIONS+=(--env "$name"); done
   trap remove_container EXIT
   trap 'exit 130' INT
   trap 'exit 143' TERM HUP
+}
+
+# in_container [ENGINE_OPTION...] -- COMMAND...
+in_container() {
+  local options=(--interactive)
+  while [[ $1 != -- ]]; do options+=("$1") && shift; done
+  shift
+  if [[ -t 0 && -t 1 ]]; then options+=(--tty); fi
+  prepare_container
   # In the background, since bash puts off a trap until its foreground command has ended.
-  "${ENGINE[@]}" run --rm --name "$CONTAINER" --hostname minislurm --network=none --cap-add NET_ADMIN \
-    --security-opt label=disable "${ENGINE_LIMITS[@]}" --tmpfs /var/lib/minislurm:exec,mode=755 \
-    --volume "$ROOT:$MOUNT" --workdir "$MOUNT" --env "TOLLGATE_BUILD=$MOUNT/.build/$SUITE${FLAVOUR:+-$FLAVOUR}" \
-    --env "PYTHONPATH=$MOUNT/packaging/container" "${options[@]}" "$IMAGE" tini -g -- "$@" <&0 &
+  "${ENGINE[@]}" run "${CONTAINER_OPTIONS[@]}" "${options[@]}" "$IMAGE" tini -g -- "$@" <&0 &
   wait $!
   trap - EXIT
+}
+
+# under_systemd COMMAND... runs it in a container whose first process is systemd, which starts none of Slurm's units.
+under_systemd() {
+  local status=0
+  [[ ${ENGINE[0]} == podman ]] || die "only Podman boots systemd in a container; set CONTAINER_ENGINE=podman"
+  prepare_container
+  "${ENGINE[@]}" run "${CONTAINER_OPTIONS[@]}" --detach --systemd=always --cap-add SYS_ADMIN "$IMAGE" \
+    /lib/systemd/systemd --unit=basic.target >/dev/null
+  "${ENGINE[@]}" exec "$CONTAINER" "$@" &
+  wait $! || status=$?
+  remove_container
+  trap - EXIT
+  return $status
 }
