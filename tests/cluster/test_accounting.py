@@ -187,8 +187,11 @@ def test_sacct_c_lists_the_journal_which_other_users_cannot_read(history):
 
 
 def test_the_controller_loads_neither_sqlite_nor_libcurl_for_the_plugin(history):
-    (plugin,) = run("find", "/usr/lib", "-name", "jobcomp_tollgate.so").stdout.split()
-    libraries = run("ldd", plugin).stdout
+    plugin, engine = (
+        run("find", "/usr/lib", "/usr/local/lib", "-name", name).stdout.strip()
+        for name in ("jobcomp_tollgate.so", "tollgate-engine.so")
+    )
+    libraries = run("ldd", plugin, engine).stdout
     assert "libstdc++" in libraries and "sqlite" not in libraries and "curl" not in libraries
 
 
