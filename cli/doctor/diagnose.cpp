@@ -86,6 +86,7 @@ DoctorReport diagnose_once(const std::filesystem::path& policy_path, const std::
 
   find_plugin_faults(input, report);
   find_stranded_jobs(input, report);
+  find_held_back_update(report);
   find_controller_faults(input, report);
   find_collector_faults(input, report);
   if (input.live && input.policy) {

@@ -16,13 +16,13 @@
 // What `tollgate doctor` looks for.
 namespace tollgate::cli {
 
-inline constexpr std::array<std::string_view, 26> kFaultIds{
-    "plugin-missing",  "plugin-version",  "plugin-not-listed", "plugin-order",       "plugin-not-loaded",
+inline constexpr std::array<std::string_view, 28> kFaultIds{
+    "plugin-missing",  "plugin-version",  "plugin-engine", "plugin-not-listed", "plugin-order",       "plugin-not-loaded",
     "node-policy",     "controller-down", "controller-silent", "controller-problem", "policy-invalid",
     "policy-refused",  "unknown-name",    "failing-jobs",      "unpriced-gpu",       "untracked-tres",
     "combine-mode",    "live-weights",    "conf-weights",      "core-spec",          "max-time",
     "over-time",       "budget-plugins",  "stranded-jobs",     "price-record",       "collector-stalled",
-    "delivery-failing"};
+    "delivery-failing", "slurm-held-back"};
 
 inline constexpr Option kWatchedLedgerOption{"--ledger", "DB", "The collector's ledger, if not the default one"};
 
@@ -67,6 +67,7 @@ struct DoctorInput {
 void find_plugin_faults(const DoctorInput& input, DoctorReport& report);
 /// After find_plugin_faults.
 void find_stranded_jobs(const DoctorInput& input, DoctorReport& report);
+void find_held_back_update(DoctorReport& report);
 void find_controller_faults(const DoctorInput& input, DoctorReport& report);
 void find_collector_faults(const DoctorInput& input, DoctorReport& report);
 
