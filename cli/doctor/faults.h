@@ -17,12 +17,12 @@
 namespace tollgate::cli {
 
 inline constexpr std::array<std::string_view, 28> kFaultIds{
-    "plugin-missing",  "plugin-version",  "plugin-engine", "plugin-not-listed", "plugin-order",       "plugin-not-loaded",
-    "node-policy",     "controller-down", "controller-silent", "controller-problem", "policy-invalid",
-    "policy-refused",  "unknown-name",    "failing-jobs",      "unpriced-gpu",       "untracked-tres",
-    "combine-mode",    "live-weights",    "conf-weights",      "core-spec",          "max-time",
-    "over-time",       "budget-plugins",  "stranded-jobs",     "price-record",       "collector-stalled",
-    "delivery-failing", "slurm-held-back"};
+    "plugin-missing",    "plugin-version",   "plugin-engine",   "plugin-not-listed", "plugin-order",
+    "plugin-not-loaded", "node-policy",      "controller-down", "controller-silent", "controller-problem",
+    "policy-invalid",    "policy-refused",   "unknown-name",    "failing-jobs",      "unpriced-gpu",
+    "untracked-tres",    "combine-mode",     "live-weights",    "conf-weights",      "core-spec",
+    "max-time",          "over-time",        "budget-plugins",  "stranded-jobs",     "price-record",
+    "collector-stalled", "delivery-failing", "slurm-held-back"};
 
 inline constexpr Option kWatchedLedgerOption{"--ledger", "DB", "The collector's ledger, if not the default one"};
 

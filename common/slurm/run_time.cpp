@@ -36,7 +36,8 @@ void note_lowered_limit(tg_record& job, const tg_request& update) {
   // What it has run past its old limit was to be forgiven anyway.
   std::chrono::seconds used = run_time_so_far(run);
   if (run.time_limit >= 0) {
-    const auto allowed = std::max(std::chrono::minutes(run.time_limit), kShortestLimit) + std::chrono::minutes(run.over_time);
+    const auto allowed =
+        std::max(std::chrono::minutes(run.time_limit), kShortestLimit) + std::chrono::minutes(run.over_time);
     used = std::max(std::min<std::chrono::seconds>(used, allowed), used_when_lowered(run));
   }
   plugin.put_spank_env(&job, fmt::format("{}={}:{}", kUsedVariable, run.start, used.count()).c_str());

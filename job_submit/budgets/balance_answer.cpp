@@ -38,8 +38,7 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
   // Until the holds are known, the funds would seem larger than they are.
   if (!now->has_budgets || !published || !keeper.has_holds) {
     return as_answer(
-        {{"error", now->has_budgets ? "the controller cannot read the balances just now"
-                                                                    : kNoBudgetsAnswer}});
+        {{"error", now->has_budgets ? "the controller cannot read the balances just now" : kNoBudgetsAnswer}});
   }
   std::vector<LatestCharge> charges = keeper.books->funds.unpublished_charges(user);
   if (const auto line = published->users.find(user); line != published->users.end()) {

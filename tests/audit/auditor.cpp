@@ -105,7 +105,8 @@ void Auditor::audit_charges(const Snapshot& seen) {
     if (!paid) {
       report(3, run.job, "is not in the ledger");
     } else if (paid.mapped() != charge_of(run)) {
-      report(3, run.job, "paid " + text(paid.mapped()) + " for what costs " + text(charge_of(run)) + ": " + describe(run));
+      report(3, run.job,
+             "paid " + text(paid.mapped()) + " for what costs " + text(charge_of(run)) + ": " + describe(run));
     } else if (run.max_cost && paid.mapped() > *run.max_cost) {
       report(3, run.job, "paid " + text(paid.mapped()) + ", over its --max-cost");
     }

@@ -43,7 +43,11 @@ class PartitionBounds {
     const std::vector<TresCounts> kinds = gpu_kinds();
     for (const TresCounts& gpus : kinds) {
       spend(100 + (60 * run.tres.size()) + ((run.qos.size() + run.account.size()) / 32));
-      RunBounds bounds{.least = least, .most = run, .over_time = partition_.over_time, .may_happen = forecast_.fits, .is_open = partition_.node_groups.empty()};
+      RunBounds bounds{.least = least,
+                       .most = run,
+                       .over_time = partition_.over_time,
+                       .may_happen = forecast_.fits,
+                       .is_open = partition_.node_groups.empty()};
       bounds.set_limit(limit);
       add_gpus(gpus, bounds);
       runs.push_back(bounds);

@@ -275,7 +275,8 @@ void FakeSlurm::apply_update(tg_record& job, const Message& change, bool by_oper
   state.jobs_changed = state.now();
   if (job.state == JobState::running) {
     if (change.time_limit < job.request.time_limit) {
-      job.used_when_lowered = std::max(job.used_when_lowered, std::min(state.now() - job.started, allowed_seconds(job)));
+      job.used_when_lowered =
+          std::max(job.used_when_lowered, std::min(state.now() - job.started, allowed_seconds(job)));
       job.request.time_limit = change.time_limit;
     }
     if (change.comment != nullptr) {

@@ -59,7 +59,8 @@ class FakeSlurm {
 
   State state;
   std::function<void(tg_record&)> on_allocation;
-  /// A job times out at the first of the checks that Slurm makes every 30 s, and not when the test next moves the clock.
+  /// A job times out at the first of the checks that Slurm makes every 30 s, and not when the test next moves the
+  /// clock.
   bool checks_limits_on_time = false;
   /// No file of the engine's can grow.
   bool is_disk_full = false;
