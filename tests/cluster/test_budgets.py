@@ -96,8 +96,12 @@ def test_of_200_jobs_in_parallel_with_funds_for_5_exactly_5_start(bank, alice):
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(lambda _: alice.submit(f"-A {account} -t10", LONG), range(200)))
     wait_for_counts(account, 5, 195)
+    wait_for_a_release(bank, alice)
+    assert queue(f"--account={account}").count("RUNNING") == 5
     bank.grant(account, 600)
     wait_for_counts(account, 6, 194)
+    wait_for_a_release(bank, alice)
+    assert queue(f"--account={account}").count("RUNNING") == 6
 
 
 def test_an_array_runs_as_far_as_its_funds_go(bank, alice):
@@ -272,19 +276,29 @@ def test_refuse_counts_queued_jobs_with_no_race(booted, bank, alice):
     assert [submitted_job(it).record()["NumTasks"] for it in accepted].count("2") == 1
 
 
-def test_with_no_balances_jobs_run_and_everyone_is_told(booted, bank, alice):
+def test_with_damaged_balances_the_last_good_ones_stand_and_with_none_jobs_wait(booted, bank, alice):
     account = bank.new_account(1)
     job = alice.submit(f"-A {account} -t1", LONG)
     wait_until_waiting(job)
     bank.collector.kill()
     (STATE / "balances.jsonl").write_text("damaged")
+    job.wait_until_saved()
     booted.controller.restart()
-    job.started()
-    wait_until(lambda: "budgets are not enforced" in tollgate("status").stdout, "the status")
-    assert "budgets are not enforced" in tollgate("doctor").stdout
+    wait_for_figures(account, 1, 0)
+    wait_until(lambda: "the last good ones stand" in tollgate("status").stdout, "the status")
+
+    (STATE / "last-good-balances.jsonl").unlink()
+    booted.controller.restart()
+    unbudgeted = alice.submit("-t1", LONG)
+    for waiting in (job, unbudgeted):
+        wait_until_waiting(waiting, "the balances are not known yet")
+    wait_until(lambda: "no job that costs anything can start" in tollgate("status").stdout, "the status")
+    assert "no job that costs anything can start" in tollgate("doctor").stdout
     wait_until(lambda: "tollgate_balances_ok 0" in tollgate("status", "--metrics").stdout, "the metric")
     bank.start_collector()
     wait_until(lambda: metric("balances_ok") == 1, "the metric")
+    unbudgeted.started()
+    wait_until_waiting(job, f"account {account} is short")
 
 
 def test_a_job_that_waits_is_released_when_budgets_go(booted, bank, alice):
