@@ -4,6 +4,7 @@
 
 #include <array>
 #include <exception>
+#include <memory>
 
 #include "spank/client.h"
 #include "spank/step_plugin.h"
@@ -58,7 +59,7 @@ bool send(tg_handle* handle, bool is_srun) noexcept {
 
 void start_step(tg_handle* handle, int count, char** arguments) noexcept {
   guarded("init_post_opt", [&] {
-    step_plugin = new StepPlugin({arguments, arguments + count});
+    step_plugin = std::make_unique<StepPlugin>(Names(arguments, arguments + count)).release();
     step_plugin->start_step({*host_calls, handle});
   });
 }

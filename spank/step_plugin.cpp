@@ -49,8 +49,8 @@ void StepPlugin::start_step(const Host& host) {
       host.calls.set_variable(host.handle, kJobVariables.at(index), answer->at(index).c_str());
     }
   }
-  packed_prices_ = std::move(answer->back());
-  if (!packed_prices_.empty()) {
+  survey_ = std::move(answer->back());
+  if (!survey_.empty()) {
     output_.emplace();
   }
 }
@@ -67,7 +67,7 @@ void StepPlugin::end_step(const Host& host) const {
   }
   const auto write = [&] {
     const tg_step step = host.step();
-    output_->append_as(step.uid, step.gid, load_worker().write_receipt(host, packed_prices_, began_, wait_status_));
+    output_->append_as(step.uid, step.gid, load_worker().write_receipt(host, survey_, began_, wait_status_));
     return Names();
   };
   if (const auto written = run_in_subprocess(write, kPatienceAtEnd); !written) {

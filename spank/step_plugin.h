@@ -31,7 +31,7 @@ class StepPlugin {
   /// Absent unless the step is to get a receipt.
   std::optional<JobOutput> output_;
   /// The policy or the gate's rates, as they were when the job started, since a run pays by the card of that time.
-  std::string packed_prices_;
+  std::string survey_;
   int wait_status_ = 0;
 };
 

@@ -16,12 +16,11 @@ inline constexpr std::chrono::seconds kPatienceWithController{5};
 struct Worker {
   /// A job can outlast an upgrade. This file counts towards the boundary's version.
   tg_version version;
-  /// Gives the value of each of kJobVariables, and then the packed prices if the step is to get a receipt. Each may be
+  /// Gives the value of each of kJobVariables, and then, for a receipt, what the job holds and its prices. Each may be
   /// empty. `arguments` are those of the plugin's line in plugstack.conf.
   Names (*survey_step)(const Host& host, const Names& arguments);
   /// For a batch script that has ended with `wait_status`.
-  std::string (*write_receipt)(const Host& host, const std::string& packed_prices, std::time_t script_began,
-                               int wait_status);
+  std::string (*write_receipt)(const Host& host, const std::string& survey, std::time_t script_began, int wait_status);
 };
 
 }  // namespace tollgate::spank

@@ -74,30 +74,35 @@ struct NamedPlugin {
 
 /// Why the plugin would not load one of its engine's files. As the plugin does, this asks that very file, since
 /// tollgate-node has an engine of its own.
-std::optional<std::string> engine_fault(const fs::path& plugin, std::string_view file, std::string_view table) {
+std::optional<Fault> engine_fault(const fs::path& plugin, std::string_view file, std::string_view table) {
+  const auto rebuild = [](const std::string& cause) {
+    return Fault{"plugin-engine", cause, "build the plugins again with this, then restart slurmctld",
+                 std::string(kRebuild)};
+  };
   const auto wanted = engine_of_plugin(plugin);
   if (!wanted) {
-    return wanted.error().message;
+    return rebuild(wanted.error().message);
   }
   const fs::path engine = wanted->folder / file;
   const auto boundary = boundary_of_engine(engine, table);
   if (!boundary) {
-    return fmt::format("{} cannot load its engine: {}", plugin.string(), boundary.error().text());
+    return Fault{"plugin-engine",
+                 fmt::format("{} cannot load its engine: {}", plugin.string(), boundary.error().text()),
+                 "install tollgate's packages again, restart slurmctld, and check with", "tollgate doctor"};
   }
   if (*boundary != wanted->boundary) {
-    return fmt::format("{} was built for another engine than {}", plugin.string(), engine.string());
+    return rebuild(fmt::format("{} was built for another engine than {}", plugin.string(), engine.string()));
   }
   return std::nullopt;
 }
 
 void check_engine(const fs::path& plugin, DoctorReport& report) {
-  auto cause = engine_fault(plugin, "tollgate-engine.so", "tollgate_controller");
-  if (!cause && plugin.filename() == kSpankFile) {
-    cause = engine_fault(plugin, "tollgate-spank.so", "tollgate_spank");
+  auto fault = engine_fault(plugin, "tollgate-engine.so", "tollgate_controller");
+  if (!fault && plugin.filename() == kSpankFile) {
+    fault = engine_fault(plugin, "tollgate-spank.so", "tollgate_spank");
   }
-  if (cause) {
-    report.faults.push_back(
-        {"plugin-engine", *cause, "build the plugins again with this, then restart slurmctld", std::string(kRebuild)});
+  if (fault) {
+    report.faults.push_back(std::move(*fault));
   }
 }
 

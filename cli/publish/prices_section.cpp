@@ -48,7 +48,7 @@ std::vector<Names> rate_rows(const Price& price, const Partitions& partitions) {
   }
   Names types;
   for (const Partition* partition : partitions) {
-    std::ranges::for_each(gpu_types_in(*partition), [&](const std::string& type) { add_once(types, type); });
+    std::ranges::for_each(spelt_gpu_types(*partition), [&](const std::string& type) { add_once(types, type); });
   }
   for (const std::string& type : types) {
     const std::string resource = type.empty() ? "GPU" : code(type) + " GPU";

@@ -51,7 +51,7 @@ std::optional<Example> example_of(const PlainJob& plain, const Limits& limits, c
 }
 
 std::string default_gpu_in(const Partition& partition, const Policy& policy, const Submitter& submitter) {
-  if (gpu_types_in(partition).size() < 2) {
+  if (spelt_gpu_types(partition).size() < 2) {
     return {};
   }
   const auto plain = find_plain_job(policy, submitter, partition, {"--partition=" + partition.name, one_gpu("")});
@@ -83,7 +83,7 @@ PartitionSurvey survey_partition(const Partition& partition, const Policy& polic
                                  const LimitSearch& search) {
   PartitionSurvey found{&partition};
   std::vector<std::optional<std::string>> gpus(1);
-  std::ranges::copy(gpu_types_in(partition), std::back_inserter(gpus));
+  std::ranges::copy(spelt_gpu_types(partition), std::back_inserter(gpus));
   for (const auto& gpu : gpus) {
     Names options{"--partition=" + partition.name};
     if (gpu) {
@@ -136,7 +136,7 @@ bool is_in_force(const Rule& rule, const Cluster& cluster) {
 
 }  // namespace
 
-Names gpu_types_in(const Partition& partition) {
+Names spelt_gpu_types(const Partition& partition) {
   Names types;
   for (const NodeGroup& group : partition.node_groups) {
     for (const TresItem& item : group.shape.gres) {

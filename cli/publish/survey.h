@@ -55,6 +55,6 @@ struct Survey {
 [[nodiscard]] Survey survey(const Policy& policy, const Submitter& submitter);
 
 /// In the order of its nodes. An empty name is a GPU with no type.
-[[nodiscard]] Names gpu_types_in(const Partition& partition);
+[[nodiscard]] Names spelt_gpu_types(const Partition& partition);
 
 }  // namespace tollgate::cli::publish

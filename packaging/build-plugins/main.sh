@@ -21,6 +21,7 @@ check_prerequisites() {
   if [[ $MODE != out && -z $PLUGIN_FOLDER ]]; then
     PLUGIN_FOLDER=$(find_plugin_folder) || die "Slurm's plugin folder was not found; name it with --plugin-dir"
   fi
+  [[ $MODE != install || -d $PLUGIN_FOLDER ]] || die "there is no plugin folder $PLUGIN_FOLDER"
   if [[ $MODE == package || $MODE == stage || -z $SOURCE ]]; then find_slurm_package; fi
 }
 

@@ -87,8 +87,8 @@ std::string doubt_about(const JobOnNode& job, const Policy& policy) {
 }  // namespace
 
 Result<Receipt> describe_ended_job(const Host& host, const Policy* policy, const std::vector<RunRate>& rates,
-                                   Instant script_began, int wait_status) {
-  auto job = read_job_on_node(host);
+                                   const TresCounts& held, Instant script_began, int wait_status) {
+  auto job = read_job_on_node(host, held);
   if (!job) {
     return Error{"this node does not know what the job held"};
   }

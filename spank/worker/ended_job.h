@@ -8,8 +8,8 @@ namespace tollgate::spank {
 
 /// What a batch job held, once its script has ended with `wait_status`. It asks the controller once, unless the job is
 /// an array task or has run before; where there is no answer, it goes by what the node knows. The receipt
-/// is to be priced by `policy` or, if that is null, by the gate's `rates`.
+/// is to be priced by `policy` or, if that is null, by the gate's `rates`. `held` is what the step's start found.
 Result<Receipt> describe_ended_job(const Host& host, const Policy* policy, const std::vector<RunRate>& rates,
-                                   Instant script_began, int wait_status);
+                                   const TresCounts& held, Instant script_began, int wait_status);
 
 }  // namespace tollgate::spank

@@ -130,7 +130,7 @@ class NodeReader {
 };
 
 /// From public calls alone.
-std::optional<JobOnNode> read_without_record(const Host& host) {
+std::optional<JobOnNode> read_without_record(const Host& host, const TresCounts& known) {
   const tg_step step = host.step();
   JobOnNode job{.run = {.partition = host.variable("SLURM_JOB_PARTITION"),
                         .account = host.variable("SLURM_JOB_ACCOUNT"),
@@ -139,7 +139,9 @@ std::optional<JobOnNode> read_without_record(const Host& host) {
                 .knows_licenses = true,
                 .has_run_before = !host.variable("SLURM_RESTART_COUNT").empty()};
   const std::vector<RunRate> rates = rates_from_gate(host, step.job_id);
-  if (!rates.empty()) {
+  if (!known.empty()) {
+    job.run.tres = known;
+  } else if (!rates.empty()) {
     job.run.tres = std::ranges::find(rates, step.job_id, &RunRate::job_id)->tres;
   } else if (step.is_batch || step.nodes == 1) {
     auto answer = ask_controller(host, step.job_id);
@@ -169,11 +171,11 @@ std::optional<JobOnNode> read_without_record(const Host& host) {
 
 }  // namespace
 
-std::optional<JobOnNode> read_job_on_node(const Host& host) {
+std::optional<JobOnNode> read_job_on_node(const Host& host, const TresCounts& known) {
   if (tg_step_record record{}; host.calls.read_step_record(host.handle, &record)) {
     return NodeReader(host, record).read();
   }
-  return read_without_record(host);
+  return read_without_record(host, known);
 }
 
 std::optional<Instant> first_end_of(const Host& host) {

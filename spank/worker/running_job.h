@@ -26,8 +26,8 @@ struct JobOnNode {
 
 /// In a child of slurmstepd. After a point upgrade of Slurm the plugin cannot read that daemon's memory, and the gate's
 /// rate stands in for it. With no gate the controller is asked, but not by each node of a wide step, which gets
-/// nothing.
-[[nodiscard]] std::optional<JobOnNode> read_job_on_node(const Host& host);
+/// nothing. Nobody is asked if what the job holds is `known` from the step's start.
+[[nodiscard]] std::optional<JobOnNode> read_job_on_node(const Host& host, const TresCounts& known = {});
 
 struct JobAtController {
   /// One for each component. The state of one that is still running is empty.

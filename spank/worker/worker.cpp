@@ -58,16 +58,19 @@ Names survey_step(const Host& host, const Names& arguments) {
   for (const char* name : kJobVariables) {
     answer.push_back(variables[name]);
   }
-  answer.push_back(is_batch && rate.receipts ? packed : "");
+  answer.push_back(is_batch && rate.receipts ? format_tres_counts(job->run.tres) + "\n" + packed : "");
   return answer;
 }
 
-std::string receipt_text(const Host& host, const std::string& packed_prices, std::time_t script_began,
-                         int wait_status) {
+std::string receipt_text(const Host& host, const std::string& survey, std::time_t script_began, int wait_status) {
+  const std::size_t line_end = survey.find('\n');
+  const TresCounts held = *parse_tres_counts(survey.substr(0, line_end));
+  const std::string packed_prices = survey.substr(line_end + 1);
   const std::vector<RunRate> rates = unpack_rates(packed_prices);
   const auto policy = rates.empty() ? unpack_node_policy(packed_prices) : std::shared_ptr<const Policy>();
-  const auto receipt =
-      policy ? describe_ended_job(host, policy->get(), rates, instant_of(script_began), wait_status) : policy.error();
+  const auto receipt = policy
+                           ? describe_ended_job(host, policy->get(), rates, held, instant_of(script_began), wait_status)
+                           : policy.error();
   if (!receipt) {
     throw std::runtime_error(receipt.error().text());
   }

@@ -80,6 +80,12 @@ def test_a_tarball_of_another_slurm_is_built_into_the_current_folder_and_named(s
     assert sorted(files_in(tmp_path)) == PLUGINS
 
 
+def test_a_mistyped_plugin_folder_is_not_made(tmp_path):
+    result = build("--install", "--plugin-dir", tmp_path / "slrum", "/opt/slurm-source")
+    assert result.status == 1 and f"there is no plugin folder {tmp_path}/slrum" in result.stderr
+    assert not (tmp_path / "slrum").exists()
+
+
 def test_an_install_goes_to_the_folder_of_plugin_dir_that_has_the_old_plugins(plugin_folder, tmp_path):
     (tmp_path / "slurm.conf").write_text(f"plugindir={tmp_path}:{plugin_folder} # ours\n")
     result = build("--install", SOURCE, setting=[f"SLURM_CONF={tmp_path}/slurm.conf"])

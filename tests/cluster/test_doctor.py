@@ -240,6 +240,7 @@ def test_an_engine_that_is_absent(cluster, installed):
         (finding,) = only("plugin-engine")
     assert f"{installed}/spank_tollgate.so cannot load its engine" in finding["problem"]
     assert "tollgate-spank.so" in finding["problem"] and "No such file" in finding["problem"]
+    assert finding["action"].startswith("install tollgate's packages again")
 
 
 def test_a_policy_that_does_not_load(cluster):

@@ -20,9 +20,9 @@ struct tg_controller {
   struct tg_version version;
   /* Loads the policy. Without threads, the caller has their work done by calling `step`. */
   void (*start)(const struct tg_slurm* slurm, bool with_threads);
-  void (*step)(void);
-  void (*stop)(void);
-  bool (*is_running)(void);
+  void (*step)(void);       /* NOLINT(modernize-redundant-void-arg) */
+  void (*stop)(void);       /* NOLINT(modernize-redundant-void-arg) */
+  bool (*is_running)(void); /* NOLINT(modernize-redundant-void-arg) */
 
   /* These run under Slurm's locks, in many threads at once. False to refuse. */
   bool (*submit)(struct tg_request* request, uint32_t caller, char** reply);

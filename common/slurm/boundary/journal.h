@@ -31,13 +31,13 @@ struct tg_journal {
   struct tg_version version;
   /* In slurmctld, and again whenever its configuration is read. Without a thread, the caller calls `step`. */
   void (*open)(const struct tg_locations* locations, tg_log_line* log, bool with_thread);
-  void (*step)(void);
+  void (*step)(void); /* NOLINT(modernize-redundant-void-arg) */
   /* Under the job write lock. It only copies. */
   void (*add)(const struct tg_run* run);
   /* Waits a moment for what was added to be written. */
-  void (*flush)(void);
+  void (*flush)(void); /* NOLINT(modernize-redundant-void-arg) */
   /* Drops what is not yet written. For a child process, which has no thread to write it. */
-  void (*forget)(void);
+  void (*forget)(void); /* NOLINT(modernize-redundant-void-arg) */
   /* In sacct. */
   void (*each_run)(void (*visit)(void*, const struct tg_completed*), void* context,
                    const struct tg_locations* locations, tg_log_line* log);

@@ -90,7 +90,7 @@ struct tg_spank {
   bool (*send_options)(struct tg_handle* handle, bool is_srun);
   /* In slurmstepd. `arguments` are those of the plugin's line in plugstack.conf. */
   void (*start_step)(struct tg_handle* handle, int count, char** arguments);
-  void (*start_task)(void);
+  void (*start_task)(void); /* NOLINT(modernize-redundant-void-arg) */
   void (*end_task)(int wait_status);
   void (*end_step)(struct tg_handle* handle);
 };

@@ -125,15 +125,20 @@ int tg_ask_controller(uint32_t job_id, struct tg_job_run* runs, int room) {
     return -1;
   }
   int count = 0;
-  for (; count < (int)answer->record_count && count < room; ++count) {
-    const slurm_job_info_t* job = &answer->job_array[count];
+  for (uint32_t index = 0; index < answer->record_count && count < room; ++index) {
+    const slurm_job_info_t* job = &answer->job_array[index];
+#if SLURM_SINCE(25, 11)
+    const uint32_t id = job->step_id.job_id;
+#else
+    const uint32_t id = job->job_id;
+#endif
+    /* An array's last task has the array's id, which fetches the other tasks too. */
+    if (id != job_id && !job->het_job_id) {
+      continue;
+    }
     const time_t end = IS_JOB_RUNNING(job) ? time(NULL) : job->end_time;
     runs[count] = (struct tg_job_run){
-#if SLURM_SINCE(25, 11)
-        .id = job->step_id.job_id,
-#else
-        .id = job->job_id,
-#endif
+        .id = id,
         .partition = job->partition,
         .account = job->account,
         .qos = job->qos,
@@ -148,6 +153,7 @@ int tg_ask_controller(uint32_t job_id, struct tg_job_run* runs, int room) {
     if (runs[count].elapsed > (time_t)job->time_limit * 60) {
       ask_stop_settings(&runs[count]);
     }
+    ++count;
   }
   return count;
 }

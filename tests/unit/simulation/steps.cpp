@@ -51,14 +51,14 @@ std::string Simulation::cluster_text() const {
 name: testbed
 settings: {{select_type_parameters: CR_Core_Memory, def_mem_per_cpu: 100M, over_time_limit: {}m}}
 nodes:
-  - {{names: "n[1-2]", sockets: 1, cores_per_socket: 16, threads_per_core: 1, memory: 64000M, gres: [gpu:new:4]}}
+  - {{names: n1, sockets: 1, cores_per_socket: 16, threads_per_core: 1, memory: 64000M, gres: [gpu:new:4]}}
   - {{names: d1, sockets: 1, cores_per_socket: {}, threads_per_core: 1, memory: 64000M}}
 partitions:
-  - {{name: main, nodes: "n[1-2]", default: true, max_time: 10m}}
-  - {{name: short, nodes: "n[1-2]", max_time: 3m}}
-  - {{name: long, nodes: "n[1-2]", default_time: 3m, max_time: 7d}}
+  - {{name: main, nodes: n1, default: true, max_time: 10m}}
+  - {{name: short, nodes: n1, max_time: 3m}}
+  - {{name: long, nodes: n1, default_time: 3m, max_time: 7d}}
   - {{name: dynamic, nodes: d1, max_time: 10m}}
-  - {{name: free, nodes: "n[1-2]", max_time: 10m}}
+  - {{name: free, nodes: n1, max_time: 10m}}
 reservations: [{}]
 qos: [normal, urgent, noreserve]
 users:
