@@ -42,7 +42,7 @@ CONF = [
     "PartitionName=dynamic Nodes=joined MaxTime=60",
 ]
 RULES = """
-  - {id: time, except: {users: [root]}, limit: {time: 1h}}
+  - {id: time, when: 'user.name != "root"', limit: {time: 1h}}
   - {id: cpus, when: 'has(job.comment) && !has(job.reservation)', limit: {cpus: 8}}"""
 
 
@@ -89,8 +89,10 @@ def leave_only_backfill():
 def test_backfill_gives_no_job_the_max_time_of_its_second_partition(bank, alice):
     account = bank.new_account(7200)
     leave_only_backfill()
-    result = alice.sbatch(f"-A {account} -p tiny,long", LONG)
-    assert not result.ok and "[time]" in result.stderr and "7d" in result.stderr
+    job = alice.submit(f"-A {account} -p tiny,long --max-cost=1800", LONG)
+    job.started()
+    wait_for_figures(account, 7200, 1800)
+    assert job.record().minutes == 30 and "Backfill" in job.record().text
 
 
 @pytest.mark.parametrize("options", ["-q noreserve", "-t60 --time-min=1"])

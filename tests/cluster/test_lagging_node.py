@@ -57,12 +57,15 @@ def test_a_job_has_its_options_variables_and_receipt(clusters, old_plugin, alice
     # The last task has the id of the array, whose other task still waits.
     array = alice.submit("-p capella-interactive --gres=gpu:1 --hold --array=1-2", PRINT_VARIABLES)
     run("scontrol", "update", f"JobId={array.id}_1", "Comment=split")
+    before = questions_to_controller()
+    alice.release(alice.submit("--hold --begin=now+1day --gres=gpu:1"))
+    for_a_release = (questions_to_controller() - before).total()
     run("scontrol", "release", f"{array.id}_2")
     assert variables_in(receipted(f"{array.id}_2")) == [SLICE]
     before = questions_to_controller()
-    run("scontrol", "update", f"JobId={array.id}_1", "Priority=100")
+    run("scontrol", "release", f"{array.id}_1")
     receipted(f"{array.id}_1")
-    assert (questions_to_controller() - before).total() == (0 if has_gate else 1)
+    assert (questions_to_controller() - before).total() == for_a_release + (0 if has_gate else 1)
 
     go = paths.BOOT / "go"
     job = alice.submit("-p capella-interactive --gres=gpu:1", f"echo up; until [ -e {go} ]; do sleep 0.1; done")

@@ -7,13 +7,16 @@
 namespace tollgate::fake {
 
 void Bank::collect() const {
-  const State& state = slurm_.state;
+  State& state = slurm_.state;
+  // The collector would wait, in real time, for the second of the last start to end.
+  state.clock += 1000;
   acct::collect({.ledger = ledger(),
                  .journal = journal_folder(state.state_save_location, ""),
                  .policy = state.folder / kPolicyFileName,
                  .installation = LocalCluster{state.site.cluster.name, StateFolder(state.folder)},
                  .read_parents = [&] { return acct::Parents(state.parents.begin(), state.parents.end()); },
                  .once = true});
+  state.clock -= 1000;
 }
 
 void Bank::enter(Grant grant) const {
