@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/file.h"
 #include "runs/failure.h"
@@ -53,6 +54,10 @@ NewBalances BalancesReader::parse(const std::filesystem::path& file) {
     if (!next->accounts.contains(account)) {
       changed.push_back({account});
     }
+  }
+  // The collector may delete a segment that it has read, and the copy must not need it.
+  if (!std::ranges::equal(std::views::keys(before.place), std::views::keys(next->place))) {
+    copy_due_ = Instant::min();
   }
   published_ = std::move(next);
   return {published_, std::move(changed)};

@@ -10,7 +10,7 @@ from harness.clusters import kept_cluster
 from harness.ledgers import JOBCOMP
 from harness.passes import run_marker_job
 from harness.workload import dynamic_node
-from minislurm import paths, run, wait_until
+from minislurm import Job, paths, run, wait_until
 
 LONG = "exec sleep 600"
 WAITS = "tollgate: waits for funds"
@@ -102,8 +102,9 @@ def test_backfill_starts_as_many_jobs_as_their_real_limit_allows(bank, alice, op
     for _ in range(5):
         alice.submit(f"-A {account} {options}", LONG)
     wait_for_counts(account, 1, 4)
-    assert "Backfill" in run("scontrol", "show", "job", *queue("%i", f"--account={account}", "--states=R")).stdout
-    wait_for_figures(account, 3600, 3600)
+    started = Job(*queue("%i", f"--account={account}", "--states=R")).record()
+    assert "Backfill" in started.text
+    wait_for_figures(account, 3600, 60 * started.minutes)  # before 25.05, Slurm gives it only its --time-min
 
 
 def test_the_rest_of_an_array_keeps_its_limit(bank, alice):

@@ -16,7 +16,7 @@ JOBS_A_ROUND = 60
 
 
 def assert_no_breach(workload):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 30
     while (breaches := workload.audit.breaches()) and time.monotonic() < deadline:
         time.sleep(1)
     assert not breaches, "\n".join([*workload.diary, run("squeue", "-o%i %j %a %T %l %r").stdout, *breaches])

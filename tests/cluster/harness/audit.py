@@ -11,8 +11,8 @@ from .budgets import figures
 from .gate import STATE
 from .tools import TOOLS
 
-_RUN_COLUMNS = "JobID,JobIDRaw,JobName,Account,Partition,State,AllocCPUS,Reservation,Start,End,TimelimitRaw,NodeList"
-_JOB_COLUMNS = "JobID,Name,Account,PriorityLong,system_comment,TimeLimit,Reason"
+_RUN_COLUMNS = "JobID,JobIDRaw,JobName,Account,Partition,State,AllocCPUS,ReservationId,Start,End,TimelimitRaw,NodeList"
+_JOB_COLUMNS = "JobID,Name,Account,PriorityLong,system_comment,TimeLimit,RestartCnt,Reason"
 
 
 def job_name(max_cost, most_cpus, minutes):
@@ -64,10 +64,10 @@ class Audit:
                 "state": state.split()[0] if end.isdigit() else "",
                 "cpus": int(cpus),
                 "is_unpriced": False,
-                "is_reserved": bool(reservation),
+                "is_reserved": reservation not in ("", "0"),
                 "start": int(start),
                 "end": int(end) if end.isdigit() else 0,
-                "time_limit": 60 * (int(minutes) if minutes.isdigit() else self.max_minutes[partition]),
+                "time_limit": 60 * (self.max_minutes[partition] if minutes == "Partition_Limit" else int(minutes or 0)),
                 "used_when_lowered": 0,  # the workload lowers none after its first minute
                 "max_cost": _intent(name)[0],
             }
@@ -75,7 +75,7 @@ class Audit:
     def _waiting(self):
         columns = ",".join(f"{name}:|" for name in _JOB_COLUMNS.split(","))
         for line in run("squeue", "--noheader", "--states=PD", f"--Format={columns}").stdout.splitlines():
-            job, name, account, priority, mark, limit, reason = line.split("|")[:7]
+            job, name, account, priority, mark, limit, restarts, reason = line.split("|")[:8]
             _, most_cpus, minutes = _intent(name)
             most_time = _seconds(limit) or max(self.max_minutes.values()) * 60
             yield {
@@ -84,7 +84,7 @@ class Audit:
                 "held": _holder(priority, mark, reason),
                 "most_cost": most_cpus * (max(most_time, 60) + self.site["over_time"]),
                 "has_preempted": False,
-                "asked_time": minutes and minutes * 60,
+                "asked_time": minutes * 60 if minutes and restarts == "0" else None,
                 "time_limit": _seconds(limit),
             }
 
