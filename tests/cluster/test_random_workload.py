@@ -32,6 +32,10 @@ def test_the_guarantees_hold(clusters, spoils_cluster, seed):
         for account in ("science", "physics", "chemistry"):
             workload.grant(account, 10**7)
         assert_no_breach(workload)
+        workload.drain()
+        assert_no_breach(workload)
+        if JOBS > JOBS_A_ROUND:
+            workload.wait_for_timeouts()
         workload.cluster.empty_queue()
         assert_no_breach(workload)
     states = Counter(it["state"] for it in workload.audit.seen["runs"])

@@ -48,7 +48,9 @@ def test_its_last_good_policy_is_in_force_and_its_journal_is_collected(release, 
 
     ledger = Ledger()
     policy = shutil.copytree(release.folder / "policy", ledger.path.parent / "policy") / "policy.yaml"
-    run("tollgate", "collect", "--start-anew", "--ledger", ledger.path, user="slurm")  # the release's ledger is not here
+    run(
+        "tollgate", "collect", "--start-anew", "--ledger", ledger.path, user="slurm"
+    )  # the release's ledger is not here
     ledger.json("collect", "--once", "--policy", policy)
     assert_keeps(release.json("outputs/collected.json")["entries"], ledger.entries(), ["recorded"])
 

@@ -188,6 +188,26 @@ class Workload:
             "root", f"scontrol create reservation=course{self._courses} Nodes=n3 StartTime=now Duration=30 {people}"
         )
 
+    def drain(self):
+        """Runs all that can start, and cancels long jobs while they are in the way."""
+
+        def is_drained():
+            reasons = set(run("squeue", "--noheader", "--states=PENDING", "--format=%r").stdout.split())
+            if not reasons & {"None", "Priority", "Resources"}:
+                return True
+            for line in run("squeue", "--noheader", "--states=RUNNING", "--format=%i %M").stdout.splitlines():
+                job, used = line.split()
+                if used > "0:05":
+                    self._do("root", f"scancel {job}")
+            return False
+
+        wait_until(is_drained, "the queue to drain", 600, least_pause=1)
+
+    def wait_for_timeouts(self):
+        """Of the jobs that run with a limit of a minute."""
+        running = ["squeue", "--noheader", "--states=RUNNING", "--format=%l"]
+        wait_until(lambda: "1:00" not in run(*running).stdout.split(), "jobs to time out", 600, least_pause=1)
+
     def step(self):
         chance = self.random.randrange(100)
         if chance < 70:
