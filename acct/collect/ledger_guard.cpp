@@ -21,6 +21,11 @@ std::string terms_of_grant(std::string_view account, std::string_view amount, In
   return fmt::format("{} for {} from {}", amount, printable(account), format_instant(from));
 }
 
+/// 0 if there is no such entry.
+std::int64_t when_recorded(Ledger& ledger, std::int64_t entry) {
+  return ledger.database().prepare("SELECT max(recorded) FROM entries WHERE id = ?").with(entry).scalar();
+}
+
 /// Null if the file is missing or damaged.
 nlohmann::json read_guard_file(const std::filesystem::path& path) {
   const auto text = read_file(path);
@@ -54,8 +59,8 @@ std::optional<LedgerGuard::Origin> LedgerGuard::noted_origin() const {
                               printable(folder_.balances_origin().string()), kGuardFilesVersion));
   }
   try {
-    return Origin{json.at("ledger"), json.at("entries"), json.at("grant"), json.at("grant_terms"),
-                  json.at("grant_recorded")};
+    return Origin{json.at("ledger"), json.at("entries"),     json.at("entry_recorded"),
+                  json.at("grant"),  json.at("grant_terms"), json.at("grant_recorded")};
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
   }
@@ -99,6 +104,7 @@ std::optional<LedgerGuard::Origin> LedgerGuard::origin() const {
 
 LedgerGuard::Origin LedgerGuard::origin_at(Ledger& ledger, std::int64_t grant) const {
   Origin origin{.path = path_.string(), .entries = ledger.last_number(), .grant = grant};
+  origin.entry_recorded = when_recorded(ledger, origin.entries);
   SqlStatement row = ledger.database().prepare(R"(SELECT account, amount, "from", recorded FROM grants WHERE id = ?)");
   if (row.with(grant).step()) {
     origin.grant_terms = terms_of_grant(row.text(0), row.text(1), row.instant(2));
@@ -149,12 +155,23 @@ std::optional<std::string> LedgerGuard::why_other(Ledger& ledger) const {
 
 std::optional<std::string> LedgerGuard::why_emptier(Ledger& ledger) const {
   const auto known = origin();
-  if (!known || ledger.last_number() >= known->entries) {
+  if (!known) {
+    return std::nullopt;
+  }
+  std::int64_t entries = ledger.last_number();
+  if (known->entry_recorded != 0 && when_recorded(ledger, known->entries) != known->entry_recorded) {
+    // Later runs do not make up for those that were lost.
+    entries = ledger.database()
+                  .prepare(R"(SELECT count(*) FROM entries WHERE "end" <= ?)")
+                  .with(known->entry_recorded)
+                  .scalar();
+  }
+  if (entries >= known->entries) {
     return std::nullopt;
   }
   return fault(*known,
                fmt::format("lacks {} of the entries that were counted, which `tollgate reconcile` may bring back",
-                           known->entries - ledger.last_number()));
+                           known->entries - entries));
 }
 
 void LedgerGuard::adopt(Ledger& ledger) const {
@@ -166,6 +183,7 @@ void LedgerGuard::adopt(Ledger& ledger) const {
   if (const auto error = write_guard_file(folder_.balances_origin(),
                                           {{"ledger", now.path},
                                            {"entries", now.entries},
+                                           {"entry_recorded", now.entry_recorded},
                                            {"grant", now.grant},
                                            {"grant_terms", now.grant_terms},
                                            {"grant_recorded", now.grant_recorded}},

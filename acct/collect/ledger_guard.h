@@ -33,6 +33,8 @@ class LedgerGuard {
   struct Origin {
     std::string path;
     std::int64_t entries = 0;
+    /// When the last of them was recorded; 0 if that is not known.
+    std::int64_t entry_recorded = 0;
     /// The newest grant's number, which is 0 if there was none, and its terms.
     std::int64_t grant = 0;
     std::string grant_terms;

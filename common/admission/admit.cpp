@@ -162,7 +162,7 @@ Admission judge_and_price(const Policy& policy, Memo& memo, const Submission& su
                      admission.decision);
   }
   if (cluster.has_gate && admission.decision.accepted) {
-    admission.admitted = admitted_forecast(admission.decision.job, memo.forecaster);
+    admission.admitted = admitted_forecast(admission.decision.job, submission.owner, memo.forecaster);
   }
   if (admission.decision.accepted && admission.decision.job.array &&
       (policy.budgets() != nullptr || policy.reads_queue())) {

@@ -8,6 +8,7 @@
 #include "admission/rules/wording.h"
 #include "admission/user_options/max_cost.h"
 #include "forecast/admitted.h"
+#include "model/defaults.h"
 
 namespace tollgate {
 namespace {
@@ -87,30 +88,18 @@ void check_rule_at_start(const Rule& rule, const JobView& expected, const JobVie
   }
 }
 
+/// A job that costs too much also as it was `expected` is excused, since then a price has risen. That may be null.
 std::optional<std::string> excess_cost(const Policy& policy, const Cluster& cluster, const Start& start,
-                                       const JobWithForecast& expected, const JobWithForecast& allocated) {
+                                       const JobWithForecast* expected, const JobWithForecast& allocated) {
   Memo memo(cluster);
   std::vector<PricedJob> others;
   for (const Request& other : start.other_components) {
     std::ignore = others.emplace_back(other).costs({policy, memo, start.owner, start.now});  // by its own forecast
   }
-  const Result<Costs>& costs = allocated.priced.costs(allocated.quoting);
-  if (!costs || MaxCost(expected.quoting, *start.max_cost, others).violation_by(expected.priced)) {
+  if (expected != nullptr && MaxCost(expected->quoting, *start.max_cost, others).violation_by(expected->priced)) {
     return std::nullopt;
   }
   return MaxCost(allocated.quoting, *start.max_cost, others).violation_by(allocated.priced);
-}
-
-/// The job with the reservation and the time that it was judged with.
-Request as_admitted(Request job, const Partition& partition, std::string_view admitted) {
-  if (std::string reservation = admitted_reservation(admitted); !job.reservation && !reservation.empty()) {
-    job.reservation = std::move(reservation);
-  }
-  if (const auto max_time = job.time_limit ? std::nullopt : admitted_max_time(admitted, partition.name);
-      max_time && *max_time < partition.max_time) {
-    job.time_limit = max_time;
-  }
-  return job;
 }
 
 /// `settle` gives what the job gets, from its forecast as it is today.
@@ -129,9 +118,17 @@ Decision compare_with_admitted(const Policy& policy, const Cluster& cluster, con
   lower_to_admitted(expected, start.admitted, partition->name);
   const Names misses = misses_of(allocated, expected);
   const Request job = as_placed(start.job, start.allocation);
-  const Request admitted = as_admitted(job, *partition, start.admitted);
+  const AdmittedTimes times = admitted_times(start.admitted, partition->name);
+  Request admitted = job;
+  if (std::string reservation = admitted_reservation(start.admitted); !job.reservation && !reservation.empty()) {
+    admitted.reservation = std::move(reservation);
+  }
+  if (times.limit && *times.limit < effective_time(job, cluster, start.owner, *partition)) {
+    admitted.time_limit = times.limit;
+  }
   const bool has_other_terms = admitted != job;
-  if (misses.empty() && !has_other_terms) {
+  const bool has_more_over_time = start.max_cost && times.over_time && *times.over_time < partition->over_time;
+  if (misses.empty() && !has_other_terms && !has_more_over_time) {
     return decision;
   }
   if (!misses.empty()) {
@@ -148,8 +145,10 @@ Decision compare_with_admitted(const Policy& policy, const Cluster& cluster, con
       decision.findings.push_back({Finding::Kind::error, rule.id, one_line(error.what())});
     }
   }
-  if (const auto excess =
-          start.max_cost && policy.billing ? excess_cost(policy, cluster, start, as_expected, as_is) : std::nullopt) {
+  if (!start.max_cost || !policy.billing) {
+    return decision;
+  }
+  if (const auto excess = excess_cost(policy, cluster, start, has_more_over_time ? nullptr : &as_expected, as_is)) {
     decision.accepted = false;
     decision.findings.push_back({Finding::Kind::refusal, std::string(kMaxCostOption), *excess});
   }

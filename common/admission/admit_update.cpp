@@ -133,7 +133,8 @@ UpdateOutcome admit_update_counted(const Policy& policy, const Cluster& cluster,
     check_funds(context, PricedJob(outcome.decision.job), {}, &old, outcome.decision);
   }
   if (outcome.decision.accepted) {
-    outcome.admitted = admitted_after_update(update.admitted, update.job, outcome.decision.job, memo.forecaster);
+    outcome.admitted =
+        admitted_after_update(update.admitted, update.job, outcome.decision.job, update.owner, memo.forecaster);
   }
   if (outcome.decision.accepted && !update.by_operator && !update.started && !outcome.change.time_limit) {
     outcome.change.time_limit = time_to_write(outcome.decision.job, memo, update.owner);

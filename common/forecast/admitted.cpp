@@ -8,8 +8,11 @@
 namespace tollgate {
 namespace {
 
-/// By partition: each quantity, and then the MaxTime in minutes if the job has no time limit, or else 0.
-using Maxima = std::map<std::string, std::array<Fraction, kQuantityCount + 1>, std::less<>>;
+/// By partition: each quantity, and then these two in minutes. The time is 0 for a job that came with a limit, since
+/// Slurm raises none.
+constexpr std::size_t kTime = kQuantityCount;
+constexpr std::size_t kOverTime = kQuantityCount + 1;
+using Maxima = std::map<std::string, std::array<Fraction, kOverTime + 1>, std::less<>>;
 
 /// The job's reservation, if it has one, follows this.
 constexpr char kReservationMark = '\n';
@@ -18,13 +21,14 @@ std::string with_reservation(std::string maxima, std::string_view reservation) {
   return maxima.empty() || reservation.empty() ? maxima : maxima + kReservationMark + std::string(reservation);
 }
 
-Maxima maxima_of(const Request& job, Forecaster& forecaster) {
+Maxima maxima_of(const Request& job, const Owner& owner, Forecaster& forecaster, bool keeps_time) {
   Maxima maxima;
   Forecaster::Forecasts& forecasts = forecaster.of(job);
   for (const std::string& name : effective_partitions(job, forecaster.cluster())) {
     if (const Partition* partition = forecaster.cluster().find_partition(name)) {
       std::ranges::transform(forecasts.in(*partition).ranges, maxima[name].begin(), &Range::most);
-      maxima[name].back() = job.time_limit ? 0 : partition->max_time.count();
+      maxima[name][kTime] = keeps_time ? effective_time(job, forecaster.cluster(), owner, *partition).count() : 0;
+      maxima[name][kOverTime] = partition->over_time.count();
     }
   }
   return maxima;
@@ -46,8 +50,8 @@ Maxima parse_maxima(std::string_view text) {
   Maxima maxima;
   for (const std::string& entry : split(text.substr(0, text.find(kReservationMark)), ' ')) {
     const Names pieces = split(entry, ',');
-    // Release 0.1.0 kept no time.
-    if (pieces.size() != kQuantityCount + 1 && pieces.size() != kQuantityCount + 2) {
+    // Release 0.1.0 kept no times.
+    if (pieces.size() != kQuantityCount + 1 && pieces.size() != kOverTime + 2) {
       return {};
     }
     for (std::size_t index = 0; index + 1 < pieces.size(); ++index) {
@@ -63,18 +67,20 @@ Maxima parse_maxima(std::string_view text) {
 
 }  // namespace
 
-std::string admitted_forecast(const Request& job, Forecaster& forecaster) {
-  return with_reservation(format_maxima(maxima_of(job, forecaster)), job.reservation.value_or(""));
+std::string admitted_forecast(const Request& job, const Owner& owner, Forecaster& forecaster) {
+  return with_reservation(format_maxima(maxima_of(job, owner, forecaster, !job.time_limit)),
+                          job.reservation.value_or(""));
 }
 
 std::string admitted_after_update(std::string_view admitted, const Request& before, const Request& after,
-                                  Forecaster& forecaster) {
+                                  const Owner& owner, Forecaster& forecaster) {
   const Maxima kept = parse_maxima(admitted);
   if (kept.empty()) {
     return {};
   }
-  const Maxima was = maxima_of(before, forecaster);
-  Maxima maxima = maxima_of(after, forecaster);
+  const bool keeps_time = kept.begin()->second[kTime] != 0 || !after.time_limit;
+  const Maxima was = maxima_of(before, owner, forecaster, keeps_time);
+  Maxima maxima = maxima_of(after, owner, forecaster, keeps_time);
   for (auto& [partition, is] : maxima) {
     for (std::size_t index = 0; kept.contains(partition) && was.contains(partition) && index < is.size(); ++index) {
       const Fraction& earlier = kept.at(partition).at(index);
@@ -92,13 +98,16 @@ std::string admitted_reservation(std::string_view admitted) {
   return mark == std::string_view::npos ? "" : std::string(admitted.substr(mark + 1));
 }
 
-std::optional<std::chrono::minutes> admitted_max_time(std::string_view admitted, std::string_view partition) {
+AdmittedTimes admitted_times(std::string_view admitted, std::string_view partition) {
   const Maxima maxima = parse_maxima(admitted);
-  const auto found = maxima.find(partition);
-  if (found == maxima.end() || found->second.back() == 0) {
-    return std::nullopt;
+  AdmittedTimes times;
+  if (const auto found = maxima.find(partition); found != maxima.end()) {
+    times.over_time = std::chrono::minutes(found->second[kOverTime].to_integer());
+    if (found->second[kTime] != 0) {
+      times.limit = std::chrono::minutes(found->second[kTime].to_integer());
+    }
   }
-  return std::chrono::minutes(found->second.back().to_integer());
+  return times;
 }
 
 void lower_to_admitted(Forecast& forecast, std::string_view admitted, std::string_view partition) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "job_submit/budgets/queue_mirror.h"
+#include "job_submit/gate/stopped_jobs.h"
 #include "job_submit/guarded.h"
 #include "job_submit/published.h"
 #include "job_submit/reload/policy_loader.h"
@@ -38,6 +39,7 @@ struct KeeperTerms {
 struct Books {
   AccountFunds funds;
   QueueMirror queue{funds};
+  StoppedJobs stopped;
   /// The job that last passed the test of funds. It may have had others preempted since.
   std::uint32_t last_funded = 0;
   /// Slurm had not yet changed its record when it was noted.

@@ -50,7 +50,7 @@ class FundsChore final : public Chore {
       std::erase(problems, "");
     }
     keeper_.problems.set(std::make_shared<const Names>(std::move(problems)));
-    if (!terms->has_budgets || !runs_.has_unwritten()) {
+    if (!terms->has_budgets || (!runs_.has_unwritten() && runs_.problem().empty())) {
       keeper_.books->funds.expire(current_instant());
     }
     if (terms->prices_jobs && keeper_.has_jobs) {

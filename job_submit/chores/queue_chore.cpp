@@ -83,6 +83,7 @@ class QueueChore final : public Chore {
       }
     }
     books->queue.end_sweep(now);
+    books->stopped.forget_if([&](std::uint32_t id) { return books->queue.find(id) == nullptr; });
     if (books->jobs_submitted != submitted) {
       books->accepted.clear();
     }

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "admission/admit.h"
-#include "forecast/resources.h"
 #include "job_submit/users/live_owner.h"
 #include "model/defaults.h"
 #include "pricing/run_rate.h"
@@ -112,12 +111,14 @@ void set_rate(Service& service, const Policy& policy, tg_record& job, std::chron
   slurm::tell_rate(job, format_run_rate(rate));
 }
 
+std::string hash_of(const PolicyState& state) { return state.loaded ? state.loaded->hash : ""; }
+
 LoggedDecision decision_on(tg_record& job, Hook hook, const PolicyState& state, Decision decision) {
   const tg_run facts = slurm::plugin.describe_run(&job);
   return {.at = current_instant(),
           .hook = hook,
           .accepted = decision.accepted,
-          .policy_hash = state.loaded ? state.loaded->hash : "",
+          .policy_hash = hash_of(state),
           .uid = facts.uid,
           .caller_uid = facts.uid,
           .job_id = facts.id,
@@ -147,9 +148,12 @@ void log_start(Service& service, tg_record& job, const PolicyState& state, Decis
   }
 }
 
-void stop(tg_record& job, const Decision& decision) {
+/// Gives the cause.
+std::string stop(tg_record& job, const Decision& decision) {
   const Finding& first = *std::ranges::find(decision.findings, Finding::Kind::refusal, &Finding::kind);
-  park(job, Parked::by_gate, fmt::format("[{}] {}", first.rule, first.message));
+  std::string cause = fmt::format("[{}] {}", first.rule, first.message);
+  park(job, Parked::by_gate, cause);
+  return cause;
 }
 
 /// No job is to lose its nodes to one that the gate is sure to stop.
@@ -159,7 +163,12 @@ bool may_preempt(Service& service, const PolicyState& state, tg_record& job) {
   if (service.budgets.books->queue.is_cleared(facts.id, place.partition)) {
     return true;
   }
-  Decision decision = judge_start(service, *state.policy, job, request_of(service, job), place, admit_preemption);
+  const Request request = request_of(service, job);
+  if (const auto cause = service.budgets.books->stopped.lasting_cause(facts.id, request, hash_of(state))) {
+    park(job, Parked::by_gate, *cause);
+    return false;
+  }
+  Decision decision = judge_start(service, *state.policy, job, request, place, admit_preemption);
   if (decision.accepted) {
     service.budgets.books->queue.note_cleared(facts.id, place.partition);
     return true;
@@ -168,12 +177,6 @@ bool may_preempt(Service& service, const PolicyState& state, tg_record& job) {
   stop(job, decision);
   log_start(service, job, state, std::move(decision));
   return false;
-}
-
-bool may_change_allocation(const tg_request& update) {
-  const auto change = slurm::read_request(update);
-  return update.priority != TG_UNSET32 || !change || Resources(*change) != Resources(Request{}) || change->partition ||
-         change->reservation || change->qos || change->account || change->time_limit;
 }
 
 }  // namespace
@@ -216,7 +219,11 @@ bool on_start(Service& service, ThreadState& thread, tg_record& job) {
   restore_rest_of_array(service, job);
   Decision decision = judge_start(service, *state->policy, job, request, *allocation, admit_start);
   if (!decision.accepted) {
-    stop(job, decision);
+    std::string cause = stop(job, decision);
+    if (service.cluster.get(slurm::plugin.now())->preempts) {
+      const std::uint32_t id = slurm::plugin.describe_queued(&job).id;
+      service.budgets.books->stopped.note(id, request, hash_of(*state), std::move(cause));
+    }
   } else if (const auto shortfall = service.budgets.shortfall_at_start(job, request, *allocation)) {
     decision.accepted = false;
     decision.findings.push_back({Finding::Kind::refusal, std::string(kBudgetId), shortfall->text()});
@@ -236,15 +243,13 @@ bool on_start(Service& service, ThreadState& thread, tg_record& job) {
 }
 
 void unpark_for_update(Service& service, tg_record& job, const tg_request& update, bool by_operator) {
-  const Parked parked = parking_of(slurm::plugin.describe_queued(&job));
-  if (parked == Parked::no) {
-    return;
+  const tg_queued_job queued = slurm::plugin.describe_queued(&job);
+  if (by_operator) {
+    service.budgets.books->stopped.forget(queued.id);
   }
+  const Parked parked = parking_of(queued);
   const bool is_hold_or_release = update.priority == 0 || (by_operator && update.priority == TG_UNLIMITED);
-  // Each try may have other jobs preempted, so it then takes an update that can mend the cause.
-  const bool is_worth_a_try =
-      parked == Parked::by_gate && (!service.budgets.terms()->cluster->preempts || may_change_allocation(update));
-  if (is_hold_or_release || is_worth_a_try) {
+  if (parked == Parked::by_gate || (parked == Parked::for_funds && is_hold_or_release)) {
     unpark(job);
   }
 }

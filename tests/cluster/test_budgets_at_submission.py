@@ -3,9 +3,11 @@
 The long form of the last test is TOLLGATE_CRASH_JOBS=1000.
 """
 
+import contextlib
 import os
 import random
 import signal
+import sqlite3
 import time
 
 import pytest
@@ -13,7 +15,7 @@ import pytest
 from harness.budgets import Bank, budget_policy, figures, wait_for_figures
 from harness.cli import tollgate
 from harness.clusters import kept_cluster, resume_nodes
-from harness.gate import with_gate
+from harness.gate import STATE, with_gate
 from harness.ledgers import JOBCOMP
 from harness.policies import install_policy
 from harness.random_requests import SEED
@@ -91,6 +93,34 @@ def test_a_lost_ledger_leaves_the_balances_until_an_admin_acts(booted, bank, ali
     bank.ledger.json("collect", "--start-anew")
     wait_until(lambda: alice.sbatch(f"-A {account} -t1 --test-only").ok, "the new balances")
     wait_for_health()
+
+
+def test_later_runs_do_not_make_up_for_those_that_a_backup_lacks(bank, alice):
+    account, other = bank.new_account(1000), bank.new_account(1000)
+    ledger = bank.ledger.path
+
+    def run_and_collect(owner):
+        job = alice.submit(f"-A {owner} -t1", "sleep 2")
+        return wait_until(lambda: bank.ledger.total(job), "the charge")
+
+    backup = sqlite3.connect(":memory:")
+    with contextlib.closing(sqlite3.connect(ledger)) as database:
+        database.backup(backup)
+    left = 1000 - run_and_collect(account)
+    wait_until(lambda: f'"entries":{len(bank.ledger.entries())},' in (STATE / "balances-origin.json").read_text(), "it")
+    bank.collector.kill()
+    with contextlib.closing(sqlite3.connect(ledger)) as database:
+        backup.backup(database)
+    for segment in (STATE / "journal").glob("runs-*"):
+        segment.unlink()
+    bank.start_collector()
+    run_and_collect(other)
+    run_and_collect(other)
+    assert "of the entries that were counted" in tollgate("status", "--ledger", ledger).stdout
+    assert figures(account)[0] == left
+    bank.ledger.json("reconcile")
+    wait_until(lambda: tollgate("status", "--ledger", ledger).ok, "a healthy status")
+    assert bank.balance(account) == left
 
 
 def test_a_move_is_dated_by_when_it_happened(bank, alice):

@@ -1,6 +1,7 @@
 """Limits and budgets hold against backfill, preemption, reservations and Slurm's own changes to a waiting job."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +15,7 @@ from minislurm import Job, paths, run, wait_until
 
 LONG = "exec sleep 600"
 WAITS = "tollgate: waits for funds"
-QOS = ["normal", "urgent", "noreserve", "accruing", "doomed"]
+QOS = ["normal", "urgent", "noreserve", "accruing", "doomed", "lifted"]
 FACTS = {
     "name": "testbed",
     "version": 1,
@@ -32,11 +33,13 @@ FACTS = {
     "qos": QOS,
     "users": [{"name": name, "accounts": ["staff"], "default_qos": "normal"} for name in ("alice", "bob")],
 }
+PROLOG = Path("/tmp/prolog.sh")
 CONF = [
     JOBCOMP,
     "PreemptType=preempt/qos",
     "PreemptMode=CANCEL",
     "PriorityWeightAge=1000",
+    f"PrologSlurmctld={PROLOG}",
     "MaxNodeCount=8",
     "NodeSet=joined Feature=dynamic",
     "PartitionName=dynamic Nodes=joined MaxTime=60",
@@ -48,6 +51,11 @@ RULES = """
 
 @kept_cluster
 def booted(clusters):
+    mark = paths.BOOT / "in-prolog"
+    PROLOG.write_text(
+        f'#!/bin/sh\n[ "$SLURM_JOB_NAME" != slow ] || {{ >{mark}; while [ -e {mark} ]; do /bin/sleep 0.1; done; }}\n'
+    )
+    PROLOG.chmod(0o755)
     cluster = clusters.boot(FACTS, budget_policy(rules=RULES), extra_conf=CONF)
     for qos, setting in [
         ("urgent", "Preempt=normal"),
@@ -115,6 +123,24 @@ def test_the_rest_of_an_array_keeps_its_limit(bank, alice):
     assert queue("%l", f"--account={account}", "--states=PD") == ["1:00:00"] * 3
 
 
+def test_a_job_is_not_given_the_time_that_its_qos_gained_while_it_waited(bank, alice):
+    job = alice.submit("--hold -p tiny,main -q lifted", LONG)
+    run("sacctmgr", "--immediate", "modify", "qos", "lifted", "set", "MaxWall=7-0", "Flags=PartitionTimeLimit")
+    wait_until(lambda: not alice.sbatch("--test-only -q lifted").ok, "the controller to know the QOS")
+    alice.release(job)
+    wait_until(lambda: "[time]" in queue("%300r", f"--jobs={job.id}")[0], "the gate to stop it")
+
+
+def test_max_cost_holds_when_over_time_limit_rises(bank, alice):
+    job = alice.submit("--hold -p tiny -t1 --max-cost=60", LONG)
+    run("scontrol", "update", "PartitionName=tiny", "OverTimeLimit=60")
+    try:
+        alice.release(job)
+        wait_until(lambda: "[max-cost]" in queue("%300r", f"--jobs={job.id}")[0], "the gate to stop it")
+    finally:
+        run("scontrol", "update", "PartitionName=tiny", "OverTimeLimit=0")
+
+
 def test_funds_are_tested_on_a_node_that_joined_after_the_quote(bank, alice):
     account = bank.new_account(120)
     run("sbatch", "-pdynamic", "--exclusive", "-t60", "-o/dev/null", f"--wrap={LONG}")
@@ -155,6 +181,20 @@ def test_a_job_whose_qos_was_deleted_is_still_released(bank, alice):
     run("scontrol", "update", f"JobId={job.id}", "QOS=normal")
     bank.grant(account, 59)
     job.started()
+
+
+def test_a_job_that_is_requeued_during_the_controllers_prolog_is_still_released(bank, alice):
+    account = bank.new_account(1000)
+    job = alice.submit(f"-A {account} -t10 --requeue --job-name=slow", LONG)
+    wait_until((paths.BOOT / "in-prolog").exists, "the prolog")
+    run("scontrol", "requeue", job.id)
+    other = alice.submit(f"-A {account} -t10", LONG)
+    wait_for_counts(account, 1, 1)
+    (paths.BOOT / "in-prolog").unlink()
+    run_marker_job(alice, "-A staff")
+    run("scontrol", "update", f"JobId={job.id}", "Name=quick", "StartTime=now")
+    run("scancel", other.id)
+    wait_until(lambda: queue("%T", f"--jobs={job.id}") == ["RUNNING"], "the job to start again")
 
 
 def test_a_waiting_job_gives_up_its_slot_for_age(bank, alice):

@@ -17,7 +17,8 @@ const Allocation& whole_node() {
 Decision start_of(const Site& site, const std::string& options, const std::string& admitted_as = "") {
   Forecaster forecaster(site.cluster);
   const std::string admitted =
-      admitted_as.empty() ? "" : admitted_forecast(submitted(admitted_as, site.cluster), forecaster);
+      admitted_as.empty() ? ""
+                          : admitted_forecast(submitted(admitted_as, site.cluster), KnownOwner(site.user), forecaster);
   return admit_start(*site.policy, site.cluster,
                      {.job = submitted(options, site.cluster),
                       .allocation = whole_node(),
@@ -56,12 +57,13 @@ TEST_CASE("the forecast that counts is the one that was admitted") {
 
 TEST_CASE("an update raises the admitted forecast only by what it changes") {
   Forecaster forecaster(capella());
+  const KnownOwner owner(User{.name = "alice"});
   const auto job = [](const std::string& options) { return submitted(options, capella()); };
-  const std::string admitted = admitted_forecast(job("-c8"), forecaster);
-  CHECK(admitted_after_update(admitted, job("-c8"), job("-c16"), forecaster) ==
-        admitted_forecast(job("-c16"), forecaster));
-  CHECK(admitted_after_update(admitted, job("--exclusive"), job("--exclusive -t 5"), forecaster) == admitted);
-  CHECK(admitted_after_update("1,2,x", job("-c8"), job("-c16"), forecaster).empty());
+  const std::string admitted = admitted_forecast(job("-c8"), owner, forecaster);
+  CHECK(admitted_after_update(admitted, job("-c8"), job("-c16"), owner, forecaster) ==
+        admitted_forecast(job("-c16"), owner, forecaster));
+  CHECK(admitted_after_update(admitted, job("--exclusive"), job("--exclusive -t 5"), owner, forecaster) == admitted);
+  CHECK(admitted_after_update("1,2,x", job("-c8"), job("-c16"), owner, forecaster).empty());
 }
 
 }  // namespace

@@ -220,9 +220,21 @@ TEST_CASE("nobody is preempted for a job that the gate is sure to stop, or has s
   CHECK_THAT(site.slurm.job(job.id).reason, ContainsSubstring("[cores]"));
   site.slurm.submit("bob", "-c8 -t60");
   site.run();
-  site.slurm.update("alice", job.id, "Comment=again");
+  for (const char* keys : {"Comment=again", "TimeLimit=1"}) {
+    site.slurm.update("alice", job.id, keys);
+    site.run();
+  }
+  site.slurm.set_priority("alice", job.id, 0);
+  site.slurm.set_priority("alice", job.id, TG_UNLIMITED);
   site.run();
   CHECK(site.slurm.state.runs.size() == (is_sure ? 0 : 1));
+  CHECK_THAT(site.slurm.job(job.id).reason, ContainsSubstring("[cores]"));
+
+  site.slurm.on_allocation = [](tg_record&) {};
+  REQUIRE(site.slurm.update("alice", job.id, "NumCPUs=4 CPUsPerTask=4").accepted);
+  site.run();
+  site.run();
+  CHECK(site.runs(job));
 }
 
 TEST_CASE("an account that has moved is under its new parent's ceiling at once") {
