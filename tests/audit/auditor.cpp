@@ -140,7 +140,7 @@ void Auditor::audit_waiting(const Snapshot& seen, const WaitingJob& job) {
   if (job.held == Held::by_nobody) {
     report(5, job.job, "is held, and nobody will release it");
   }
-  if (job.held == Held::for_funds && job.has_preempted) {
+  if (job.held == Held::for_funds && job.has_preempted && !job.has_changed_since) {
     report(2, job.job, "has preempted others, and has no funds");
   }
   if (job.held != Held::for_funds || !seen.is_settled || !job.most_cost) {

@@ -60,6 +60,8 @@ struct WaitingJob {
   std::optional<Number> most_cost;
   /// Other jobs have just been preempted for it.
   bool has_preempted = false;
+  /// Its owner has updated it since, and may have made it dearer.
+  bool has_changed_since = false;
   /// The time limit that its owner last gave it, and the one that it has. Absent for none.
   std::optional<Number> asked_time;
   std::optional<Number> time_limit;

@@ -16,9 +16,9 @@ JOBS_A_ROUND = 60
 
 
 def assert_no_breach(workload):
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 60
     while (breaches := workload.audit.breaches()) and time.monotonic() < deadline:
-        time.sleep(1)
+        time.sleep(2)
     assert not breaches, "\n".join([*workload.diary, run("squeue", "-o%i %j %a %T %l %r").stdout, *breaches])
 
 

@@ -92,7 +92,8 @@ class Audit:
         for entry in self.ledger.entries():
             if entry["start"]:
                 start = int(datetime.fromisoformat(entry["start"]).timestamp())
-                yield {"job": raw_ids.get(entry["job"], 0), "start": start, "amount": int(Fraction(entry["exact"]))}
+                job = raw_ids.get(entry["job"], int(entry["job"].split("_")[0]))
+                yield {"job": job, "start": start, "amount": int(Fraction(entry["exact"]))}
 
     def breaches(self):
         """A line for each. One that comes of reading a moving cluster is gone at a later call; a real one stays."""

@@ -4,7 +4,7 @@ import contextlib
 import random
 import time
 
-from minislurm import paths, run, sbatch, wait_until
+from minislurm import paths, run, sbatch, submitted_job, wait_until
 from minislurm.daemons import Daemon
 
 from .audit import Audit, job_name
@@ -63,6 +63,7 @@ class Workload:
         self._preempt_mode = self.random.choice([None, "CANCEL", "REQUEUE"])
         self._has_joined = False
         self._courses = 0
+        self._long_jobs = set()
         self._clean_up = contextlib.ExitStack()
 
     def _conf(self):
@@ -138,12 +139,15 @@ class Workload:
         if max_cost:
             options += f" --max-cost={max_cost}"
         options += pick(["", "", "", " -q urgent", " -q noreserve", " -q walled", " --array=1-3", " --hold"])
-        script = f"exec sleep {pick([0.1] * 12 + [1, 1, 2, 4, 200])}"
+        seconds = pick([0.1] * 12 + [1, 1, 2, 4, 200, 200])
+        script = f"exec sleep {seconds}"
         name = job_name(max_cost, cpus, minutes)
         result = sbatch(f"{options} -N1 --requeue -o/dev/null -J{name}", user, script)
         self.diary.append(f"{time.time():.1f} {user}: sbatch {options} ({script}): {result.stdout.strip()}")
         self.audit.requests += _LINES_A_REQUEST
         self.accepted += result.ok
+        if result.ok and seconds > 60:
+            self._long_jobs.add(submitted_job(result).id)
 
     def _any_job(self, state):
         """Its id, owner, name and the time that it has run."""
@@ -170,9 +174,12 @@ class Workload:
         if not (found := self._any_job("RUNNING")):
             return
         job, user, _, used = found
-        commands = [f"scontrol requeue {job}", f"scancel {job}"]
+        commands = [f"scancel {job}"]
         if used < "0:40":
             commands.append(f"scontrol update JobId={job} TimeLimit=1")
+        # Slurm rewrites sacct's record of a run that is requeued after its end.
+        if used < "0:40" and job.split("_")[0] in self._long_jobs:
+            commands += [f"scontrol requeue {job}"] * 2
         self._do(user, self.random.choice(commands))
 
     def change_cluster(self):

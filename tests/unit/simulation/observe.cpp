@@ -44,6 +44,7 @@ audit::WaitingJob Simulation::waiting_job_of(const tg_record& job) const {
   const tg_request& request = job.request;
   audit::WaitingJob waiting{.job = job.id, .account = request.account, .held = holder_of(job)};
   waiting.has_preempted = slurm_.state.now() - job.preempted_at < 200 && job.waiting_tasks == 0;
+  waiting.has_changed_since = intent_of(job).updated_at >= job.preempted_at;
   if (request.time_limit != TG_UNSET32) {
     waiting.time_limit = audit::Number{request.time_limit} * 60;
   }

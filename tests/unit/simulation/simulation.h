@@ -35,6 +35,7 @@ class Simulation {
   struct Intent {
     std::optional<std::int64_t> max_cost;
     std::optional<std::int64_t> asked_minutes;
+    std::time_t updated_at = 0;
   };
 
   [[nodiscard]] std::int64_t below(std::int64_t bound) { return static_cast<std::int64_t>(random_() % bound); }

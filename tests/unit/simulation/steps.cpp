@@ -140,8 +140,9 @@ void Simulation::update() {
   diary.push_back(fmt::format("update {} {}: {} {}", job->id, keys, reply.accepted, reply.text));
   slurm_.updates_fail = false;
   ++seen_.requests;
+  Intent& intent = intents_.at(job->array_id != 0 ? job->array_id : job->id);
+  intent.updated_at = slurm_.state.now();
   if (sets_time) {
-    Intent& intent = intents_.at(job->array_id != 0 ? job->array_id : job->id);
     intent.asked_minutes = reply.accepted && job->array_id == 0 ? std::optional(minutes) : std::nullopt;
   }
 }
