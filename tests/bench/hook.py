@@ -1,5 +1,6 @@
 """The submit hook against job_submit/lua, inside one slurmctld. docs/performance.md has the method."""
 
+import contextlib
 import random
 import re
 import statistics
@@ -25,11 +26,15 @@ class Traffic:
     # With each of these, any CPUs up to 14 a task and memory up to 3000M a CPU are accepted.
     open_ended: list[str]
 
+    @contextlib.contextmanager
     def cluster_with(self, plugin):
         site = Site(self.site)
         conf = [f"JobSubmitPlugins={plugin}", "MaxJobCount=100000"]
         lua = {"job_submit.lua": Path(__file__).with_name(f"{self.site}.lua").read_text()}
-        return BigCluster(site.facts(), site.policy(), stock=True, extra_conf=conf, files=lua)
+        with BigCluster(site.facts(), site.policy(), stock=True, extra_conf=conf, files=lua) as cluster:
+            if plugin != "lua":
+                cluster.publish_balances()
+            yield
 
     def distinct_shapes(self):
         """No two ask for the same memory or time, so nothing that is remembered of one serves another."""

@@ -18,7 +18,9 @@ def rate(plugins):
     # With no plugin nothing routes a GPU job, and Slurm must do the same work in both.
     for partition in facts["partitions"]:
         partition["default"] = partition["name"] == "gpu"
-    with Cluster(facts, site.policy(), stock=True, extra_conf=plugins, nodes_per_group=1):
+    with Cluster(facts, site.policy(), stock=True, extra_conf=plugins, nodes_per_group=1) as cluster:
+        if plugins:
+            cluster.publish_balances()
         began = time.perf_counter()
         replies = flood(JOBS_EACH, ["job"], USERS)
         seconds = time.perf_counter() - began

@@ -56,6 +56,7 @@ def test_a_command_prints_what_it_did(released, release, name):
 
 @for_each_release()
 def test_the_journal_is_priced_by_the_recorded_cards(released, release):
+    released.run("collect --start-anew --ledger new.db")
     collect(released, "new.db")
     assert_keeps(release.json("outputs/collected.json"), released.json("export --ledger new.db"), ["recorded"])
 

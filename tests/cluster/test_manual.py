@@ -117,6 +117,8 @@ def test_a_page_does_what_it_says(clusters, page):
     clusters.shared(page.site)
     before = configuration()
     shutil.rmtree("/var/lib/tollgate", ignore_errors=True)
+    for published in (paths.STATE / "tollgate").glob("*balances*"):  # or the collector would miss that ledger
+        published.unlink()
     reader = Reader()
     for file in (Site(page.site).policy_file, Site(page.site).cluster_file):
         shutil.copy(file, reader.folder)

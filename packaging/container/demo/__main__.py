@@ -22,6 +22,7 @@ def play(site: Site) -> None:
     heading(f"A real Slurm, set up as {site.name} and ruled by policies/{site.name}/policy.yaml")
     plugins = ["JobCompType=jobcomp/tollgate", "BurstBufferType=burst_buffer/tollgate"]
     with Cluster(site.facts(), site.policy(), extra_conf=plugins) as cluster:
+        cluster.publish_balances()
         show("sinfo -o '%22P %.5D %.5c %G'")
         for step in TOURS.get(site.name, []):
             heading(step.title)

@@ -33,7 +33,9 @@ def main() -> int:
         stock=arguments.stock,
         extra_conf=arguments.conf,
         nodes_per_group=arguments.nodes_per_group,
-    ):
+    ) as cluster:
+        if not arguments.stock:
+            cluster.publish_balances()
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the command's to handle
         return subprocess.call(arguments.command)
 

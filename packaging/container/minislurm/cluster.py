@@ -9,7 +9,7 @@ from types import TracebackType
 import yaml
 
 from . import accounts, config, paths, services
-from .commands import run
+from .commands import Word, run
 from .controller import Controller
 from .daemons import Daemon, is_listening
 from .facts import Facts
@@ -78,6 +78,12 @@ class Cluster:
                 self.cancel_all_jobs()  # a job's processes would outlive their slurmd
         finally:
             self._kill_daemons()
+
+    def publish_balances(self, *options: Word, user: str = "root") -> None:
+        """Runs the collector once if the policy has budgets, since no job passes those until it has."""
+        if "budgets:" in self._files.get(paths.POLICY.name, ""):
+            run("tollgate", "collect", "--once", *options, user=user)
+            wait_until(lambda: run("tollgate", "balance", check=False).ok, "the balances")
 
     def cancel_all_jobs(self) -> None:
         """Returns once the queue is empty and the nodes are idle."""

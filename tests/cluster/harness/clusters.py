@@ -7,7 +7,7 @@ import pytest
 
 from minislurm import Cluster, Site, paths, run
 
-from .ledgers import JOBCOMP
+from .ledgers import JOBCOMP, Ledger
 from .policies import install_policy
 
 
@@ -39,7 +39,9 @@ class Clusters:
             if not paths.POLICY.is_file() or paths.POLICY.read_text() != policy or self._policy_edited:
                 install_policy(self.current, policy)
         else:
-            self.boot(site.facts(), policy, extra_conf=[JOBCOMP])
+            self.boot(site.facts(), policy, extra_conf=[JOBCOMP]).publish_balances(
+                "--ledger", Ledger().path, user="slurm"
+            )
             self._shared_site = name
         self._policy_edited = policy != site.policy()
         return self.current
