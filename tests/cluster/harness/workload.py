@@ -145,8 +145,11 @@ class Workload:
         result = sbatch(f"{options} -N1 --requeue -o/dev/null -J{name}", user, script)
         self.diary.append(f"{time.time():.1f} {user}: sbatch {options} ({script}): {result.stdout.strip()}")
         self.audit.requests += _LINES_A_REQUEST
-        self.accepted += result.ok
-        if result.ok and seconds > 60:
+        if not result.ok:
+            return
+        self.accepted += 1
+        self.audit.jobs.append(submitted_job(result).id)
+        if seconds > 60:
             self._long_jobs.add(submitted_job(result).id)
 
     def _any_job(self, state):
