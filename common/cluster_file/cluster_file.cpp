@@ -256,9 +256,9 @@ class ClusterFileReader {
   }
 
   /// Partitions with the same nodes share them, as in the controller, so that a job's work is counted alike in both.
-  NodeGroups shared(NodeGroups groups) const {
+  NodeGroups shared(const NodeGroups& groups) const {
     const auto same = std::ranges::find(file_.cluster.partitions, groups, &Partition::node_groups);
-    return same != file_.cluster.partitions.end() ? same->node_groups : std::move(groups);
+    return same != file_.cluster.partitions.end() ? same->node_groups : groups;
   }
 
   void read_partition(const YamlNode& node) {

@@ -17,7 +17,7 @@ using Maxima = std::map<std::string, std::array<Fraction, kOverTime + 1>, std::l
 /// The job's reservation, if it has one, follows this.
 constexpr char kReservationMark = '\n';
 
-std::string with_reservation(std::string maxima, std::string_view reservation) {
+std::string with_reservation(const std::string& maxima, std::string_view reservation) {
   return maxima.empty() || reservation.empty() ? maxima : maxima + kReservationMark + std::string(reservation);
 }
 

@@ -60,7 +60,7 @@ std::string lack_of_funds(QueueMirror& queue, std::span<const std::uint32_t> ids
 Change change_for(const MirroredJob& job, std::span<const std::uint32_t> whole, QueueMirror& queue,
                   const KeeperTerms& terms, bool has_holds) {
   using Kind = Change::Kind;
-  const Change as_it_is{job.has_lost_reason ? Kind::show_reason : Kind::none};
+  Change as_it_is{job.has_lost_reason ? Kind::show_reason : Kind::none};
   if (job.parked != Parked::no && job.state != TG_HELD) {
     return {Kind::release};
   }

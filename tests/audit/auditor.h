@@ -111,7 +111,7 @@ class Auditor {
   void audit_holds(const Snapshot& seen);
   void audit_waiting(const Snapshot& seen, const WaitingJob& job);
   void audit_disk(const Snapshot& seen);
-  void report(int guarantee, Number job, const std::string& text);
+  void report(int guarantee, Number job, const std::string& what);
 
   Site site_;
   std::set<std::pair<Number, Number>> judged_;
