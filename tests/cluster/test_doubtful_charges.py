@@ -57,6 +57,9 @@ def test_a_refused_heterogeneous_srun_is_one_entry(cluster, alice):
 def test_slurms_account_tree_is_recorded(cluster, alice):
     run("sacctmgr", "--immediate", "add", "account", "science")
     run("sacctmgr", "--immediate", "modify", "account", "physics", "set", "parent=science")
+    history = paths.STATE / "tollgate" / "accounts.json"
+    wait_until(lambda: history.exists() and '"physics":"science"' in history.read_text(), "the controller to date it")
+    next_second()  # a move counts from the second after it
     job = alice.submit("", "true")
     for ledger in both_ways(job):
         rows = ledger.json("report", "--by=parent", "--under=science")["rows"]

@@ -214,9 +214,14 @@ class Workload:
         wait_until(is_drained, "the queue to drain", 600, least_pause=1)
 
     def wait_for_timeouts(self):
-        """Of the jobs that run with a limit of a minute."""
-        running = ["squeue", "--noheader", "--states=RUNNING", "--format=%l"]
-        wait_until(lambda: "1:00" not in run(*running).stdout.split(), "jobs to time out", 600, least_pause=1)
+        """Of the jobs that run now with a limit of a minute."""
+
+        def running():
+            lines = run("squeue", "--noheader", "--states=RUNNING", "--format=%i %S %l").stdout.splitlines()
+            return {line for line in lines if line.endswith(" 1:00")}
+
+        first = running()
+        wait_until(lambda: not first & running(), "jobs to time out", 600, least_pause=1)
 
     def step(self):
         chance = self.random.randrange(100)
