@@ -70,7 +70,7 @@ def assert_capella_works(waiting, weights):
     assert_refused(alice.sbatch("-N1 -n57"), "cores-per-node")
     wait_until(lambda: billing_weights("capella") == weights, "the weights")
 
-    balance = figures("physics")[0]
+    balance = wait_until(lambda: figures("physics"), "the restarted controller to know the holds")[0]
     job = alice.submit("--partition=capella-interactive --gpus=1 --time=1 --output=charged.out", "sleep 1")
     (entry,) = wait_until(
         lambda: json.loads(run("tollgate", "export", "--json", "--job", job.id).stdout)["entries"], "a charge"
