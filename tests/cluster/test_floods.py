@@ -56,25 +56,26 @@ def test_status_and_doctor_name_a_full_state_folder(boot_capella, alice):
     run("mv", STATE, moved)
     run("ln", "-sfT", moved, STATE)
 
-    def leave_free(share):
-        filler.unlink(missing_ok=True)
-        disk = shutil.disk_usage(moved)
-        run("fallocate", "-l", disk.free - int(disk.total * share), filler)
+    def status_when_full():
+        # A file that the controller is replacing frees its blocks a moment later, so this may take a second try.
+        run("dd", "if=/dev/zero", f"of={filler}", "bs=64k", "oflag=append", "conv=notrunc", check=False)
+        status = json.loads((STATE / "status.json").read_text())
+        with (STATE / "status.json").open("r+") as file:  # as it is half a minute later
+            file.write(json.dumps({**status, "heartbeat": "2020-01-01T00:00:00+00:00"}))
+            file.truncate()
+        shown = tollgate("status")
+        return shown if shutil.disk_usage(moved).free == 0 and "the state folder is full" in shown.stdout else None
 
     try:
-        leave_free(0.1)
+        disk = shutil.disk_usage(moved)
+        run("fallocate", "-l", disk.free - disk.total // 10, filler)
         shown = tollgate("status").stdout
         assert "the decision log has stopped" in shown and "wait in memory" not in shown
         alice.submit("--time=1")
         wait_until(lambda: any(file.stat().st_size for file in moved.glob("journal/*.jsonl")), "the journal")
         assert decisions() == []
 
-        leave_free(0)
-        status = json.loads((STATE / "status.json").read_text())
-        with (STATE / "status.json").open("r+") as file:  # as it is half a minute later
-            file.write(json.dumps({**status, "heartbeat": "2020-01-01T00:00:00+00:00"}))
-            file.truncate()
-        shown, found = tollgate("status"), tollgate("doctor").stdout
+        shown, found = wait_until(status_when_full, "a full state folder"), tollgate("doctor").stdout
         assert shown.status == 1 and "the state folder is full" in shown.stdout and "is down" not in shown.stdout
         assert "on device; finished runs wait in memory" in shown.stdout
         assert "is full" in found and "controller-silent" not in found
