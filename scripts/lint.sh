@@ -17,8 +17,7 @@ lint_python() {
     sources '*.py' | grep -v '^tests/' | xargs mypy --no-error-summary
 }
 
-# Most of clang-tidy's time goes to library headers, so each target is read as one unity file. Our sources are then
-# includes too, which is why the header filter takes in the whole checkout.
+# Most of clang-tidy's time goes to library headers, so each target is read as one unity file.
 lint_tidy() {
   local folder=$BUILD-tidy
   mkdir -p "$folder"
@@ -26,10 +25,7 @@ lint_tidy() {
     flock 9 &&
       configure "$folder" -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
         -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DTOLLGATE_WERROR=OFF &&
-      python3 -c 'import json, sys; print(*(unit["file"] for unit in json.load(sys.stdin)), sep="\n")' \
-        <"$folder/compile_commands.json" |
-      nice -n 19 xargs -n 1 -P "$(nproc)" clang-tidy -p "$folder" --quiet --header-filter='^/src/[a-z]' --extra-arg=-w 2>&1 |
-        sed -E '/^[0-9]+ warnings? generated\.$/d'
+      nice -n 19 python3 scripts/tidy.py "$folder"
   } 9>"$folder/lock"
 }
 
