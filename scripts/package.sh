@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # package.sh [--quick] builds the Debian packages into .build/packages/SUITE, from a copy of the checkout.
-# --quick compiles as ./dev build does, and so from its cache.
+# --quick compiles as ./dev build does, and so from its cache, and does not train the engine.
 source scripts/common.sh
 
 packages=/checkout/.build/packages/${BUILD##*/}
@@ -8,7 +8,7 @@ mkdir /tmp/tollgate
 tar --exclude=./.git --exclude=./.build --exclude='./build*' -c . | tar -C /tmp/tollgate -x
 cd /tmp/tollgate
 case ${1:-} in
-  --quick) export PATH=/checkout/scripts/cached:$PATH CCACHE_BASEDIR=$PWD/build ;;
+  --quick) export PATH=/checkout/scripts/cached:$PATH CCACHE_BASEDIR=$PWD/build DEB_BUILD_OPTIONS=noopt ;;
   '') ;;
   *) echo "dev: package takes only --quick" >&2 && exit 2 ;;
 esac

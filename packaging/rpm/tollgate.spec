@@ -105,12 +105,14 @@ export CMAKE_PREFIX_PATH=$PWD/bundled
 cmake -B build -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF -DCMAKE_INSTALL_PREFIX=%{_prefix} \
   -DCMAKE_INSTALL_LIBDIR=%{_libdir} -DCMAKE_INSTALL_SYSCONFDIR=%{_sysconfdir} -DTOLLGATE_SYSTEMD_DIR=%{_unitdir}
 cmake --build build %{?_smp_mflags}
+packaging/training/build-engine.sh build/trained
 %endif
 
 %install
 %if %{without plugins_only}
 export DESTDIR=%{buildroot} PATH=/opt/rh/gcc-toolset-12/root/usr/bin:$PATH
 cmake --install build
+cp build/trained/tollgate-engine.so %{buildroot}%{engine_dir}/
 %set_build_flags
 %{buildroot}%{_bindir}/tollgate-build-plugins --format rpm --stage %{staged} --plugin-dir %{slurm_plugin_dir} slurm-%{slurm_version}
 %endif

@@ -1,5 +1,3 @@
-add_subdirectory(fake_slurm)
-
 find_package(Catch2 3 QUIET)
 if(NOT Catch2_FOUND)  # as on Debian 12, which still needs the cluster tests' tools
   message(WARNING "The unit tests are left out, since they need Catch2 3.")

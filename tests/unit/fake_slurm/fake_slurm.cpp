@@ -184,7 +184,7 @@ Reply FakeSlurm::submit(const std::string& user, const std::string& options) {
     message.script = index == 0 ? "#!/bin/sh\n" : nullptr;
     message.component = is_heterogeneous ? index : TG_UNSET32;
     send_options(command.user_options[index], message);
-    if (!tollgate_controller.submit(&message, message.uid, &reply_)) {
+    if (!submit_hook(&message, message.uid, &reply_)) {
       return take_reply(false, 0);
     }
   }

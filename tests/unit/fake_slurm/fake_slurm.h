@@ -58,6 +58,7 @@ class FakeSlurm {
   [[nodiscard]] std::size_t count(tg_record::State wanted) const;
 
   State state;
+  decltype(tg_controller::submit) submit_hook = tollgate_controller.submit;
   std::function<void(tg_record&)> on_allocation;
   /// A job times out at the first of the checks that Slurm makes every 30 s, and not when the test next moves the
   /// clock.
