@@ -29,7 +29,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<B
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 # The submit hook runs on cold caches, where small code is fast code.
-add_compile_options($<$<CONFIG:Release>:-O2>)
+add_compile_options("$<$<CONFIG:Release>:-O2;-fno-plt>")
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)

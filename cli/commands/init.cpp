@@ -37,11 +37,8 @@ std::string local_zone_name() {
 }
 
 std::string first_gpu_types(const Cluster& cluster) {
-  std::set<std::string> types;
-  for (const Partition& partition : cluster.partitions) {
-    types.merge(gpu_types_of(partition));
-  }
-  types.erase("");
+  Names types = named_gpu_types(cluster.partitions);
+  std::ranges::sort(types);
   std::string text;
   for (const std::string& type : types) {
     text += fmt::format("  {}: {{}}\n", yaml_name(type));

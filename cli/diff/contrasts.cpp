@@ -120,8 +120,8 @@ Treatment with_fields(const NamedTexts& texts, const Names& names) {
 NamedTexts rewriting_steps(const SimulationResult& result) {
   NamedTexts steps;
   for (const ComponentResult& component : result.components) {
-    for (const RuleNote& rewrite : component.decision.rewrites) {
-      steps[rewrite.rule] += rewrite.text;
+    for (const JobChange& rewrite : component.decision.rewrites) {
+      steps[rewrite.rule] += rewrite.in_words();
     }
   }
   for (const auto& [rule, message] : findings_of(result, Finding::Kind::dropped_partition)) {

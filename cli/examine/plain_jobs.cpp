@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "cli/examine/examine.h"
 #include "cli/simulate/simulation.h"
@@ -32,15 +33,14 @@ bool fits_somewhere(const Request& job, const Cluster& cluster) {
   });
 }
 
-std::optional<Mistake> unknown_name_in(const RuleNote& rewrite, const NamedCluster& cluster, const User& user) {
-  const std::size_t equals = rewrite.text.find('=');
-  const Field* field = find_field(job_fields(), rewrite.text.substr(0, equals));
+std::optional<Mistake> unknown_name_in(const JobChange& rewrite, const NamedCluster& cluster, const User& user) {
+  const Field* field = rewrite.field;
   const auto kind = field != nullptr ? field->name_kind() : std::nullopt;
   // Whether a job's features leave it a node is for the forecast to say.
   if (!kind || !cluster.names.contains(*kind) || kind == NameKind::feature) {
     return std::nullopt;
   }
-  for (const std::string& name : field->names_in(rewrite.text.substr(equals + 1))) {
+  for (const std::string& name : field->names_in(rewrite.value())) {
     const auto lacked_by = [&, noun = noun_of(*kind)](std::string_view whom) {
       return fmt::format("gives it the {} `{}`, which {} lacks", noun, name, whom);
     };
@@ -69,20 +69,22 @@ std::optional<Mistake> mistake_in(const ComponentResult& result, const NamedClus
                ? std::nullopt
                : std::optional(Mistake{error->rule, "cannot be applied: " + error->message});
   }
-  Names fields;
-  for (const RuleNote& rewrite : std::views::reverse(decision.rewrites)) {
-    const std::string field = rewrite.text.substr(0, rewrite.text.find('='));
-    if (auto mistake = contains(fields, field) ? std::nullopt : unknown_name_in(rewrite, cluster, user)) {
+  std::set<const Field*> written_later;
+  for (const JobChange& rewrite : std::views::reverse(decision.rewrites)) {
+    if (written_later.contains(rewrite.field)) {
+      continue;
+    }
+    if (auto mistake = unknown_name_in(rewrite, cluster, user)) {
       return mistake;
     }
-    fields.push_back(field);
+    written_later.insert(rewrite.field);
   }
   const Cluster& facts = cluster.facts.cluster;
   if (decision.rewrites.empty() || fits_somewhere(decision.job, facts) || !fits_somewhere(result.request, facts)) {
     return std::nullopt;
   }
   Names changes;
-  std::ranges::transform(decision.rewrites, std::back_inserter(changes), &RuleNote::text);
+  std::ranges::transform(decision.rewrites, std::back_inserter(changes), &JobChange::in_words);
   return Mistake{decision.rewrites.back().rule, "leaves it so that it fits no node: " + join(changes, ", ")};
 }
 

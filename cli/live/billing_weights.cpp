@@ -51,15 +51,8 @@ bool nearly_equal(const Fraction& first, const Fraction& second) {
 }  // namespace
 
 std::set<std::string> gpu_types_of(const Partition& partition) {
-  std::set<std::string> types;
-  for (const NodeGroup& group : partition.node_groups) {
-    for (const TresItem& gres : group.shape.gres) {
-      if (gres.is_gpu()) {
-        types.insert(gres.type);
-      }
-    }
-  }
-  return types;
+  const Names& types = partition.node_groups.gpu_types();
+  return {types.begin(), types.end()};
 }
 
 Result<PriceTable> prices_like(const std::string& weights, const Partition& partition, BillingMode mode) {

@@ -164,14 +164,13 @@ Admission judge_and_price(const Policy& policy, Memo& memo, const Submission& su
   if (cluster.has_gate && admission.decision.accepted) {
     admission.admitted = admitted_forecast(admission.decision.job, submission.owner, memo.forecaster);
   }
-  if (admission.decision.accepted && admission.decision.job.array &&
-      (policy.budgets() != nullptr || policy.reads_queue())) {
+  if (admission.decision.accepted && admission.decision.job.array && policy.counts_jobs()) {
     admission.tasks = std::max<std::int64_t>(readers::array_size(admission.decision.job, memo), 1);
   }
   const bool quotes = options.quote || (policy.billing && policy.billing->quotes);
-  const bool is_budgeted = admission.decision.accepted && is_held_to_funds(context, admission.decision.job);
+  admission.is_budgeted = admission.decision.accepted && is_held_to_funds(context, admission.decision.job);
   if (!admission.decision.accepted ||
-      !(quotes || is_budgeted || options.max_cost || submission.request.heterogeneous)) {
+      !(quotes || admission.is_budgeted || options.max_cost || submission.request.heterogeneous)) {
     return admission;
   }
   Request job = admission.decision.job;
@@ -180,7 +179,7 @@ Admission judge_and_price(const Policy& policy, Memo& memo, const Submission& su
   if (options.max_cost) {
     check_max_cost(context, submission.request, priced, options, whole.components, admission.decision);
   }
-  if (admission.decision.accepted && is_budgeted) {
+  if (admission.decision.accepted && admission.is_budgeted) {
     check_funds(context, priced, whole.components, nullptr, admission.decision);
   }
   if (admission.decision.accepted && quotes) {

@@ -24,6 +24,8 @@ struct Admission {
   std::string admitted;
   /// Those of an array, where budgets or rules count them.
   std::int64_t tasks = 1;
+  /// A budget limits its account.
+  bool is_budgeted = false;
   /// To be written into a job that has none; see time_to_write.
   std::optional<std::chrono::minutes> time_limit = std::nullopt;
 };

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/fraction.h"
 #include "core/text.h"
 #include "model/request.h"
 
@@ -62,6 +64,23 @@ struct RuleNote {
   std::string text;
 };
 
+struct Field;
+
+/// One change that a rule made to a job. It is put into words only when it is shown.
+struct JobChange {
+  std::string rule;
+  /// The field's new value, which may be the user's own text. Where there is no field, it says what was done.
+  std::string text;
+  const Field* field = nullptr;
+  /// A measure's new value, in place of the text.
+  std::optional<Fraction> amount = std::nullopt;
+
+  /// Such as "8h".
+  [[nodiscard]] std::string value() const;
+  /// Such as "time=8h".
+  [[nodiscard]] std::string in_words() const;
+};
+
 struct Decision {
   bool accepted = true;
   /// The job after all rewrites; for an update, the whole job as it will be.
@@ -72,8 +91,8 @@ struct Decision {
   Names options_to_drop;
   /// Filled only if the submission asks for it.
   std::vector<TraceStep> trace;
-  /// Every change to the job, in order, such as "time=8h". The text may hold the user's own, as typed.
-  std::vector<RuleNote> rewrites;
+  /// Every change to the job, in order.
+  std::vector<JobChange> rewrites;
   /// The exceptions that applied, each with its reason.
   std::vector<RuleNote> exceptions;
 

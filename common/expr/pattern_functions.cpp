@@ -28,12 +28,12 @@ namespace {
 re2::StringPiece as_piece(std::string_view text) { return {text.data(), text.size()}; }
 
 bool is_utf8(std::string_view text) {
-  const auto& decoder = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
   const auto is_ascii = [](char8_t byte) { return byte < 0x80; };
   const auto* const end = reinterpret_cast<const char8_t*>(text.data()) + text.size();
   for (const auto* next = end - text.size(); (next = std::find_if_not(next, end, is_ascii)) != end;) {
     const auto* const first = std::exchange(next, std::find_if(next, end, is_ascii));
     spend(2 + ((next - first) / 4));
+    const auto& decoder = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
     if (std::mbstate_t state{}; decoder.length(state, first, next, text.size()) != next - first) {
       return false;
     }

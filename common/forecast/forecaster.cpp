@@ -7,8 +7,8 @@
 
 namespace tollgate {
 
-Forecaster::Forecasts::Forecasts(Resources asked, const NamedNodes* named, const Cluster& cluster)
-    : resources(std::move(asked)), pool(resources, named, cluster), cluster_(&cluster) {}
+Forecaster::Forecasts::Forecasts(const Resources& asked, const NamedNodes* named, const Cluster& cluster)
+    : resources(asked), pool(resources, named, cluster), cluster_(&cluster) {}
 
 const Forecast& Forecaster::Forecasts::in(const Partition& partition) {
   spend(2);
@@ -23,7 +23,7 @@ const Forecast& Forecaster::Forecasts::in(const Partition& partition) {
 
 Forecaster::Forecasts& Forecaster::of(const Request& request) {
   spend_on(request);
-  Resources resources(request);
+  const Resources resources(request);
   const NamedNodes* named = named_nodes(resources);
   for (Forecasts& kept : forecasts_) {
     // Requests that name other nodes are told apart without reading their lists again.
@@ -32,7 +32,7 @@ Forecaster::Forecasts& Forecaster::of(const Request& request) {
       return kept;
     }
   }
-  return forecasts_.emplace_front(std::move(resources), named, *cluster_);
+  return forecasts_.emplace_front(resources, named, *cluster_);
 }
 
 void Forecaster::overrule(const Request& request, const Partition& partition, const Forecast& forecast) {

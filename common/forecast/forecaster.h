@@ -16,7 +16,7 @@ class Forecaster {
   /// The forecasts of one request. They live as long as their Forecaster.
   class Forecasts {
    public:
-    Forecasts(Resources asked, const NamedNodes* named, const Cluster& cluster);
+    Forecasts(const Resources& asked, const NamedNodes* named, const Cluster& cluster);
     Forecasts(const Forecasts&) = delete;
     Forecasts& operator=(const Forecasts&) = delete;
 

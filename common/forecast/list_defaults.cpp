@@ -36,11 +36,10 @@ bool names_gpus(const Resources& request) {
 
 std::vector<JobDefaults> listed_defaults(const Resources& request, const Cluster& cluster) {
   std::vector<JobDefaults> listed;
-  if (!request.partition_list && !request.reservation_list) {
+  if (!request.partition && !request.reservation) {
     return listed;
   }
-  const Request lists{.partition = request.partition_list, .reservation = request.reservation_list};
-  for (const std::string& name : effective_partitions(lists, cluster)) {
+  for (const std::string& name : effective_partitions(request, cluster)) {
     if (const Partition* partition = cluster.find_partition(name)) {
       add_distinct(listed, defaults_in_effect(cluster, *partition));
     }

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,18 +49,24 @@ struct NodeGroup {
 /// A partition's nodes. Copies share them, so that copying a partition takes the same however many there are.
 class NodeGroups {
  public:
-  NodeGroups(std::vector<NodeGroup> groups = {})
-      : groups_(std::make_shared<const std::vector<NodeGroup>>(std::move(groups))) {}
+  NodeGroups(std::vector<NodeGroup> groups = {});
 
-  [[nodiscard]] auto begin() const { return groups_->begin(); }
-  [[nodiscard]] auto end() const { return groups_->end(); }
-  [[nodiscard]] std::size_t size() const { return groups_->size(); }
-  [[nodiscard]] bool empty() const { return groups_->empty(); }
-  const NodeGroup& operator[](std::size_t index) const { return (*groups_)[index]; }
-  bool operator==(const NodeGroups& other) const { return *groups_ == *other.groups_; }
+  [[nodiscard]] auto begin() const { return shared_->groups.begin(); }
+  [[nodiscard]] auto end() const { return shared_->groups.end(); }
+  [[nodiscard]] std::size_t size() const { return shared_->groups.size(); }
+  [[nodiscard]] bool empty() const { return shared_->groups.empty(); }
+  const NodeGroup& operator[](std::size_t index) const { return shared_->groups[index]; }
+  bool operator==(const NodeGroups& other) const { return shared_->groups == other.shared_->groups; }
+
+  /// Each type of GPU once, in the order of the nodes. A GPU with no type is "".
+  [[nodiscard]] const Names& gpu_types() const { return shared_->gpu_types; }
 
  private:
-  std::shared_ptr<const std::vector<NodeGroup>> groups_;
+  struct Shared {
+    std::vector<NodeGroup> groups;
+    Names gpu_types;
+  };
+  std::shared_ptr<const Shared> shared_;
 };
 
 /// DefMemPerCPU and its kin. Absent where Slurm has none, or "unlimited".
@@ -195,5 +202,8 @@ struct Cluster {
   }
   bool operator==(const Cluster&) const = default;
 };
+
+/// The types of those partitions' GPUs, each once. A GPU with no type is left out.
+[[nodiscard]] Names named_gpu_types(std::span<const Partition> partitions);
 
 }  // namespace tollgate

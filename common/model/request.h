@@ -170,6 +170,8 @@ struct MemberSpelling {
   std::string_view key = {};
   /// Absent where an update does not simply replace it.
   std::optional<UpdateStep> step = std::nullopt;
+  /// It bears on what Slurm may allocate, so forecasts see it.
+  bool is_resource = false;
 };
 
 /// Calls `visit(member, spelling)` for every member of Request. One that is missing here is a compile error.
@@ -178,6 +180,10 @@ constexpr void for_each_member(Visit visit) {
   using enum UpdateStep;
   using R = Request;
   const auto row = [&](auto member, MemberSpelling spelling = {}) { visit(member, spelling); };
+  const auto resource = [&](auto member, MemberSpelling spelling = {}) {
+    spelling.is_resource = true;
+    visit(member, spelling);
+  };
   row(&R::partition, {.option = "--partition", .key = "Partition", .step = partition});
   row(&R::account, {.option = "--account", .key = "Account", .step = partition});
   row(&R::qos, {.option = "--qos", .key = "QOS", .step = partition});
@@ -189,45 +195,45 @@ constexpr void for_each_member(Visit visit) {
   row(&R::dependency, {.option = "--dependency", .key = "Dependency", .step = licenses});
   row(&R::nice, {.step = memory});
   row(&R::requeue, {.step = memory});
-  row(&R::reboot);
+  resource(&R::reboot);
   row(&R::hold);
-  row(&R::min_nodes, {.step = nodes});
-  row(&R::max_nodes, {.step = nodes});
-  row(&R::tasks, {.option = "--ntasks", .key = "NumTasks", .step = tasks});
-  row(&R::cpus_per_task, {.option = "--cpus-per-task", .key = "CPUsPerTask", .step = cpus_per_task});
-  row(&R::min_cpus, {.step = cpus});
-  row(&R::min_cpus_per_node, {.option = "--mincpus", .key = "MinCPUsNode", .step = cpus});
-  row(&R::tasks_per_node, {.option = "--ntasks-per-node", .key = "TasksPerNode", .step = task_layout});
-  row(&R::tasks_per_socket, {.option = "--ntasks-per-socket", .step = task_layout});
-  row(&R::tasks_per_core, {.option = "--ntasks-per-core"});
-  row(&R::tasks_per_gpu, {.option = "--ntasks-per-gpu", .step = gres});
-  row(&R::sockets_per_node, {.option = "--sockets-per-node", .key = "ReqSockets", .step = memory});
-  row(&R::cores_per_socket, {.option = "--cores-per-socket", .key = "ReqCores", .step = memory});
-  row(&R::threads_per_core, {.option = "--threads-per-core", .key = "ReqThreads", .step = memory});
-  row(&R::spec_cores, {.step = sharing});
-  row(&R::spec_threads, {.option = "--thread-spec", .step = sharing});
+  resource(&R::min_nodes, {.step = nodes});
+  resource(&R::max_nodes, {.step = nodes});
+  resource(&R::tasks, {.option = "--ntasks", .key = "NumTasks", .step = tasks});
+  resource(&R::cpus_per_task, {.option = "--cpus-per-task", .key = "CPUsPerTask", .step = cpus_per_task});
+  resource(&R::min_cpus, {.step = cpus});
+  resource(&R::min_cpus_per_node, {.option = "--mincpus", .key = "MinCPUsNode", .step = cpus});
+  resource(&R::tasks_per_node, {.option = "--ntasks-per-node", .key = "TasksPerNode", .step = task_layout});
+  resource(&R::tasks_per_socket, {.option = "--ntasks-per-socket", .step = task_layout});
+  resource(&R::tasks_per_core, {.option = "--ntasks-per-core"});
+  resource(&R::tasks_per_gpu, {.option = "--ntasks-per-gpu", .step = gres});
+  resource(&R::sockets_per_node, {.option = "--sockets-per-node", .key = "ReqSockets", .step = memory});
+  resource(&R::cores_per_socket, {.option = "--cores-per-socket", .key = "ReqCores", .step = memory});
+  resource(&R::threads_per_core, {.option = "--threads-per-core", .key = "ReqThreads", .step = memory});
+  resource(&R::spec_cores, {.step = sharing});
+  resource(&R::spec_threads, {.option = "--thread-spec", .step = sharing});
   row(&R::switches, {.step = comment});
-  row(&R::sharing, {.step = sharing});
-  row(&R::overcommit);
-  row(&R::use_min_nodes);
-  row(&R::lists_node_counts);
-  row(&R::spread);
-  row(&R::contiguous);
-  row(&R::binds_gres);
-  row(&R::arbitrary_layout);
-  row(&R::plane_size);
-  row(&R::memory, {.step = memory});
+  resource(&R::sharing, {.step = sharing});
+  resource(&R::overcommit);
+  resource(&R::use_min_nodes);
+  resource(&R::lists_node_counts);
+  resource(&R::spread);
+  resource(&R::contiguous);
+  resource(&R::binds_gres);
+  resource(&R::arbitrary_layout);
+  resource(&R::plane_size);
+  resource(&R::memory, {.step = memory});
   row(&R::tmp_disk, {.key = "MinTmpDiskNode", .step = memory});
-  row(&R::tres_per_job, {.step = gres});
-  row(&R::tres_per_node, {.step = gres});
-  row(&R::tres_per_socket, {.step = gres});
-  row(&R::tres_per_task, {.step = gres});
-  row(&R::cpus_per_gpu, {.option = "--cpus-per-gpu", .step = gres});
-  row(&R::memory_per_gpu, {.step = gres});
-  row(&R::required_nodes, {.option = "--nodelist", .key = "ReqNodeList", .step = node_lists});
-  row(&R::excluded_nodes, {.option = "--exclude", .key = "ExcNodeList", .step = node_lists});
-  row(&R::constraints, {.option = "--constraint", .key = "Features", .step = constraints});
-  row(&R::preferred_features, {.option = "--prefer", .key = "Prefer", .step = preferences});
+  resource(&R::tres_per_job, {.step = gres});
+  resource(&R::tres_per_node, {.step = gres});
+  resource(&R::tres_per_socket, {.step = gres});
+  resource(&R::tres_per_task, {.step = gres});
+  resource(&R::cpus_per_gpu, {.option = "--cpus-per-gpu", .step = gres});
+  resource(&R::memory_per_gpu, {.step = gres});
+  resource(&R::required_nodes, {.option = "--nodelist", .key = "ReqNodeList", .step = node_lists});
+  resource(&R::excluded_nodes, {.option = "--exclude", .key = "ExcNodeList", .step = node_lists});
+  resource(&R::constraints, {.option = "--constraint", .key = "Features", .step = constraints});
+  resource(&R::preferred_features, {.option = "--prefer", .key = "Prefer", .step = preferences});
   row(&R::licenses, {.option = "--licenses", .key = "Licenses", .step = licenses});
   row(&R::array, {.option = "--array"});
   row(&R::name, {.option = "--job-name", .key = "JobName", .step = gres});
@@ -257,14 +263,14 @@ void for_each_text(const Request& request, Visit visit) {
   });
 }
 
-/// The four lists of resources of a Request, or of anything with the same members.
+/// The four lists of resources of a Request, const or not.
 template <typename Job>
 [[nodiscard]] auto tres_lists(Job& job) {
   return std::array{&job.tres_per_job, &job.tres_per_node, &job.tres_per_socket, &job.tres_per_task};
 }
 
-template <typename Job, typename Visit>
-void for_each_tres_item(const Job& job, Visit visit) {
+template <typename Visit>
+void for_each_tres_item(const Request& job, Visit visit) {
   for (const auto* list : tres_lists(job)) {
     if (*list) {
       std::ranges::for_each(**list, visit);

@@ -143,18 +143,23 @@ Result<TresList> parse_tres_list(std::string_view text) {
 }
 
 std::string format_tres_list(const TresList& list, std::string_view gres_prefix) {
-  Names entries;
+  std::string text;
   for (const TresItem& item : list) {
-    if (item.kind == "cpu") {
-      entries.push_back(fmt::format("cpu={}", item.count));
-    } else if (item.kind == "gres") {
-      entries.push_back(
-          fmt::format("{}{}{}{}:{}", gres_prefix, item.name, item.type.empty() ? "" : ":", item.type, item.count));
-    } else {
-      entries.push_back(fmt::format("{}/{}:{}", item.kind, item.name, item.count));
+    if (!text.empty()) {
+      text += ',';
     }
+    if (item.kind == "cpu") {
+      text += "cpu=";
+    } else if (item.kind != "gres") {
+      text.append(item.kind).append("/").append(item.name).append(":");
+    } else if (item.type.empty()) {
+      text.append(gres_prefix).append(item.name).append(":");
+    } else {
+      text.append(gres_prefix).append(item.name).append(":").append(item.type).append(":");
+    }
+    text += std::to_string(item.count);
   }
-  return join(entries, ",");
+  return text;
 }
 
 std::int64_t count_gpus(const TresList& list) {

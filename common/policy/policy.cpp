@@ -16,11 +16,6 @@ Names clusters_of(const Condition& condition) {
   return match == condition.matches.end() ? Names() : Value(match->values).names();
 }
 
-bool Policy::reads_queue() const {
-  const auto is_of_queue = [](Slot slot) { return variable_at(slot).field->origin == Field::Origin::queue; };
-  return std::ranges::any_of(rules, [&](const Rule& rule) { return std::ranges::any_of(rule.reads, is_of_queue); });
-}
-
 const BudgetTerms* Policy::budgets() const { return billing && billing->budgets ? &*billing->budgets : nullptr; }
 
 }  // namespace tollgate

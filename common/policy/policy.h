@@ -78,6 +78,8 @@ struct Policy {
   Vocabulary constants;
   std::vector<Rule> rules;
   RuleIndex index;
+  /// A rule reads the owner's other jobs, anywhere.
+  bool reads_queue = false;
   /// Null without a `billing` section.
   std::shared_ptr<const Billing> billing;
   std::vector<ClusterReference> references;
@@ -88,10 +90,10 @@ struct Policy {
   /// Whether it stands in an included file, which other clusters may share.
   [[nodiscard]] bool is_included(const Span& span) const { return span.source != source; }
 
-  /// Whether a rule reads the owner's other jobs, anywhere.
-  [[nodiscard]] bool reads_queue() const;
   /// Null unless `billing` has them.
   [[nodiscard]] const BudgetTerms* budgets() const;
+  /// The controller must keep count of the queued jobs.
+  [[nodiscard]] bool counts_jobs() const { return reads_queue || budgets() != nullptr; }
 
   /// The first enforced rule with a limit that rests on the forecast; null if there is none.
   [[nodiscard]] const Rule* first_limit_on_allocation() const {

@@ -21,7 +21,7 @@ KeeperTerms terms_of(std::shared_ptr<const Policy> policy, std::shared_ptr<const
   const BudgetTerms* budgets = policy ? policy->budgets() : nullptr;
   const WhenShort when_short = budgets != nullptr ? budgets->when_short_on(cluster->has_gate) : WhenShort::allow;
   KeeperTerms terms{.card = card_now(policy.get()), .has_budgets = budgets != nullptr};
-  terms.reads_queue = policy && policy->reads_queue();
+  terms.reads_queue = policy && policy->reads_queue;
   terms.refuses = when_short == WhenShort::refuse;
   terms.makes_wait = when_short != WhenShort::allow && cluster->has_gate;
   terms.prices_jobs = terms.has_budgets || terms.reads_queue;
@@ -126,8 +126,7 @@ std::optional<Funds> BudgetKeeper::funds(std::string_view account, std::string_v
   return books->funds.funds(account, user, partition, unit, current_instant(), now->refuses);
 }
 
-void BudgetKeeper::note_submission(const Request& job, const Owner& owner, std::uint32_t uid, std::int64_t tasks,
-                                   bool is_first) {
+void BudgetKeeper::note_submission(const Admission& admission, const Owner& owner, std::uint32_t uid, bool is_first) {
   const auto now = terms_.get();
   if (now->reads_queue && is_first) {
     books->queue.count_submission(uid, current_instant());
@@ -135,16 +134,22 @@ void BudgetKeeper::note_submission(const Request& job, const Owner& owner, std::
   if (!now->counts_queue || now->cluster->has_gate) {
     return;
   }
-  JobCopy copy{.uid = uid, .request = as_stored(job, *now->cluster, owner, current_instant())};
+  if (is_first) {
+    books->accepted.clear();
+  }
+  if (!admission.is_budgeted && !now->reads_queue) {
+    return;  // nothing rests on the job's price before the next sweep finds it
+  }
+  JobCopy copy{.uid = uid, .request = as_stored(admission.decision.job, *now->cluster, owner, current_instant())};
   copy.request->array.reset();
   copy.run.account = copy.request->account.value_or("");
   copy.run.user = owner.name().value_or("");
   const std::uint32_t submitted = plugin.jobs_submitted();
   const auto locked = books.lock();
-  if (is_first || locked->accepted.size() >= kMaxComponents) {
+  if (locked->accepted.size() >= kMaxComponents) {
     locked->accepted.clear();
   }
-  locked->accepted.emplace_back(std::move(copy), tasks);
+  locked->accepted.emplace_back(std::move(copy), admission.tasks);
   locked->jobs_submitted = submitted;
 }
 

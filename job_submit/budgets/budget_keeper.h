@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "admission/admit.h"
 #include "job_submit/budgets/queue_mirror.h"
 #include "job_submit/gate/stopped_jobs.h"
 #include "job_submit/guarded.h"
@@ -63,8 +64,8 @@ class BudgetKeeper {
   void catch_up();
   [[nodiscard]] std::optional<Funds> funds(std::string_view account, std::string_view user, std::string_view partition,
                                            std::string_view unit);
-  /// `job` is a submission or a component that has passed.
-  void note_submission(const Request& job, const Owner& owner, std::uint32_t uid, std::int64_t tasks, bool is_first);
+  /// A submission or a component has passed.
+  void note_submission(const Admission& admission, const Owner& owner, std::uint32_t uid, bool is_first);
   void note_update(tg_record& job, bool changes_time_limit);
 
   // For the gate, which holds it for writing.

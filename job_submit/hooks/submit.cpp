@@ -1,5 +1,6 @@
 #include "job_submit/hooks/hook_call.h"
 #include "job_submit/hooks/hooks.h"
+#include "job_submit/hooks/hot_code.h"
 #include "job_submit/users/live_owner.h"
 #include "slurm/request.h"
 #include "slurm/start.h"
@@ -44,10 +45,13 @@ bool judge_submission(HookCall& call, tg_request& message) {
     return call.refuse(options.error().text());
   }
   call.logged.options = *options;
-  call.service.budgets.catch_up();
+  const Policy& policy = *call.state->policy;
+  if (policy.counts_jobs()) {
+    call.service.budgets.catch_up();
+  }
   const LiveOwner owner(message.uid, call.service, &message);
   WholeJob alone;
-  Admission admission = admit(*call.state->policy, *call.logged.cluster, {request, owner, instant_of(call.now)},
+  Admission admission = admit(policy, *call.logged.cluster, {request, owner, instant_of(call.now)},
                               *options, request.heterogeneous ? call.thread.request->whole : alone);
   Decision& decision = admission.decision;
   if (admission.time_limit) {
@@ -62,9 +66,9 @@ bool judge_submission(HookCall& call, tg_request& message) {
   if (decision.accepted && !admission.admitted.empty()) {
     slurm::keep_admitted(message, admission.admitted);
   }
-  if (decision.accepted) {
+  if (decision.accepted && policy.counts_jobs()) {
     const bool is_first = !request.heterogeneous || message.component == 0;
-    call.service.budgets.note_submission(decision.job, owner, message.uid, admission.tasks, is_first);
+    call.service.budgets.note_submission(admission, owner, message.uid, is_first);
   }
   const bool accepted = call.conclude(decision);
   slurm::tell_user(call.reply, admission.quote_lines);
@@ -75,6 +79,7 @@ bool judge_submission(HookCall& call, tg_request& message) {
 }  // namespace
 
 bool on_submit(Service& service, ThreadState& thread, tg_request& message, std::uint32_t caller, char** reply) {
+  fetch_hot_code();
   if (answer_question(service, message, caller, reply)) {
     return false;
   }

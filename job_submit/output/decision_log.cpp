@@ -58,8 +58,10 @@ DecisionRecord record_of(const LoggedDecision& decision, std::string user) {
                         .component = decision.component,
                         .whole_job_id = decision.whole_job_id,
                         .shortened = decision.shortened,
-                        .rewrites = recorded_notes(decision.rewrites),
                         .exceptions = recorded_notes(decision.exceptions)};
+  for (const JobChange& change : decision.rewrites) {
+    record.rewrites.push_back({"", change.rule, change.in_words()});
+  }
   for (const Finding& finding : decision.findings) {
     record.findings.push_back({std::string(name_of(finding.kind)), finding.rule, finding.message});
   }

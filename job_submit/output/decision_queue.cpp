@@ -18,7 +18,7 @@ constexpr int kIdleCallsOfUpdate = 3;
 template <typename Visit>
 void for_each_list(LoggedDecision& decision, Visit visit) {
   visit(decision.findings, &Finding::message);
-  visit(decision.rewrites, &RuleNote::text);
+  visit(decision.rewrites, &JobChange::text);
   visit(decision.exceptions, &RuleNote::text);
 }
 
@@ -112,6 +112,7 @@ std::size_t slots_of(LoggedDecision& decision) {
 }
 
 bool is_same_note(const Finding& one, const Finding& other) { return one.kind == other.kind && one.rule == other.rule; }
+bool is_same_note(const JobChange& one, const JobChange& other) { return one.rule == other.rule; }
 bool is_same_note(const RuleNote& one, const RuleNote& other) { return one.rule == other.rule; }
 
 template <typename Note>

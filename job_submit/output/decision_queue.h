@@ -43,7 +43,7 @@ struct LoggedDecision {
   std::string partition;
   std::string account;
   std::vector<Finding> findings;
-  std::vector<RuleNote> rewrites;
+  std::vector<JobChange> rewrites;
   std::vector<RuleNote> exceptions;
 
   std::shared_ptr<const Cluster> cluster;

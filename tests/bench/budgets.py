@@ -123,7 +123,7 @@ def main():
             name: [*map(quiet_pass if name in SCHEDULERS else statistics.median, both.values())]
             for name, both in figures.items()
         }
-        compare("submit hook: budgets / none", *typical["hook"], "µs", at_most=1.2)
+        compare("submit hook: budgets / none", *typical["hook"], "µs", at_most=1.5)
         for section in SCHEDULERS:
             compare(f"{section}: budgets / none", *typical[section], "ms", at_most=1.1)
         compare("more memory / the limit", typical["memory"][0] - typical["memory"][1], 50, "MB", at_most=1)

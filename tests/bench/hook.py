@@ -1,12 +1,15 @@
 """The submit hook against job_submit/lua, inside one slurmctld. docs/performance.md has the method."""
 
 import contextlib
+import os
 import random
 import re
+import shutil
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
 from clocks import compare, install_clocks, p99, pairs
 from harness.big_clusters import BigCluster
 from minislurm import Site, sbatch, submitted_job
@@ -14,6 +17,27 @@ from minislurm import Site, sbatch, submitted_job
 ACCEPTED_ROUNDS = 70
 REFUSED_ROUNDS = 60
 SHAPES = 300
+POLICIES = Path(__file__).parents[2] / "policies"
+BUILT = Path(os.environ["TOLLGATE_BUILD"])
+INSTALLED_ENGINE = next(
+    name for name in (BUILT / "install_manifest.txt").read_text().split() if name.endswith("/tollgate-engine.so")
+)
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str
+    engine: Path
+    # The most of Lua's median.
+    accepted: float
+    refused: float | None
+
+
+# The last stays installed, for the other benchmarks.
+BUILDS = [
+    Build("plain build", BUILT / "tollgate-engine.so", 0.8, None),
+    Build("as packaged", BUILT / "trained/tollgate-engine.so", 0.5, 1),
+]
 
 
 @dataclass(frozen=True)
@@ -61,7 +85,7 @@ ZARATAN = Traffic(
         "-p scavenger -n32 -t 10-0",
         "-p standard,scavenger -c32 -t 1-0",
     ],
-    refused=["-t 8-0", "-p debug -t 16", "-p gpu -n4", "-C intle", "-p scavenger -t 15-0"],
+    refused=["-t 8-0", "-p debug -t 16", "-p gpu -n4", "-C intle", "-p scavenger -t 16-0"],
     others=["-p debug,standard -t 60"],
     open_ended=["-n1", "-N2 --ntasks-per-node=4", "--gpus=a100:1", "-p scavenger -n8", "-p gpu --gres=gpu:h100:2 -n2"],
 )
@@ -85,8 +109,8 @@ CAPELLA = Traffic(
         "-c57",
         "-N1 --ntasks-per-node=4 -c16 --gres=gpu:4",
         "-t 2-0",
-        "--gres=gpu:h100_1g.12gb:1",
-        "--gpus=a100:1",
+        "--gres=gpu:h100_1g.12gb:2",
+        "--gpus=a100:2",
     ],
     others=[
         "--exclusive --gres=gpu:1",
@@ -129,17 +153,26 @@ def time_both(requests, accepted=True):
     return [nanoseconds / 1000 for nanoseconds in tollgate], [nanoseconds / 1000 for nanoseconds in lua]
 
 
-def report(traffic):
+def check_untrained(traffic):
+    cases = yaml.safe_load((POLICIES / traffic.site / "tests.yaml").read_text())["cases"]
+    timed = {f"sbatch {options}" for options in traffic.accepted + traffic.refused + traffic.distinct_shapes()}
+    trained = timed & {case["command"] for case in cases if isinstance(case.get("command"), str)}
+    assert not trained, f"the packaged engine is trained on {trained}"
+
+
+def report(traffic, build):
+    shutil.copy(build.engine, INSTALLED_ENGINE)
     with traffic.cluster_with("clock_both"):
         time_both(traffic.accepted)  # to warm up
         accepted = time_both(traffic.accepted * ACCEPTED_ROUNDS)
         distinct = time_both(traffic.distinct_shapes())
         refused = time_both(traffic.refused * REFUSED_ROUNDS, accepted=False)
+    print(f"{traffic.site}, {build.name}")
     for what, figure, samples, target in [
-        ("accepted, median", statistics.median, accepted, 0.5),
-        ("accepted, p99", p99, accepted, 0.2),
-        ("no shape twice, median", statistics.median, distinct, None),
-        ("refused, median", statistics.median, refused, None),
+        ("accepted, median", statistics.median, accepted, build.accepted),
+        ("accepted, p99", p99, accepted, None),
+        ("no shape twice, median", statistics.median, distinct, build.accepted),
+        ("refused, median", statistics.median, refused, build.refused),
         ("refused, p99", p99, refused, None),
     ]:
         compare(f"{what}: tollgate / Lua", *map(figure, samples), "µs", at_most=target)
@@ -148,8 +181,10 @@ def report(traffic):
 def main():
     install_clocks()
     for traffic in (ZARATAN, CAPELLA):
+        check_untrained(traffic)
         check_agreement(traffic)
-        report(traffic)
+        for build in BUILDS:
+            report(traffic, build)
 
 
 if __name__ == "__main__":

@@ -12,21 +12,11 @@ namespace {
 
 /// Nothing if the cluster has the type.
 std::optional<std::string> type_meant_by(const std::string& named, const Cluster& cluster) {
-  Names others;
-  for (const Partition& partition : cluster.partitions) {
-    for (const NodeGroup& group : partition.node_groups) {
-      spend(1);
-      for (const TresItem& item : group.shape.gres) {
-        if (item.is_gpu() && item.type == named) {
-          return std::nullopt;
-        }
-        if (item.is_gpu() && !item.type.empty()) {
-          add_once(others, item.type);
-        }
-      }
-    }
+  const auto has_it = [&](const Partition& it) { return contains(it.node_groups.gpu_types(), named); };
+  if (std::ranges::any_of(cluster.partitions, has_it)) {
+    return std::nullopt;
   }
-  return nearest(named, others);
+  return nearest(named, named_gpu_types(cluster.partitions));
 }
 
 }  // namespace

@@ -61,11 +61,11 @@ void note_audit(const Policy& policy, const Decision& enforced, Decision& actual
     }
   }
   // Some rewrites are made with no word to the user.
-  for (const RuleNote& rewrite : enforced.rewrites) {
+  for (const JobChange& rewrite : enforced.rewrites) {
     spend(1 + found.size() + actual.rewrites.size());
-    if (std::ranges::count(actual.rewrites, rewrite.rule, &RuleNote::rule) == 0 &&
+    if (std::ranges::count(actual.rewrites, rewrite.rule, &JobChange::rule) == 0 &&
         std::ranges::count(found, rewrite.rule, &Finding::rule) == 0) {
-      found.push_back({Finding::Kind::audit, rewrite.rule, "would rewrite: " + rewrite.text});
+      found.push_back({Finding::Kind::audit, rewrite.rule, "would rewrite: " + rewrite.in_words()});
     }
   }
   for (const RuleNote& exception : enforced.exceptions) {

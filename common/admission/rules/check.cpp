@@ -175,7 +175,7 @@ void apply_node_cap(RuleRun& run, const NodeCap& cap) {
   const std::string text =
       fmt::format("The job is held to at most {}.", describe_amount(field_of(Quantity::nodes), cap.nodes));
   run.trace(*cap.rule, TraceStep::Phase::rewrite, *cap.view, Outcome::rewrote, text);
-  run.note_rewrite(*cap.rule, fmt::format("at most {}", describe_amount(field_of(Quantity::nodes), cap.nodes)));
+  run.note_rewrite({cap.rule->id, "at most " + describe_amount(field_of(Quantity::nodes), cap.nodes)});
   if (run.context.given.max_nodes) {
     run.report(Finding::Kind::notice, *cap.rule, text);
   }
@@ -189,7 +189,7 @@ void add_options(RuleRun& run, AddedOptions added) {
   const std::string text = sentences({added.cause, fmt::format("So {} is added.", join(added.fix.add, " "))});
   run.trace(*added.rule, TraceStep::Phase::rewrite, *added.view, Outcome::rewrote, text);
   run.report(Finding::Kind::notice, *added.rule, text);
-  run.note_rewrite(*added.rule, join(added.fix.add, " "));
+  run.note_rewrite({added.rule->id, join(added.fix.add, " ")});
   run.replace_job(std::move(added.fix.result));
 }
 

@@ -124,16 +124,6 @@ void audit(RuleRun& run) {
 
 }  // namespace
 
-Names Decision::rules_with(Finding::Kind kind) const {
-  Names ids;
-  for (const Finding& finding : findings) {
-    if (finding.kind == kind) {
-      add_once(ids, finding.rule);
-    }
-  }
-  return ids;
-}
-
 Decision judge(const Policy& policy, const Cluster& cluster, const Submission& submission) {
   Memo memo(cluster);
   return judge(policy, memo, submission);

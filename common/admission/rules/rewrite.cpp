@@ -22,6 +22,16 @@ std::string show_stated(const Field& field, const Value& value, const Request& r
   return field.typed_as != nullptr ? (request.*field.typed_as).value_or("") : format_value(value, field.type);
 }
 
+JobChange change_to(const Rule& rule, const Field& field, const Value& value, const Request& result) {
+  JobChange change{.rule = rule.id, .field = &field};
+  if (value.is_number() && field.typed_as == nullptr) {
+    change.amount = value.number();
+  } else if (value.is_present()) {
+    change.text = show_stated(field, value, result);
+  }
+  return change;
+}
+
 /// Whether all that the user put in a list is still there.
 bool keeps_entries(const Value& typed, const Value& after) {
   return std::ranges::all_of(typed.map(), [&](const auto& entry) {
@@ -176,8 +186,7 @@ class Rewriter {
       const Value value = field.stated(result, before);
       if (value != field.stated(before.request(), before) ||
           (field.typed_as != nullptr && result.*field.typed_as != before.request().*field.typed_as)) {
-        run_.note_rewrite(
-            rule_, fmt::format("{}={}", field.name, value.is_present() ? show_stated(field, value, result) : ""));
+        run_.note_rewrite(change_to(rule_, field, value, result));
       }
     }
     run_.replace_job(std::move(result));
@@ -207,8 +216,7 @@ class Rewriter {
       }
       if (std::vector<Fix> fixes = fixes_for(*breach, view); !fixes.empty()) {
         tell(describe_cap(*breach, fixes.front(), view), view);
-        run_.note_rewrite(rule_,
-                          fmt::format("{}={}", limit.field->name, format_value(breach->bound, limit.field->type)));
+        run_.note_rewrite({.rule = rule_.id, .field = limit.field, .amount = breach->bound});
         run_.replace_job(std::move(fixes.front().result));
       }
     }

@@ -78,9 +78,9 @@ bool RuleRun::has_partition_left() const {
          std::ranges::none_of(views(), fits);
 }
 
-void RuleRun::note_rewrite(const Rule& rule, std::string text) {
-  spend(4 + (text.size() / 64));
-  decision.rewrites.push_back({rule.id, std::move(text)});
+void RuleRun::note_rewrite(JobChange change) {
+  spend(4 + (change.text.size() / 64));
+  decision.rewrites.push_back(std::move(change));
 }
 
 void RuleRun::note_exception(const Rule& rule, const Exemption& exemption) {

@@ -65,7 +65,7 @@ class RuleRun {
     return false;
   }
 
-  void note_rewrite(const Rule& rule, std::string text);
+  void note_rewrite(JobChange change);
   void note_exception(const Rule& rule, const Exemption& exemption);
   /// Adds a violation, unless the rule has just raised the same one under another QOS or reservation.
   void add_violation(Violation violation);

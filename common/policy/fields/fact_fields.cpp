@@ -44,21 +44,6 @@ Value partition_nodes(const Partition& partition) {
   return count;
 }
 
-Value gpu_types_in(std::span<const Partition> partitions) {
-  Names types;
-  for (const Partition& partition : partitions) {
-    spend(partition.node_groups.size());
-    for (const NodeGroup& group : partition.node_groups) {
-      for (const TresItem& item : group.shape.gres) {
-        if (item.is_gpu() && !item.type.empty()) {
-          add_once(types, item.type);
-        }
-      }
-    }
-  }
-  return types;
-}
-
 Value features_of(std::span<const Partition> partitions) {
   Names features;
   for (const Partition& partition : partitions) {
@@ -89,7 +74,7 @@ void for_each_partition_fact(Visit visit) {
         [](Of it) { return largest_on_node<usable_memory>(it); });
   visit("partition.gpus_per_node", Type::number, "The most GPUs that one has",
         [](Of it) { return largest_on_node<node_gpus>(it); });
-  visit("partition.gpu_types", texts, "Its GPU types", [](Of it) { return gpu_types_in({&it, 1}); });
+  visit("partition.gpu_types", texts, "Its GPU types", [](Of it) -> Value { return named_gpu_types({&it, 1}); });
   visit("partition.features", texts, "Its nodes' features", [](Of it) { return features_of({&it, 1}); });
   visit("partition.allow_accounts", texts, "AllowAccounts; empty for all",
         [](Of it) -> Value { return it.allow_accounts; });
@@ -250,7 +235,7 @@ std::vector<Field> make_fact_fields() {
                         {"cluster.nodes", Type::number, "How many nodes it has",
                          [](Of view) -> Value { return view.context().cluster.node_count; }},
                         fixed({"cluster.gpu_types", texts, "Every GPU type",
-                               [](Of view) { return gpu_types_in(view.context().cluster.partitions); }}),
+                               [](Of view) -> Value { return named_gpu_types(view.context().cluster.partitions); }}),
                         fixed({"cluster.features", texts, "Every node feature",
                                [](Of view) { return features_of(view.context().cluster.partitions); }}),
                         fixed({"cluster.partitions", Type::list_of(Type::record(partition)),

@@ -10,16 +10,9 @@
 namespace tollgate {
 
 Diagnostics check_against_cluster(const Policy& policy, const Cluster& cluster, Severity severity) {
-  KnownNames known{{NameKind::partition, {}}, {NameKind::gpu_type, {}}};
+  KnownNames known{{NameKind::partition, {}}, {NameKind::gpu_type, named_gpu_types(cluster.partitions)}};
   for (const Partition& partition : cluster.partitions) {
     known[NameKind::partition].push_back(partition.name);
-    for (const NodeGroup& group : partition.node_groups) {
-      for (const TresItem& item : group.shape.gres) {
-        if (item.is_gpu() && !item.type.empty()) {
-          add_once(known[NameKind::gpu_type], item.type);
-        }
-      }
-    }
   }
   Diagnostics diagnostics = check_names(policy, cluster.name, known, severity);
   std::ranges::copy(check_tables(policy, cluster.name, known), std::back_inserter(diagnostics));

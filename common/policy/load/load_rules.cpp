@@ -272,6 +272,9 @@ void load_rules(const YamlNode& top, Policy& policy, Diagnostics& diagnostics) {
     policy.rules.push_back(loader.read(node, defaults));
   }
   policy.index = RuleIndex(policy.rules);
+  const auto is_of_queue = [](Slot slot) { return variable_at(slot).field->origin == Field::Origin::queue; };
+  policy.reads_queue =
+      std::ranges::any_of(policy.rules, [&](const Rule& rule) { return std::ranges::any_of(rule.reads, is_of_queue); });
 }
 
 }  // namespace tollgate

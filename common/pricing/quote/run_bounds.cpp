@@ -159,16 +159,10 @@ class PartitionBounds {
     for (const std::string& type : forecast_.gpu_types) {
       kinds.push_back({{type, most}});
     }
-    if (kinds.empty() || (named.contains("") && has_untyped_gpus())) {
+    if (kinds.empty() || (named.contains("") && contains(partition_.node_groups.gpu_types(), ""))) {
       kinds.push_back({{"", most}});
     }
     return kinds;
-  }
-
-  [[nodiscard]] bool has_untyped_gpus() const {
-    return std::ranges::any_of(partition_.node_groups, [](const NodeGroup& group) {
-      return std::ranges::any_of(group.shape.gres, [](const TresItem& it) { return it.is_gpu() && it.type.empty(); });
-    });
   }
 
   /// A job that takes nodes whole gets all their GPUs, whatever it asked for.
@@ -186,7 +180,7 @@ class PartitionBounds {
           gpus[item.type] += capped_product(item.count, nodes_);
         }
       }
-      if (forecast_.gpu_types.size() == 1 && gpus.size() == 1 && !has_untyped_gpus()) {
+      if (forecast_.gpu_types.size() == 1 && gpus.size() == 1 && !contains(partition_.node_groups.gpu_types(), "")) {
         gpus.begin()->second = std::min(gpus.begin()->second, most);
       }
       if (std::ranges::find(kinds, gpus) == kinds.end()) {

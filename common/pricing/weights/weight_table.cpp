@@ -90,12 +90,8 @@ std::optional<WeightBasis> weight_basis(const Card& card, const std::string& clu
 
 Names gpu_types_in(const Partition& partition) {
   Names types;
-  for (const NodeGroup& group : partition.node_groups) {
-    for (const TresItem& item : group.shape.gres) {
-      if (item.is_gpu()) {
-        add_once(types, to_lower(item.type));
-      }
-    }
+  for (const std::string& type : partition.node_groups.gpu_types()) {
+    add_once(types, to_lower(type));
   }
   return types;
 }

@@ -117,7 +117,7 @@ TEST_CASE("a queued decision is of bounded size, and has no script") {
   DecisionQueue queue;
   const std::string huge(1'000'000, 'x');
   CHECK(queue.push({.job_name = huge,
-                    .rewrites = std::vector<RuleNote>(100, {"rule", huge.substr(0, 2000)}),
+                    .rewrites = std::vector<JobChange>(100, {"rule", huge.substr(0, 2000)}),
                     .cluster = std::make_shared<Cluster>(),
                     .request = std::make_unique<Request>(Request{.comment = huge, .script = huge})}));
   std::vector<LoggedDecision> batch;
