@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "cli/diff/part_reader.h"
 #include "policy/billing/billing.h"
+#include "policy/rule_parts.h"
 #include "pricing/hourly_rate.h"
 
 namespace tollgate::cli::diff {
@@ -20,53 +22,56 @@ std::string_view billing_field(Slot slot) {
   return name.starts_with("job.") ? name.substr(4) : name;
 }
 
-void read_optional(PartReader& reader, const std::optional<Expression>& expression, int percent,
-                   std::string_view target = {}) {
+void read_optional(PartReader& reader, const std::optional<Expression>& expression) {
   reader.note(expression ? "with" : "without");
   if (expression) {
-    reader.expression(*expression, percent, target);
+    reader.expression(*expression, kIfRead);
   }
 }
 
-void read_condition(PartReader& reader, const Condition& condition, int if_matched, int if_read) {
-  for (const FieldMatch& match : condition.matches) {
-    const Type& type = match.field->type;
-    reader.field(match.field->name, type.is(Type::boolean) ? std::min(if_matched, 50) : if_matched, match.values,
-                 Type::list_of(type));
-  }
-  read_optional(reader, condition.when, if_read);
-}
-
-void read_limits(PartReader& reader, const std::vector<Limit>& limits) {
-  for (const Limit& limit : limits) {
-    reader.field(limit.field->name, kIfRead);
-    read_optional(reader, limit.min, kIfRead, limit.field->name);
-    read_optional(reader, limit.max, kIfRead, limit.field->name);
+void read_rule_part(PartReader& reader, const RulePart& part) {
+  using Role = RulePart::Role;
+  const bool is_own = part.exemption == nullptr;
+  reader.note(fmt::format("{} {}", part.key, static_cast<int>(part.role)));
+  switch (part.role) {
+    case Role::setting:
+      reader.note(format_value(part.value, Type()));
+      break;
+    case Role::match: {
+      const int percent = is_own ? kIfMatched : kIfMentioned;
+      const Type& type = part.field->type;
+      reader.field(part.field->name, type.is(Type::boolean) ? std::min(percent, 50) : percent, part.value,
+                   Type::list_of(type));
+      break;
+    }
+    case Role::test:
+      reader.expression(*part.expression, is_own ? kIfRead : kIfMentioned);
+      break;
+    case Role::rewrite:
+    case Role::minimum:
+    case Role::maximum:
+      reader.field(part.field->name, part.is_bound() ? kIfRead : kIfMentioned);
+      reader.expression(*part.expression, kIfRead, part.field->name);
+      break;
+    case Role::message:
+    case Role::hint:
+      // Fixed words do nothing, but a message that is worked out can fail.
+      if (part.expression->as_constant() == nullptr) {
+        reader.expression(*part.expression, kIfMentioned);
+      }
+      break;
+    case Role::exception:
+      break;
+    case Role::end:
+      reader.field("now", kIfMentioned, part.value, Type::timestamp);
+      break;
   }
 }
 
 Part rule_part(const Rule& rule, const TimeZone& zone) {
   PartReader reader(rule.id, rule_field);
-  reader.note(fmt::format("{} {} {} {} {} {} {}", static_cast<int>(rule.mode), static_cast<int>(rule.unsure),
-                          rule.on_submit, rule.on_update, rule.caps, rule.refuses_whole_list, rule.accept_on_error));
-  read_condition(reader, rule.condition, kIfMatched, kIfRead);
-  for (const Rewrite& rewrite : rule.rewrites) {
-    reader.note(std::to_string(static_cast<int>(rewrite.kind)));
-    reader.field(rewrite.field->name, kIfMentioned);
-    reader.expression(rewrite.value, kIfRead, rewrite.field->name);
-  }
-  read_limits(reader, rule.limits);
-  for (const auto* message : {&rule.refuse, &rule.warn, &rule.hint}) {
-    // Fixed words do nothing, but a message that is worked out can fail.
-    reader.note(*message ? "says" : "");
-    read_optional(reader, *message && (*message)->as_constant() == nullptr ? *message : std::nullopt, kIfMentioned);
-  }
-  for (const Exemption& exemption : rule.exemptions) {
-    read_condition(reader, exemption.condition, kIfMentioned, kIfMentioned);
-    read_limits(reader, exemption.limits);
-    if (exemption.until) {
-      reader.field("now", kIfMentioned, *exemption.until, Type::timestamp);
-    }
+  for (const RulePart& piece : rule_parts(rule)) {
+    read_rule_part(reader, piece);
   }
   Part part = std::move(reader).finish(zone);
   part.is_about_updates = rule.on_submit != rule.on_update || std::ranges::any_of(rule.slots, [](Slot slot) {
@@ -97,7 +102,7 @@ PartReader run_reader(std::string name, const Card& card, const RunCondition& co
     reader.field("now", kIfMatched);
     reader.note(std::to_string(static_cast<int>(day)));
   }
-  read_optional(reader, condition.when, kIfRead);
+  read_optional(reader, condition.when);
   for (const char* field : {"job.cost", "gpus", "gpu_type", "cpus", "memory", "time", "elapsed"}) {
     reader.field(field, kIfMentioned);
   }
@@ -128,7 +133,7 @@ Part price_part(std::string name, const Card& card, const Price& price, const Ti
   for (const Rate& rate : price.rates) {
     read_rate(reader, rate);
   }
-  read_optional(reader, price.formula, kIfRead);
+  read_optional(reader, price.formula);
   return std::move(reader).finish(zone);
 }
 
@@ -236,9 +241,13 @@ std::vector<Part> parts_of(const Policy& policy) {
 std::vector<Part> merge_parts(std::vector<Part> old_parts, std::vector<Part> new_parts) {
   mark_changes(old_parts, new_parts);
   mark_changes(new_parts, old_parts);
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t position = 0; position < new_parts.size(); ++position) {
+    positions.emplace(new_parts[position].name, position);
+  }
   for (Part& part : old_parts) {
-    if (const auto same = std::ranges::find(new_parts, part.name, &Part::name); same != new_parts.end()) {
-      merge_part(*same, part);
+    if (const auto same = positions.find(part.name); same != positions.end()) {
+      merge_part(new_parts[same->second], part);
     } else {
       new_parts.push_back(std::move(part));
     }

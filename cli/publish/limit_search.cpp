@@ -58,7 +58,7 @@ std::optional<Policy> checking_only(std::string_view field, Policy policy) {
     }
     // A job that only some placements would take over the limit can be given the option that settles it.
     rule.unsure = Unsure::accept;
-    is_checked = is_checked || (rule.mode == Mode::enforce && (rule.refuse || !rule.limits.empty()));
+    is_checked = is_checked || (rule.mode == Mode::enforce && rule.can_refuse());
   }
   return is_checked ? std::optional(std::move(policy)) : std::nullopt;
 }

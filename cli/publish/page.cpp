@@ -11,7 +11,7 @@ std::string rules_section(const Survey& found) {
   Names items;
   for (const Rule* rule : found.rules) {
     if (!rule->description.empty()) {
-      const bool only_warns = rule->mode == Mode::warn && (rule->refuse || !rule->limits.empty());
+      const bool only_warns = rule->mode == Mode::warn && rule->can_refuse();
       items.push_back(
           fmt::format("- {}{}: {}", code(rule->id), only_warns ? " (only a warning)" : "", escaped(rule->description)));
     }

@@ -108,10 +108,7 @@ void collect_results(const Node& node, std::set<std::string>& texts) {
 void collect_lookups(const Node& node, std::vector<TableLookup>& lookups) {
   const std::size_t first = lookups.size();
   if (node.op == Node::Op::index && node.children[0].is_constant() && node.children[1].op == Node::Op::variable) {
-    lookups.push_back({node.children[1].slot, {}, node.stretch});
-    for (const auto& [key, value] : node.children[0].constant.map()) {
-      lookups.back().keys.push_back(key);
-    }
+    lookups.push_back({node.children[1].slot, node.children[0].constant, node.stretch});
   } else if (node.definition) {
     collect_lookups(node.definition->root, lookups);
     std::ranges::for_each(std::span(lookups).subspan(first), [&](TableLookup& it) { it.stretch = node.stretch; });

@@ -57,7 +57,7 @@ struct ComparedText {
 /// A constant map that is indexed by a variable, as in `tables.gpus[job.partition]`.
 struct TableLookup {
   Slot slot;
-  Names keys;
+  Value table;
   Stretch stretch;
 };
 

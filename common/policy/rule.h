@@ -54,6 +54,7 @@ struct Rewrite {
   Expression value;
 };
 
+/// rule_parts.h lists what it holds, for code that must miss nothing.
 struct Rule {
   std::string id;
   Span span;
@@ -85,7 +86,8 @@ struct Rule {
   Lists lists;
 
   [[nodiscard]] bool rewrites_job() const { return !rewrites.empty() || caps; }
-  [[nodiscard]] bool checks_job() const { return !limits.empty() || refuse || warn; }
+  [[nodiscard]] bool can_refuse() const { return !limits.empty() || refuse; }
+  [[nodiscard]] bool checks_job() const { return can_refuse() || warn; }
 };
 
 }  // namespace tollgate

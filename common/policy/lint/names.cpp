@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <iterator>
 #include <set>
 
 #include "policy/billing/billing.h"
 #include "policy/lint/overlap.h"
+#include "policy/rule_parts.h"
 
 namespace tollgate {
 namespace {
@@ -54,14 +56,25 @@ class TableCheck {
                              std::ranges::count_if(expression->lookups(), is_key_, &TableLookup::slot);
   }
 
+  [[nodiscard]] bool looks_up(const Expression& expression) const {
+    return std::ranges::any_of(expression.lookups(), is_key_, &TableLookup::slot);
+  }
+
   void check(const std::optional<Expression>& expression, const Names& names) {
-    for (const TableLookup& lookup :
-         expression && !tests_key(expression) ? expression->lookups() : std::vector<TableLookup>()) {
-      Names missing = is_key_(lookup.slot) ? names : Names();
-      const std::set<std::string> keys(lookup.keys.begin(), lookup.keys.end());
-      std::erase_if(missing, [&](const std::string& name) { return keys.contains(name); });
-      missing.resize(std::min(missing.size(), kMostNamesListed));
-      if (!missing.empty() && diagnostics_->size() < kMaxDiagnostics) {
+    if (!expression || tests_key(expression)) {
+      return;
+    }
+    for (const TableLookup& lookup : expression->lookups()) {
+      if (!is_key_(lookup.slot) || diagnostics_->size() >= kMaxDiagnostics) {
+        continue;
+      }
+      Names missing;
+      for (const std::string& name : names) {
+        if (missing.size() < kMostNamesListed && !lookup.table.map().contains(name)) {
+          missing.push_back(name);
+        }
+      }
+      if (!missing.empty()) {
         diagnostics_->push_back(
             {expression->locate(lookup.stretch),
              fmt::format("this table has no entry for `{}`, so {}", join(missing, "`, `"), outcome_),
@@ -76,36 +89,46 @@ class TableCheck {
   Diagnostics* diagnostics_;
 };
 
-void check_tables_of(const Rule& rule, NameKind kind, Names names, Diagnostics& diagnostics) {
+/// The expressions that look up a name of that kind, and may do so for any that the rule matches. Those of its
+/// condition and its messages come first.
+std::vector<const Expression*> lookups_in(const Rule& rule, NameKind kind, const TableCheck& tables) {
+  const auto narrows = [&](const Condition& condition) {
+    return tables.tests_key(condition.when) ||
+           std::ranges::any_of(condition.matches, [&](const FieldMatch& it) { return it.field->name_kind() == kind; });
+  };
+  std::vector<RulePart> parts = rule_parts(rule);
+  std::ranges::stable_partition(parts, [](const RulePart& part) { return part.field == nullptr; });
+  std::vector<const Expression*> found;
+  for (const RulePart& part : parts) {
+    if (part.expression == nullptr || part.role == RulePart::Role::hint || !tables.looks_up(*part.expression)) {
+      continue;
+    }
+    if (part.exemption == nullptr || (part.is_bound() && !narrows(part.exemption->condition))) {
+      found.push_back(part.expression);
+    }
+  }
+  return found;
+}
+
+void check_tables_of(const Rule& rule, NameKind kind, const Names& known, Diagnostics& diagnostics) {
   TableCheck tables([kind](Slot slot) { return variable_at(slot).field->name_kind() == kind; }, "the rule fails there",
                     diagnostics);
-  if (tables.tests_key(rule.condition.when)) {
+  const std::vector<const Expression*> expressions = lookups_in(rule, kind, tables);
+  if (expressions.empty() || tables.tests_key(rule.condition.when)) {
     return;
   }
+  Names names = known;
   for (const FieldMatch& match : rule.condition.matches) {
     if (match.field->name_kind() == kind) {
-      const Names matched = Value(match.values).names();
-      std::erase_if(names, [&](const std::string& name) { return !contains(matched, name); });
+      std::set<std::string_view> matched;
+      std::ranges::transform(match.values, std::inserter(matched, matched.end()), &Value::text);
+      std::erase_if(names, [&](const std::string& name) { return !matched.contains(name); });
     } else if (kind != NameKind::partition) {
       return;  // a partition or a user may leave only some GPU types or accounts
     }
   }
-  for (const auto* expression : {&rule.condition.when, &rule.refuse, &rule.warn}) {
+  for (const Expression* expression : expressions) {
     tables.check(*expression, names);
-  }
-  for (const Rewrite& rewrite : rule.rewrites) {
-    tables.check(rewrite.value, names);
-  }
-  std::vector<Limit> limits = rule.limits;
-  for (const Exemption& exemption : rule.exemptions) {
-    const auto narrows = [&](const FieldMatch& it) { return it.field->name_kind() == kind; };
-    if (!tables.tests_key(exemption.condition.when) && std::ranges::none_of(exemption.condition.matches, narrows)) {
-      limits.insert(limits.end(), exemption.limits.begin(), exemption.limits.end());
-    }
-  }
-  for (const Limit& limit : limits) {
-    tables.check(limit.min, names);
-    tables.check(limit.max, names);
   }
 }
 

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 
 #include "policy/load/field_loader.h"
 #include "policy/load/keys.h"
+#include "policy/rule_parts.h"
 
 namespace tollgate {
 namespace {
@@ -17,29 +19,22 @@ namespace {
 constexpr std::string_view kNameThatLetMayHide = "budget";
 
 std::vector<Slot> slots_of(const Rule& rule) {
-  std::vector<Slot> slots;
-  const auto add_uses = [&](const std::optional<Expression>& expression) {
-    for (const VariableUse& use : expression ? expression->variables() : std::vector<VariableUse>{}) {
-      slots.push_back(use.slot);
+  std::set<Slot> slots;
+  for (const RulePart& part : rule_parts(rule)) {
+    if (part.exemption != nullptr || part.role == RulePart::Role::message || part.role == RulePart::Role::hint) {
+      continue;
     }
-  };
-  for (const FieldMatch& match : rule.condition.matches) {
-    slots.push_back(slot_of(plain_variable(*match.field)));
+    if (part.field != nullptr) {
+      slots.insert(slot_of(plain_variable(*part.field)));
+    }
+    if (part.is_bound()) {
+      slots.insert(slot_of({Scope::most, part.field}));
+    }
+    if (part.expression != nullptr) {
+      std::ranges::for_each(part.expression->variables(), [&](const VariableUse& use) { slots.insert(use.slot); });
+    }
   }
-  add_uses(rule.condition.when);
-  for (const Rewrite& rewrite : rule.rewrites) {
-    slots.push_back(slot_of({Scope::job, rewrite.field}));
-    add_uses(rewrite.value);
-  }
-  for (const Limit& limit : rule.limits) {
-    slots.push_back(slot_of({Scope::job, limit.field}));
-    slots.push_back(slot_of({Scope::most, limit.field}));
-    add_uses(limit.min);
-    add_uses(limit.max);
-  }
-  std::ranges::sort(slots);
-  slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
-  return slots;
+  return {slots.begin(), slots.end()};
 }
 
 Lists lists_of(const Rule& rule) {
