@@ -1,16 +1,21 @@
 #include "cli/diff/inputs.h"
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 #include <string>
 
-namespace tollgate::cli::diff {
+#include "core/text.h"
+#include "model/request.h"
 
-std::span<const Input> inputs() {
+namespace tollgate::cli::diff {
+namespace {
+
+constexpr std::int64_t kDay = 86400;
+
+/// The inputs of which more is known than their fields say.
+std::vector<Input> listed_inputs() {
   using enum Input::Form;
-  constexpr std::int64_t kDay = 86400;
-  static constexpr auto kInputs = std::to_array<Input>({
+  return {
       {"program", word, "interactive", "name", 0, "srun salloc"},
       {"user", text, "user.name user.default_account user.is_operator", "account qos user.qos"},
       {"group", text, "user.group user.groups"},
@@ -92,7 +97,58 @@ std::span<const Input> inputs() {
       {"user.pending.cpus", count, "user.pending", "", 1000},
       {"user.pending.gpus", count, "user.pending", "", 16},
       {"user.submitted_last_minute", count, "user.submitted_last_minute", "", 200},
+  };
+}
+
+/// The start of `scontrol update`'s word for the member that `option` sets; empty if there is none.
+std::string update_key_for(std::string_view option) {
+  std::string key;
+  for_each_member([&](auto /*member*/, const MemberSpelling& spelling) {
+    if (spelling.option == option && !spelling.key.empty()) {
+      key = std::string(spelling.key) + '=';
+    }
   });
+  return key;
+}
+
+Input input_of(const Field& field) {
+  const auto input = [&](Input::Form form, std::int64_t usual, std::string_view stock = {}) {
+    return Input{field.option, form, field.name, "", usual, stock, update_key_for(field.option)};
+  };
+  switch (field.type.kind()) {
+    case Type::boolean:
+      return input(Input::Form::word, 0, field.option);
+    case Type::number:
+      return input(Input::Form::count, 64);
+    case Type::duration:
+      return input(Input::Form::minutes, 1440);
+    case Type::size:
+      return input(Input::Form::mebibytes, 1 << 20);
+    case Type::timestamp:
+      return input(Input::Form::instant, 30 * kDay);
+    default:
+      return input(Input::Form::text, 0, "test");
+  }
+}
+
+}  // namespace
+
+bool Input::bears_on(std::string_view field) const {
+  return contains(split(sets, ' '), field) || contains(split(sways, ' '), field);
+}
+
+std::vector<Input> inputs_for(std::span<const Field> fields) {
+  std::vector<Input> all = listed_inputs();
+  for (const Field& field : fields) {
+    if (!field.option.empty() && std::ranges::none_of(all, [&](const Input& it) { return it.bears_on(field.name); })) {
+      all.push_back(input_of(field));
+    }
+  }
+  return all;
+}
+
+std::span<const Input> inputs() {
+  static const std::vector<Input> kInputs = inputs_for(job_fields());
   return kInputs;
 }
 

@@ -2,7 +2,11 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
+
+#include "policy/fields/fields.h"
 
 namespace tollgate::cli::diff {
 
@@ -31,10 +35,11 @@ struct Input {
   /// Texts to try besides those of the policies and the cluster.
   std::string_view stock = {};
   /// What precedes its value in `scontrol update`; empty if no update is tried.
-  std::string_view key = {};
+  std::string key = {};
   /// sbatch takes only one input of a group.
   std::string_view group = {};
 
+  [[nodiscard]] bool bears_on(std::string_view field) const;
   [[nodiscard]] bool is_number() const { return form < Form::text; }
   /// The smallest number worth trying. An option that counts something takes 0 for "not given", if at all.
   [[nodiscard]] std::int64_t least() const {
@@ -45,7 +50,10 @@ struct Input {
   }
 };
 
-/// In the order in which they are drawn and shown.
+/// The table of inputs.cpp, and then an input for each of the fields that has an `option` and that no row bears on.
+[[nodiscard]] std::vector<Input> inputs_for(std::span<const Field> fields);
+
+/// Those for the job's fields, in the order in which they are drawn and shown.
 [[nodiscard]] std::span<const Input> inputs();
 
 /// There must be one.

@@ -65,7 +65,7 @@ Names job_command(const Probe& probe) {
 Names update_command(const InputValues& update) {
   Names words{"scontrol", "update"};
   for (const auto& [input, value] : update) {
-    words.push_back(std::string(input->key) +
+    words.push_back(input->key +
                     (input->form == Input::Form::mebibytes ? std::to_string(value.number) : spelt(*input, value)));
   }
   return words;
