@@ -87,8 +87,9 @@ class Suite {
     }
     print_diagnostics(diagnostics_);
     if (is_valid()) {
-      std::ranges::transform(policy_->rules, std::back_inserter(unreached), &Rule::id);
       std::ranges::for_each(cases, [this](const TestCase& test) { run(test); });
+      std::ranges::transform(policy_->rules, std::back_inserter(unreached), &Rule::id);
+      std::erase_if(unreached, [this](const std::string& id) { return reached_.contains(id); });
     }
   }
 
@@ -161,7 +162,7 @@ class Suite {
     for (const ComponentResult& component : simulated.components) {
       for (const TraceStep& step : component.decision.trace) {
         if (step.outcome != TraceStep::Outcome::not_matched) {
-          std::erase(unreached, step.rule);
+          reached_.insert(step.rule);
         }
         if (step.outcome == TraceStep::Outcome::error) {
           result.context.push_back(fmt::format("[{}] {}", step.rule, step.detail));
@@ -216,6 +217,7 @@ class Suite {
   Diagnostics diagnostics_;
   std::shared_ptr<const Policy> policy_;
   std::optional<ClusterFile> facts_;
+  std::set<std::string> reached_;
   Json cases_ = Json::array();
 };
 

@@ -10,7 +10,7 @@
 namespace tollgate::cli::diff {
 namespace {
 
-/// What simulate() gives for one plain job, but for the trace and the fixes, which take most of its time.
+/// What simulate() gives for one plain job, but for the fixes, which take most of its time.
 SimulationResult judge_quickly(const Policy& policy, const ClusterFile& facts, const Simulation& simulation,
                                const JobCommand& command) {
   SimulationResult result{&policy, &facts.cluster,
@@ -101,7 +101,8 @@ Simulation Comparer::simulation_of(const DiffExample& example) {
       .user = example.user,
       .at = example.at,
       .work_dir = "/home/" + example.user,
-      .read_file = [](const std::string&) -> Result<std::string> { return std::string("#!/bin/sh\n"); }};
+      .read_file = [](const std::string&) -> Result<std::string> { return std::string("#!/bin/sh\n"); },
+      .trace = false};
   simulation.host = example.host.empty() ? simulation.host : example.host;
   for (const auto& [name, number] : example.facts) {
     if (const auto error = simulation.facts.set(name, std::to_string(number))) {

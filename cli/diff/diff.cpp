@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <unordered_set>
 
 #include "acct/progress.h"
@@ -54,6 +55,7 @@ class Search {
         comparer_(old_policy, new_policy, facts, now, changed_names(parts_)),
         examples_(comparer_) {
     for (const Part& part : parts_) {
+      by_name_.emplace(part.name, &part);
       if (part.is_changed) {
         changed_.push_back(&part);
       }
@@ -147,8 +149,8 @@ class Search {
   /// Null unless another rule refuses the request under both policies, which hides what `part` does.
   const Part* blocker(const Part& part, const Comparison& comparison) const {
     const auto rule = std::ranges::find_if(comparison.blockers, [&](const std::string& id) { return id != part.name; });
-    const auto found = rule == comparison.blockers.end() ? parts_.end() : std::ranges::find(parts_, *rule, &Part::name);
-    return found == parts_.end() ? nullptr : &*found;
+    const auto found = rule == comparison.blockers.end() ? by_name_.end() : by_name_.find(*rule);
+    return found == by_name_.end() ? nullptr : found->second;
   }
 
   /// Gets the request past other rules if it can, and keeps it as a lead if it is of a new sort.
@@ -194,6 +196,7 @@ class Search {
   }
 
   std::vector<Part> parts_;
+  std::map<std::string_view, const Part*> by_name_;
   std::vector<const Part*> changed_;
   Dice dice_;
   Generator generator_;

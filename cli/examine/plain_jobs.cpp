@@ -105,7 +105,8 @@ Outcome outcome_for(const User& user, const Partition& partition, const Policy& 
     Simulation simulation{.command = {"sbatch", "--partition=" + partition.name, "--wrap=true"},
                           .user = user.name,
                           .at = now,
-                          .work_dir = "/home/" + user.name};
+                          .work_dir = "/home/" + user.name,
+                          .trace = false};
     simulation.command.insert(simulation.command.end(), options.begin(), options.end());
     const SimulationResult result = simulate(policy, cluster.facts, simulation);
     const auto mistake = result.invalid ? std::nullopt : mistake_in(result.components.front(), cluster, user);
@@ -119,8 +120,11 @@ Outcome outcome_for(const User& user, const Partition& partition, const Policy& 
 
 std::optional<Mistake> mistake_in(const Partition& partition, const Policy& policy, const NamedCluster& cluster,
                                   Instant now) {
-  std::vector<User> users = cluster.facts.users;
-  users.resize(std::clamp<std::size_t>(users.size(), 1, kMostUsersTried), {.name = "nobody"});
+  const std::vector<User>& all = cluster.facts.users;
+  std::vector<User> users(all.begin(), all.begin() + std::min(all.size(), kMostUsersTried));
+  if (users.empty()) {
+    users.push_back({.name = "nobody"});
+  }
   std::optional<Mistake> first;
   bool any_gets_through = false;
   for (const User& user : users) {

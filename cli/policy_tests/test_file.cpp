@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "admission/funds.h"
 #include "core/yaml_reader.h"
@@ -12,10 +13,19 @@
 namespace tollgate::cli {
 namespace {
 
+/// The ids that a finding can have.
+Names finding_ids(const Policy& policy) {
+  Names ids;
+  std::ranges::transform(policy.rules, std::back_inserter(ids), &Rule::id);
+  ids.insert(ids.end(), {std::string(kMaxCostOption), std::string(kGpuMemOption), std::string(kBudgetId)});
+  ids.insert(ids.end(), {"update", "expand"});  // the controller's own refusals of what it could not judge whole
+  return ids;
+}
+
 class TestFileReader {
  public:
   TestFileReader(const Policy& policy, const ClusterFile& facts, Diagnostics& diagnostics)
-      : yaml_(diagnostics), policy_(&policy) {
+      : yaml_(diagnostics), policy_(&policy), ids_(finding_ids(policy)), known_ids_(ids_.begin(), ids_.end()) {
     defaults_.user = facts.users.empty() ? "nobody" : facts.users.front().name;
     defaults_.at = current_instant();
   }
@@ -124,13 +134,9 @@ class TestFileReader {
   }
 
   Names read_rule_ids(const YamlNode* node) {
-    Names known;
-    std::ranges::transform(policy_->rules, std::back_inserter(known), &Rule::id);
-    known.insert(known.end(), {std::string(kMaxCostOption), std::string(kGpuMemOption), std::string(kBudgetId)});
-    known.insert(known.end(), {"update", "expand"});  // the controller's own refusals of what it could not judge whole
     for (const YamlNode& id : YamlReader::one_or_more(node)) {
-      if (id.kind == YamlNode::Kind::scalar && !contains(known, id.text)) {
-        yaml_.error(id.span, fmt::format("the policy has no rule `{}`", id.text), suggest(id.text, known));
+      if (id.kind == YamlNode::Kind::scalar && !known_ids_.contains(id.text)) {
+        yaml_.error(id.span, fmt::format("the policy has no rule `{}`", id.text), suggest(id.text, ids_));
       }
     }
     return yaml_.names(node);
@@ -211,6 +217,8 @@ class TestFileReader {
 
   YamlReader yaml_;
   const Policy* policy_;
+  Names ids_;
+  std::set<std::string> known_ids_;
   Simulation defaults_;
 };
 

@@ -22,7 +22,8 @@ bool displaces(const std::string& option, const std::string& other) {
 }  // namespace
 
 SimulationResult Submitter::submit(const Policy& policy, const Names& command) const {
-  return simulate(policy, facts, {.command = command, .user = user().name, .at = at, .work_dir = work_dir});
+  return simulate(policy, facts,
+                  {.command = command, .user = user().name, .at = at, .work_dir = work_dir, .trace = false});
 }
 
 User ordinary_user(const Cluster& cluster) {

@@ -43,7 +43,8 @@ void simulate_submission(SimulationResult& result, const Simulation& simulation)
   result.notes = command->notes;
   WholeJob whole;
   for (const Request& request : command->components) {
-    const Submission submission{.request = request, .owner = result.owner, .now = simulation.at, .trace = true};
+    const Submission submission{
+        .request = request, .owner = result.owner, .now = simulation.at, .trace = simulation.trace};
     Admission admission =
         admit(*result.policy, *result.cluster, submission, command->user_options.at(result.components.size()), whole);
     result.components.push_back({.request = request,
@@ -91,7 +92,7 @@ void simulate_update(SimulationResult& result, const Simulation& simulation, con
                                               .owner = result.owner,
                                               .now = simulation.at,
                                               .by_operator = caller.is_operator,
-                                              .trace = true,
+                                              .trace = simulation.trace,
                                               .may_fail_anywhere = update->may_fail_anywhere,
                                               .max_cost = command.user_options.back().max_cost,
                                               .other_components = std::span(components).subspan(1)},

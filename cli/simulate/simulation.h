@@ -32,6 +32,8 @@ struct Simulation {
   /// For scripts and host files.
   ReadNamedFile read_file;
   StatedFacts facts = {};
+  /// A trace judges the job a second time, and by every rule.
+  bool trace = true;
 };
 
 /// What the hook is called with and answers: for a job, one component of it, or an update.

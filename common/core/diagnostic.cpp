@@ -49,7 +49,15 @@ std::string excerpt(const Span& span) {
 
 }  // namespace
 
-std::size_t Span::line() const { return 1 + static_cast<std::size_t>(std::ranges::count(text_before(*this), '\n')); }
+std::size_t Span::line() const {
+  if (!source) {
+    return 1;
+  }
+  const std::vector<std::size_t>& starts = source->line_starts;
+  const auto noted = static_cast<std::size_t>(std::ranges::upper_bound(starts, offset) - starts.begin());
+  const std::string_view rest = text_before(*this).substr(noted == 0 ? 0 : starts[noted - 1]);
+  return 1 + noted + static_cast<std::size_t>(std::ranges::count(rest, '\n'));
+}
 
 std::size_t Span::column() const { return 1 + count_characters(line_before(*this)); }
 

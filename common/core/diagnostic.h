@@ -12,6 +12,8 @@ namespace tollgate {
 struct Source {
   std::string name;
   std::string text;
+  /// Where its second and later lines start, as far as that is noted. Span::line counts the lines after those.
+  std::vector<std::size_t> line_starts = {};
 };
 
 /// A run of bytes in a source, which the span keeps alive.

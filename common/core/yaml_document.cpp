@@ -278,6 +278,14 @@ std::string with_plain_line_ends(std::string_view text) {
   return plain;
 }
 
+std::vector<std::size_t> line_starts_in(std::string_view text) {
+  std::vector<std::size_t> starts;
+  for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n', end + 1)) {
+    starts.push_back(end + 1);
+  }
+  return starts;
+}
+
 /// Faults that yaml-cpp would report obscurely, or not at all.
 std::optional<Diagnostic> check_characters(const std::shared_ptr<const Source>& source) {
   const std::string_view text = source->text;
@@ -353,6 +361,7 @@ Span YamlNode::span_within(std::size_t offset, std::size_t length) const {
 
 std::optional<YamlNode> parse_yaml(Source source, Diagnostics& diagnostics) {
   source.text = with_plain_line_ends(without_byte_order_mark(source.text));
+  source.line_starts = line_starts_in(source.text);
   const auto shared = std::make_shared<const Source>(std::move(source));
   if (auto fault = check_characters(shared)) {
     diagnostics.push_back(std::move(*fault));

@@ -2,8 +2,22 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace tollgate {
+namespace {
+
+/// It goes by halves, since rows that each have other keys make the common record ever larger.
+std::optional<Type> common_type_of(std::span<const Type::Members::value_type> members) {
+  if (members.size() < 2) {
+    return members.empty() ? Type() : members.front().second;
+  }
+  const auto first = common_type_of(members.first(members.size() / 2));
+  const auto second = common_type_of(members.subspan(members.size() / 2));
+  return first && second ? common_type(*first, *second) : std::nullopt;
+}
+
+}  // namespace
 
 Type Type::list_of(Type element) {
   Type type(list);
@@ -19,10 +33,7 @@ Type Type::map_of(Type element) {
 
 Type Type::record(Members members) {
   std::ranges::sort(members, {}, &Members::value_type::first);
-  std::optional<Type> shared = Type(any);
-  for (const auto& [name, type] : members) {
-    shared = shared ? common_type(*shared, type) : std::nullopt;
-  }
+  const std::optional<Type> shared = common_type_of(members);
   Type type = shared ? map_of(*shared) : Type(map);
   type.members_ = std::make_shared<const Members>(std::move(members));
   return type;

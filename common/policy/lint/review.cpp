@@ -6,14 +6,12 @@
 
 #include "core/yaml_reader.h"
 #include "policy/lint/overlap.h"
+#include "policy/lint/rivals.h"
 
 namespace tollgate {
 namespace {
 
-const Fraction* fixed_number(const std::optional<Expression>& expression) {
-  const Value* value = expression ? expression->as_constant() : nullptr;
-  return value != nullptr && value->is_number() ? &value->number() : nullptr;
-}
+bool acts_at_submission(const Rule& rule) { return rule.mode != Mode::audit && rule.on_submit; }
 
 /// Reviews each rule by itself.
 class RuleReview {
@@ -129,7 +127,7 @@ class RuleReview {
   YamlReader& reader_;
 };
 
-/// Reviews two rules against each other, or a rule against itself.
+/// Reviews two rules against each other, or a rule against itself. It sees only the pairs that Rivals finds.
 class PairReview {
  public:
   PairReview(const Rule& first, const Rule& second, YamlReader& reader)
@@ -214,16 +212,27 @@ Diagnostics review_policy(const Policy& policy, const Cluster* cluster, Instant 
                 cluster->has_gate ? "the gate holds such a job at its start"
                                   : "with the gate, such a job is held at its start");
   }
+  std::vector<const Rule*> acting;
+  for (const Rule& rule : policy.rules) {
+    if (acts_at_submission(rule)) {
+      acting.push_back(&rule);
+    }
+  }
+  const Rivals rivals(acting);
   RuleReview alone(policy, cluster, now, reader);
   for (const Rule& rule : policy.rules) {
+    if (diagnostics.size() >= kMaxDiagnostics) {
+      break;
+    }
     alone.review(rule);
-    for (const Rule& other : policy.rules) {
-      if (rule.mode != Mode::audit && other.mode != Mode::audit && rule.on_submit && other.on_submit) {
-        PairReview pair(rule, other, reader);
-        pair.against_limits();
-        if (&rule < &other) {
-          pair.in_order();
-        }
+    if (!acts_at_submission(rule)) {
+      continue;
+    }
+    for (const Rule* other : rivals.of(rule)) {
+      PairReview pair(rule, *other, reader);
+      pair.against_limits();
+      if (&rule < other) {
+        pair.in_order();
       }
     }
   }
