@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <limits>
 
 #include "core/work.h"
 #include "model/mail.h"
@@ -181,6 +182,60 @@ std::vector<ClientProgram> programs_for(const Request& request) {
                                                                      : std::vector{srun, salloc};
 }
 
+/// The counts that an option gives, and that the client may derive instead. `--nodes` is one too.
+constexpr std::array<std::pair<std::string_view, Request::Count Request::*>, 5> kDerivableCounts{
+    {{"ntasks", &Request::tasks},
+     {"cpus-per-task", &Request::cpus_per_task},
+     {"ntasks-per-node", &Request::tasks_per_node},
+     {"mincpus", &Request::min_cpus_per_node},
+     {"ntasks-per-socket", &Request::tasks_per_socket}}};
+
+/// The other counts that bear on them.
+constexpr std::array kHardwareCounts{&Request::sockets_per_node, &Request::cores_per_socket,
+                                     &Request::threads_per_core};
+
+/// Whether the options that bear on its counts read back as they are, and none excludes another.
+bool has_plain_counts(const Request& job) {
+  const auto is_positive = [&](Request::Count Request::* count) {
+    return (job.*count).value_or(1) >= 1 && job.*count < std::numeric_limits<std::int32_t>::max();
+  };
+  const auto are_gpus = [](const std::optional<TresList>& list) {
+    return !list || (list->size() == 1 && list->front().is_gpu() && list->front().count > 0);
+  };
+  const auto is_cpu = [](const TresItem& item) { return item.kind == "cpu"; };
+  return std::ranges::all_of(kDerivableCounts, is_positive, [](const auto& it) { return it.second; }) &&
+         std::ranges::all_of(kHardwareCounts, is_positive) && is_positive(&Request::min_nodes) &&
+         (!job.max_nodes || job.max_nodes >= job.min_nodes.value_or(1)) && are_gpus(job.tres_per_job) &&
+         are_gpus(job.tres_per_node) && (!job.tres_per_task || std::ranges::all_of(*job.tres_per_task, is_cpu)) &&
+         !job.tres_per_socket && !job.cpus_per_gpu && !job.memory_per_gpu && !job.tasks_per_gpu &&
+         !job.tasks_per_core && !job.required_nodes && !job.lists_node_counts && !job.arbitrary_layout &&
+         !job.plane_size;
+}
+
+/// What parse_options gives, as far as it bears on the counts, for a job with plain counts and some of its options.
+ParsedOptions plain_counts(const Request& job, const GivenOptions& options, const Client& client) {
+  ParsedOptions parsed;
+  Request& sent = parsed.request;
+  for (const auto& [name, count] : kDerivableCounts) {
+    if (last_option(options, name) != nullptr) {
+      sent.*count = job.*count;
+    }
+  }
+  for (const auto count : kHardwareCounts) {
+    sent.*count = job.*count;
+  }
+  if (const GivenOption* nodes = last_option(options, "nodes")) {
+    parsed.nodes = read_node_count("--nodes", *nodes->value);
+  }
+  sent.overcommit = job.overcommit;
+  sent.tres_per_job = job.tres_per_job;
+  sent.tres_per_node = job.tres_per_node;
+  if (sent.cpus_per_task && client.since(23, 11)) {
+    sent.tres_per_task = TresList{{.kind = "cpu", .count = *sent.cpus_per_task}};
+  }
+  return parsed;
+}
+
 /// Looks for the program, and the counts to leave to it, that give the request back.
 class WordSearch {
  public:
@@ -191,7 +246,10 @@ class WordSearch {
         programs_(programs_for(request)),
         program_(programs_.front()),
         best_(all_) {
-    for (const char* name : {"nodes", "ntasks", "cpus-per-task", "ntasks-per-node", "mincpus", "ntasks-per-socket"}) {
+    if (last_option(all_, "nodes") != nullptr) {
+      derivable_.emplace_back("nodes");
+    }
+    for (const auto& [name, count] : kDerivableCounts) {
       if (last_option(all_, name) != nullptr) {
         derivable_.emplace_back(name);
       }
@@ -199,6 +257,9 @@ class WordSearch {
   }
 
   Names words() {
+    if (derivable_.empty() && programs_.size() == 1) {
+      return best_words();
+    }
     WorkBudget budget{.limit = kMaxWork / 10};
     const WorkScope scope(budget);
     try {
@@ -251,6 +312,13 @@ class WordSearch {
     return difference;
   }
 
+  [[nodiscard]] ParsedOptions parse(const GivenOptions& options, const Client& client) const {
+    if (has_plain_counts(*request_)) {
+      return plain_counts(*request_, options, client);
+    }
+    return parse_options(options, client, {.read_file = [](const std::string&) { return Error{"no file is read"}; }});
+  }
+
   /// `left_out` has a bit for each derivable option.
   void try_without(unsigned left_out, ClientProgram program) {
     spend(kStepsInThrow);
@@ -260,10 +328,9 @@ class WordSearch {
       return place != derivable_.end() && (left_out & (1U << (place - derivable_.begin()))) != 0;
     });
     const Client client{program, cluster_->release};
-    const CommandContext context{.read_file = [](const std::string&) { return Error{"no file is read"}; }};
     try {
       Names notes;
-      Request sent = derive_counts(parse_options(options, client, context), client, notes);
+      Request sent = derive_counts(parse(options, client), client, notes);
       reconcile_gres(sent, *cluster_);
       if (const int difference = difference_from(sent); difference < least_difference_) {
         least_difference_ = difference;
