@@ -29,10 +29,10 @@ Service::Service(std::chrono::milliseconds quiet)
     : folder(slurm::state_save_location()),
       policy(slurm::config_path(kPolicyFileName), folder, slurm_log(), quiet),
       names(resolve_unix_user),
-      budgets(policy, cluster, names) {
+      budgets(policy, cluster, names, wakeups.queue) {
   names.restore(read_saved_users(folder.users()));
-  for (const auto make :
-       {policy_chore, weights_chore, users_chore, tree_chore, record_chore, log_chore, queue_chore, funds_chore}) {
+  for (const auto make : {watch_chore, policy_chore, weights_chore, users_chore, tree_chore, record_chore, log_chore,
+                          queue_chore, funds_chore}) {
     chores_.push_back(make(*this));
   }
 }
@@ -48,11 +48,8 @@ void Service::start_threads() {
 }
 
 void Service::stop_threads() {
-  {
-    const std::lock_guard guard(mutex_);
-    stopped_ = true;
-  }
-  stopping_.notify_all();
+  stopped_ = true;
+  wakeups.raise_all();
   names.stop();
 }
 
@@ -67,14 +64,20 @@ void Service::log(LoggedDecision&& decision) {
     metrics.count_findings(decision.findings);
   }
   decisions.push(std::move(decision));
+  wakeups.record.raise();
+}
+
+void Service::report(Published<Names>& list, Names problems) {
+  if (problems != *list.get()) {
+    list.set(std::make_shared<const Names>(std::move(problems)));
+    wakeups.record.raise();
+  }
 }
 
 void Service::repeat(Chore& chore) {
-  for (bool stopped = false; !stopped;) {
-    chore.wait();
+  while (!stopped_) {
     chore.try_step();
-    std::unique_lock lock(mutex_);
-    stopped = stopping_.wait_for(lock, chore.pause(), [&] { return stopped_; });
+    chore.rest();
   }
 }
 

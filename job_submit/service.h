@@ -1,9 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "job_submit/budgets/budget_keeper.h"
@@ -37,7 +35,10 @@ class Service {
 
   /// Counts the findings, and queues them for the decision log.
   void log(LoggedDecision&& decision);
+  /// Sets one of the lists of problems that the status shows.
+  void report(Published<Names>& list, Names problems);
 
+  Wakeups wakeups;
   const StateFolder folder;
   PolicyLoader policy;
   slurm::ClusterCache cluster;
@@ -59,9 +60,7 @@ class Service {
 
   std::vector<std::unique_ptr<Chore>> chores_;
   bool has_threads_ = false;
-  std::mutex mutex_;
-  std::condition_variable stopping_;
-  bool stopped_ = false;
+  std::atomic<bool> stopped_ = false;
 };
 
 }  // namespace tollgate

@@ -45,13 +45,6 @@ Names account_line(std::string_view account) {
   return names;
 }
 
-std::vector<std::pair<std::string, std::string>> account_parents() {
-  std::vector<std::pair<std::string, std::string>> parents;
-  visit(plugin.each_account,
-        [&](const tg_account* it) { parents.emplace_back(text_of(it->name), text_of(it->parent)); });
-  return parents;
-}
-
 Names sent_identity(const tg_request& message) {
   Names names;
   visit(plugin.each_sent_name, [&](const char* name) { names.push_back(text_of(name)); }, &message);

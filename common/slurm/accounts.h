@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "model/user.h"
@@ -27,8 +26,6 @@ struct DatabaseUser {
 
 /// The account, and then each above it.
 [[nodiscard]] Names account_line(std::string_view account);
-/// Each account but root, with its parent.
-[[nodiscard]] std::vector<std::pair<std::string, std::string>> account_parents();
 
 [[nodiscard]] std::size_t user_count();
 [[nodiscard]] std::vector<std::uint32_t> user_ids();

@@ -59,9 +59,7 @@ std::shared_ptr<const KeeperTerms> BudgetKeeper::terms() {
 }
 
 Claim BudgetKeeper::claim_for(JobCopy job, const Policy& policy, const Cluster& cluster, const Allocation* allocation) {
-  if (const auto user = job.run.user.empty() ? names_.find(job.uid) : nullptr) {
-    job.run.user = user->name;
-  }
+  names_.fill_in_name(job.run.user, job.uid);
   return claim_of(job, policy, cluster, current_instant(), allocation);
 }
 
@@ -158,7 +156,12 @@ void BudgetKeeper::note_update(tg_record& job, bool changes_time_limit) {
     }
   }
   locked->last_updated = id;
+  ask_for_sweep();
+}
+
+void BudgetKeeper::ask_for_sweep() {
   wants_sweep = true;
+  sweeper_.raise();
 }
 
 std::optional<Shortfall> BudgetKeeper::note_creation(tg_record& job, std::int64_t tasks) {
@@ -207,7 +210,8 @@ std::optional<std::vector<std::uint32_t>> BudgetKeeper::priced_components(tg_rec
     const auto time_limit = time_limit_of(*component);
     const std::optional<bool> is_priced = books->queue.is_priced(queued.id, terms.number);
     if (!time_limit || !is_priced) {
-      wants_sweep = has_put_off_job = true;
+      has_put_off_job = true;
+      ask_for_sweep();
       return std::nullopt;
     }
     if (!*is_priced) {
@@ -241,7 +245,7 @@ bool BudgetKeeper::has_funds(tg_record& job) {
   }
   try {
     if (books->queue.shortfall(*ids, slurm::text_of(facts.partition), current_instant())) {
-      wants_sweep = true;
+      ask_for_sweep();
       return false;
     }
   } catch (const ArithmeticError&) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "job_submit/budgets/queue_mirror.h"
+#include "job_submit/chores/wakeup.h"
 #include "job_submit/gate/stopped_jobs.h"
 #include "job_submit/guarded.h"
 #include "job_submit/published.h"
@@ -54,8 +55,9 @@ struct Books {
 /// nothing is priced or asked of Slurm under it.
 class BudgetKeeper {
  public:
-  BudgetKeeper(PolicyLoader& policy, slurm::ClusterCache& cluster, NameCache& names)
-      : policy_(policy), cluster_(cluster), names_(names) {}
+  /// `sweeper` wakes the chore for the queue.
+  BudgetKeeper(PolicyLoader& policy, slurm::ClusterCache& cluster, NameCache& names, Wakeup& sweeper)
+      : policy_(policy), cluster_(cluster), names_(names), sweeper_(sweeper) {}
 
   // For the hooks, which hold the job lock.
 
@@ -106,6 +108,7 @@ class BudgetKeeper {
   Published<Names> problems{std::make_shared<const Names>()};
 
  private:
+  void ask_for_sweep();
   void price_now(tg_record& job, std::uint32_t time_limit, const KeeperTerms& terms);
   void count_accepted(const KeeperTerms& terms);
   /// Each waiting component's id, once it is priced. Nothing while one's time limit is not known.
@@ -114,6 +117,7 @@ class BudgetKeeper {
   PolicyLoader& policy_;
   slurm::ClusterCache& cluster_;
   NameCache& names_;
+  Wakeup& sweeper_;
   Published<KeeperTerms> terms_{std::make_shared<const KeeperTerms>()};
 };
 

@@ -2,6 +2,7 @@
 #include "job_submit/budgets/budget_metrics.h"
 #include "job_submit/budgets/pacing.h"
 #include "job_submit/budgets/repricing.h"
+#include "job_submit/chores/folder_events.h"
 #include "job_submit/service.h"
 #include "runs/failure.h"
 #include "slurm/queue.h"
@@ -18,11 +19,12 @@ constexpr std::chrono::seconds kResizeSettledWithin{2};
 class FundsChore final : public Chore {
  public:
   explicit FundsChore(Service& service)
-      : Chore("tollgate-budget", 50ms),
+      : Chore("tollgate-budget", service.wakeups.funds, {.busy = 50ms}),
         service_(service),
         keeper_(service.budgets),
         balances_(service.folder),
-        runs_(slurm::journal_location()) {
+        journal_(slurm::journal_location()),
+        runs_(journal_) {
     // At once, so that no submission is refused for want of them.
     if (const auto policy = service.policy.state()->policy; policy && policy->budgets() != nullptr) {
       NewBalances first = balances_.read();
@@ -31,7 +33,10 @@ class FundsChore final : public Chore {
   }
 
  private:
+  [[nodiscard]] int file_events() const override { return files_.descriptor(); }
+
   void step() override {
+    files_.clear();
     const auto terms = keeper_.last_terms();
     if (!slurm::in_charge() || !terms->policy) {
       return;
@@ -49,7 +54,7 @@ class FundsChore final : public Chore {
       problems = {balances_.problem(), runs_.problem()};
       std::erase(problems, "");
     }
-    keeper_.problems.set(std::make_shared<const Names>(std::move(problems)));
+    service_.report(keeper_.problems, std::move(problems));
     if (!terms->has_budgets || (!runs_.has_unwritten() && runs_.problem().empty())) {
       keeper_.books->funds.expire(current_instant());
     }
@@ -62,6 +67,8 @@ class FundsChore final : public Chore {
   }
 
   void read_funds() {
+    files_.watch(service_.folder.path(), IN_MOVED_TO);
+    files_.watch(journal_, IN_MODIFY);
     // In this order, so that no run is in the collector's file and yet unread in the journal.
     NewBalances balances = balances_.read();
     balances_.keep_copy(current_instant());
@@ -71,19 +78,23 @@ class FundsChore final : public Chore {
     }
     NewRuns runs = runs_.read(published->place, [this]() -> PriceBook& { return prices(); });
     for (EndedRun& ended : runs.runs) {
-      if (const auto user = ended.run.user.empty() ? service_.names.find(ended.uid) : nullptr) {
-        ended.run.user = user->name;
-      }
+      service_.names.fill_in_name(ended.run.user, ended.uid);
     }
-    if (balances.published || !runs.runs.empty()) {
-      keeper_.has_new_funds = true;
-    }
+    const bool has_new_funds = balances.published || !runs.runs.empty();
     // A run's hold, its charge here and its place in the books are swapped under one hold of the mutex.
     const auto books = keeper_.books.lock();
     books->funds.take_in(balances, runs);
     for (const EndedRun& ended : runs.runs) {
       books->queue.settle(ended.run);
     }
+    if (has_new_funds) {
+      announce_funds();
+    }
+  }
+
+  void announce_funds() {
+    keeper_.has_new_funds = true;
+    service_.wakeups.queue.raise();
   }
 
   void price_running_jobs(const KeeperTerms& terms) {
@@ -97,7 +108,8 @@ class FundsChore final : public Chore {
       return job.is_running && terms.has_budgets ? policy_at(job.run.start) : terms.policy;
     });
     if (!had_holds && terms.has_budgets && keeper_.last_terms()->has_budgets && keeper_.has_jobs) {
-      keeper_.has_holds = keeper_.has_new_funds = true;
+      keeper_.has_holds = true;
+      announce_funds();
       slurm::plugin.wake_scheduler();
     }
   }
@@ -134,7 +146,9 @@ class FundsChore final : public Chore {
   Service& service_;
   BudgetKeeper& keeper_;
   BalancesReader balances_;
+  std::filesystem::path journal_;
   RunFollower runs_;
+  FolderEvents files_;
   std::shared_ptr<const Policy> policy_;
   std::optional<PriceBook> prices_;
   std::filesystem::file_time_type cards_written_;

@@ -11,11 +11,14 @@ using namespace std::chrono_literals;
 class LogChore final : public Chore {
  public:
   explicit LogChore(Service& service)
-      : Chore("tollgate-log", 25ms), service_(service), archive_(service.folder.decision_log(), service.metrics) {}
+      : Chore("tollgate-log", service.wakeups.log, {.busy = 25ms}),
+        service_(service),
+        log_(service.folder.decision_log()),
+        archive_(log_, service.metrics) {}
 
  private:
   void step() override {
-    service_.questions.answer_next(service_.folder.decision_log());
+    service_.questions.answer_next(log_);
     const auto state = service_.policy.state();
     const Instant now = current_instant();
     if (!slurm::in_charge() || tidied_at_ == now) {
@@ -25,6 +28,7 @@ class LogChore final : public Chore {
     const DecisionQueue::Counts lost = service_.decisions.take_lost();
     for (const auto& [uid, count] : lost) {
       service_.metrics.dropped_log_lines += count;
+      service_.wakeups.record.raise();
     }
     archive_.add_losses(lost, now);
     const auto room = room_in(service_.folder.path());
@@ -39,10 +43,11 @@ class LogChore final : public Chore {
     if (error && problems != *service_.log_problems.get()) {
       slurm::log_error(error->text());
     }
-    service_.log_problems.set(std::make_shared<const Names>(problems));
+    service_.report(service_.log_problems, problems);
   }
 
   Service& service_;
+  std::filesystem::path log_;
   DecisionArchive archive_;
   Instant tidied_at_;
 };

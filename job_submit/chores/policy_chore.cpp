@@ -6,22 +6,36 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Loads an edited policy, and swaps it in whole.
+/// Loads an edited policy, and swaps it in whole. An edit from another machine sends no event. It is in force within
+/// 2 s after one idle period, the quiet time, and up to a second for new prices.
 class PolicyChore final : public Chore {
  public:
-  explicit PolicyChore(Service& service) : Chore("tollgate-policy", 10ms), service_(service) {}
-
-  void wait() override { service_.policy.wait(100ms); }
+  explicit PolicyChore(Service& service)
+      : Chore("tollgate-policy", service.wakeups.policy, {.busy = 25ms, .idle = 250ms}), service_(service) {}
 
  private:
+  [[nodiscard]] int file_events() const override { return service_.policy.watcher().descriptor(); }
+
   void step() override {
+    const auto before = service_.policy.state();
+    const unsigned changes = service_.policy.watcher().changes();
     const bool in_charge = slurm::in_charge();
     if (in_charge && !service_.took_charge) {
       service_.policy.prefer_saved_copy_to_a_bad_file();
       service_.names.restore(read_saved_users(service_.folder.users()));
     }
-    service_.took_charge = in_charge;
+    if (service_.took_charge.exchange(in_charge) != in_charge) {
+      service_.wakeups.record.raise();
+    }
     service_.policy.poll(service_.last_cluster.get());
+    if (service_.policy.watcher().changes() != changes) {
+      stay_busy();
+    }
+    if (service_.policy.state() != before) {
+      service_.wakeups.record.raise();
+      service_.wakeups.weights.raise();
+      service_.wakeups.queue.raise();
+    }
   }
 
   Service& service_;

@@ -18,7 +18,8 @@ constexpr std::time_t kLongestWithoutSweep = 30;
 /// Keeps the mirror in step with Slurm's jobs, prices those that wait, and parks or releases them. It reads no file.
 class QueueChore final : public Chore {
  public:
-  explicit QueueChore(Service& service) : Chore("tollgate-queue", 50ms), service_(service), keeper_(service.budgets) {}
+  explicit QueueChore(Service& service)
+      : Chore("tollgate-queue", service.wakeups.queue, {.busy = 50ms}), service_(service), keeper_(service.budgets) {}
 
  private:
   void step() override {
@@ -41,13 +42,16 @@ class QueueChore final : public Chore {
     if (has_new_terms || (follows_jobs && has_changed && sweeps_.is_due())) {
       sweeps_.run([&] { sweep(*terms); });
     }
+    if (has_new_terms) {
+      service_.wakeups.funds.raise();
+    }
     price_waiting_jobs(*terms);
     const Instant now = current_instant();
     const bool has_news = has_news_ || (terms->makes_wait && (now != reviewed_at_ || keeper_.has_new_funds));
     if (has_new_terms || (has_news && reviews_.is_due())) {
       has_news_ = keeper_.has_new_funds = false;
       reviewed_at_ = now;
-      reviews_.run([&] { park_or_release(keeper_, *terms); });
+      reviews_.run([&] { review(*terms); });
     }
     if (!follows_jobs) {
       keeper_.books->queue.clear();
@@ -60,7 +64,9 @@ class QueueChore final : public Chore {
       return;
     }
     keeper_.wants_sweep = false;
-    wakes_scheduler_ = keeper_.has_put_off_job.exchange(false);
+    if (keeper_.has_put_off_job.exchange(false)) {
+      slurm::plugin.wake_scheduler();  // it waits for the job lock, and so for this sweep
+    }
     swept_at_ = slurm::plugin.now();
     const bool has_new_terms = std::exchange(swept_terms_, terms.number) != terms.number;
     listed_.clear();
@@ -99,10 +105,17 @@ class QueueChore final : public Chore {
     if (unpriced_.empty()) {
       keeper_.books->queue.forget_unnamed(std::exchange(unnamed_listed_, 0));
     }
-    has_news_ |= count > 0;
-    if (wakes_scheduler_) {
-      wakes_scheduler_ = false;
-      slurm::plugin.wake_scheduler();
+    if (count > 0) {
+      has_news_ = true;
+      stay_busy();
+    }
+  }
+
+  void review(const KeeperTerms& terms) {
+    const std::uint64_t waiting = keeper_.waiting_for_funds;
+    park_or_release(keeper_, terms);
+    if (keeper_.waiting_for_funds != waiting) {
+      service_.wakeups.record.raise();
     }
   }
 
@@ -114,7 +127,6 @@ class QueueChore final : public Chore {
   std::time_t swept_at_ = 0;
   Instant reviewed_at_;
   bool has_news_ = false;
-  bool wakes_scheduler_ = false;
   /// How many of the unnamed jobs the last sweep has found. They count until those are priced.
   std::size_t unnamed_listed_ = 0;
   std::vector<tg_queued_job> listed_;

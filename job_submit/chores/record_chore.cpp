@@ -12,6 +12,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// The thread may sleep through the first of these seconds.
+constexpr auto kSavesAfterCharge = 2s;
+
 Status identity_of_this_controller(const std::filesystem::path& policy_path) {
   std::array<char, HOST_NAME_MAX + 1> host{};
   ::gethostname(host.data(), host.size() - 1);
@@ -24,11 +27,12 @@ Status identity_of_this_controller(const std::filesystem::path& policy_path) {
 }
 
 /// Writes the decision log, the status, the metrics and the last good policy. A reconfigure ends this process with no
-/// warning but that it is no longer in charge, so that is watched closely.
+/// warning but that it is no longer in charge, so that is watched closely for as long as there may be something to
+/// save.
 class RecordChore final : public Chore {
  public:
   explicit RecordChore(Service& service)
-      : Chore("tollgate-record", 10ms),
+      : Chore("tollgate-record", service.wakeups.record, {.busy = 10ms, .offset = 30ms}),
         service_(service),
         recorder_(service.folder, identity_of_this_controller(service.policy.path()), service.metrics, slurm_log()) {}
 
@@ -37,7 +41,7 @@ class RecordChore final : public Chore {
     const bool in_charge = service_.took_charge && slurm::in_charge();
     const auto now = slurm::SteadyClock::now();
     if (in_charge) {
-      may_save_until_ = now + 1s;
+      may_save_until_ = now + kSavesAfterCharge;
     }
     const bool is_stopping = !in_charge && now < may_save_until_;
     if (now < due_ && !is_stopping) {

@@ -2,7 +2,7 @@
 
 #include "job_submit/service.h"
 #include "runs/failure.h"
-#include "slurm/accounts.h"
+#include "slurm/visit.h"
 #include "state/tree_history.h"
 
 namespace tollgate {
@@ -13,10 +13,13 @@ using namespace std::chrono_literals;
 /// Older changes are folded into the first, which has the whole tree.
 constexpr std::size_t kTreeChangesKept = 1000;
 
-/// Looks at Slurm's account tree, and notes what has changed for the collector.
+/// Looks at Slurm's account tree, and notes what has changed for the collector. A change counts from the next second,
+/// so the look comes just before that.
 class TreeChore final : public Chore {
  public:
-  explicit TreeChore(Service& service) : Chore("tollgate-tree", 200ms), path_(service.folder.tree_history()) {}
+  explicit TreeChore(Service& service)
+      : Chore("tollgate-tree", service.wakeups.tree, {.busy = 200ms, .offset = 900ms}),
+        path_(service.folder.tree_history()) {}
 
  private:
   void step() override {
@@ -55,16 +58,19 @@ class TreeChore final : public Chore {
   }
 
   void note_changes(Instant since) {
-    for (const auto& [account, parent] : slurm::account_parents()) {
+    std::string account;
+    slurm::visit(slurm::plugin.each_account, [&](const tg_account* it) {
+      account = it->name != nullptr ? it->name : "";
+      const std::string_view parent = it->parent != nullptr ? it->parent : "";
       if (std::string& known = parents_[account]; known != parent) {
         known = parent;
         // A second change within one second must not erase the first.
-        if (!history_[since].emplace(account, parent).second) {
-          history_[since + 1s][account] = parent;
+        if (!history_[since].emplace(account, known).second) {
+          history_[since + 1s][account] = known;
         }
         is_unwritten_ = true;
       }
-    }
+    });
     while (history_.size() > kTreeChangesKept) {
       auto oldest = history_.extract(history_.begin());
       history_.begin()->second.merge(oldest.mapped());

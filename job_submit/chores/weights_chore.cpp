@@ -10,7 +10,8 @@ using namespace std::chrono_literals;
 /// after an edit, a start or a change to the cluster.
 class WeightsChore final : public Chore {
  public:
-  explicit WeightsChore(Service& service) : Chore("tollgate-weight", 25ms), service_(service) {}
+  explicit WeightsChore(Service& service)
+      : Chore("tollgate-weight", service.wakeups.weights, {.busy = 25ms}), service_(service) {}
 
  private:
   void step() override {
@@ -33,10 +34,17 @@ class WeightsChore final : public Chore {
     } else {
       return;
     }
-    service_.last_cluster.set(live);
+    if (live != service_.last_cluster.get()) {
+      service_.last_cluster.set(live);
+      service_.wakeups.policy.raise();
+      service_.wakeups.queue.raise();
+    }
     if (kept_policy_) {
-      service_.metrics.weight_repairs += keeper_.repair(slurm_weights(*kept_policy_, *live, now), live_weights, now);
-      service_.weight_problems.set(std::make_shared<const Names>(keeper_.problems()));
+      if (const unsigned repairs = keeper_.repair(slurm_weights(*kept_policy_, *live, now), live_weights, now)) {
+        service_.metrics.weight_repairs += repairs;
+        service_.wakeups.record.raise();
+      }
+      service_.report(service_.weight_problems, keeper_.problems());
     }
   }
 

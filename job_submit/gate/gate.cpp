@@ -97,9 +97,7 @@ void set_rate(Service& service, const Policy& policy, tg_record& job, std::chron
   }
   slurm::tell_rate(job, "");
   Run run = slurm::read_starting_run(job);
-  if (const auto user = run.user.empty() ? service.names.find(facts.uid) : nullptr) {
-    run.user = user->name;
-  }
+  service.names.fill_in_name(run.user, facts.uid);
   service.budgets.note_start(job, run, time_limit);
   RunRate rate = rate_at_start(policy, run);
   rate.job_id = facts.id;
@@ -231,6 +229,7 @@ bool on_start(Service& service, ThreadState& thread, tg_record& job) {
   }
   const bool accepted = decision.accepted;
   service.metrics.count_start(accepted);
+  service.wakeups.record.raise();
   if (accepted) {
     thread.starting_job = &job;
     thread.starting_time_limit = longest_time(service, job, request, *allocation);

@@ -19,6 +19,7 @@ bool answer_question(Service& service, const tg_request& message, std::uint32_t 
   if (name == kWhyQuestion) {
     const std::string answer =
         service.questions.ask(caller, slurm::is_operator(caller), slurm::text_of(message.comment));
+    service.wakeups.log.raise();
     slurm::tell_user(reply, {fmt::format("{} {}", kWhyQuestion, answer)});
     return true;
   }

@@ -51,7 +51,7 @@ bool Recorder::attempt(const std::string& subject, Write write) {
 bool Recorder::append_to_log(std::string lines) {
   const auto room = room_in(folder_.path());
   return (!room || room->takes_log(lines.size())) &&
-         attempt("decisions", [&] { return append_decisions(folder_.decision_log(), std::move(lines)); });
+         attempt("decisions", [&] { return append_decisions(decision_log_, std::move(lines)); });
 }
 
 DecisionQueue::Counts Recorder::write_decisions(const std::vector<LoggedDecision>& batch, NameCache& names,

@@ -66,6 +66,7 @@ class Recorder {
   };
 
   StateFolder folder_;
+  std::filesystem::path decision_log_ = folder_.decision_log();
   Status identity_;
   Metrics* metrics_;
   Log log_;

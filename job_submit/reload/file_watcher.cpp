@@ -1,7 +1,6 @@
 #include "job_submit/reload/file_watcher.h"
 
 #include <fmt/format.h>
-#include <poll.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
@@ -70,11 +69,6 @@ void FileWatcher::watch_folders() {
     }
   }
   folders_ = std::move(folders);
-}
-
-void FileWatcher::wait(std::chrono::milliseconds timeout) const {
-  pollfd readable{inotify_.get(), POLLIN, 0};
-  ::poll(&readable, 1, static_cast<int>(timeout.count()));
 }
 
 std::map<std::filesystem::path, bool> FileWatcher::read_events() {

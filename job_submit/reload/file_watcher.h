@@ -27,13 +27,14 @@ class FileWatcher {
   void watch(const Paths& paths);
   void watch_also(const std::filesystem::path& path);
 
-  /// Returns early on a change in a watched folder.
-  void wait(std::chrono::milliseconds timeout) const;
+  /// It can be read from a change in a watched folder until the next look.
+  [[nodiscard]] int descriptor() const { return inotify_.get(); }
 
   /// Takes in what has happened. The number that it gives goes up with every change to a watched file.
   unsigned look();
 
   /// As of the last look.
+  [[nodiscard]] unsigned changes() const { return changes_; }
   [[nodiscard]] bool settled() const;
   [[nodiscard]] Paths open_for_writing() const;
 

@@ -57,8 +57,7 @@ class PolicyLoader {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::shared_ptr<const PolicyState> state() const { return published_.get(); }
-
-  void wait(std::chrono::milliseconds timeout) const { watcher_.wait(timeout); }
+  [[nodiscard]] const FileWatcher& watcher() const { return watcher_; }
 
   /// Loads the files if they have changed and are finished, and holds the policy against `cluster`, which may be null.
   void poll(std::shared_ptr<const Cluster> cluster);

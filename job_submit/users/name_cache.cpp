@@ -18,6 +18,15 @@ std::shared_ptr<const UnixUser> NameCache::find(std::uint32_t uid) {
   return entry.user;
 }
 
+void NameCache::fill_in_name(std::string& name, std::uint32_t uid) {
+  if (!name.empty()) {
+    return;
+  }
+  if (const auto user = find(uid)) {
+    name = user->name;
+  }
+}
+
 void NameCache::warm(std::span<const std::uint32_t> uids, Clock::duration age) {
   const auto due = Clock::now() - age;
   const std::lock_guard guard(mutex_);

@@ -39,6 +39,8 @@ class NameCache {
 
   /// Null until there has been an answer. An old answer stands for as long as no newer one comes.
   [[nodiscard]] std::shared_ptr<const UnixUser> find(std::uint32_t uid);
+  /// Slurm often has no name for a job's owner. An empty `name` becomes the user's, if that is known.
+  void fill_in_name(std::string& name, std::uint32_t uid);
 
   /// Queues, behind those whom a rule asked about, these users and all known ones, unless looked up within `age`.
   void warm(std::span<const std::uint32_t> uids, Clock::duration age);

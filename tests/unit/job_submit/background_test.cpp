@@ -4,6 +4,8 @@
 #include <future>
 
 #include "core/file.h"
+#include "job_submit/chores/folder_events.h"
+#include "job_submit/chores/wakeup.h"
 #include "job_submit/output/recorder.h"
 #include "job_submit/users/name_cache.h"
 #include "job_submit/users/name_service.h"
@@ -103,6 +105,44 @@ TEST_CASE("a stalled look-up holds up neither the caller nor other users, and an
   cache.stop();
   first.join();
   second.join();
+}
+
+TEST_CASE("no wake-up is lost, whenever it is raised") {
+  Wakeup ping;
+  Wakeup pong;
+  CHECK(ping.take());
+  CHECK(pong.take());
+  const auto receive = [](Wakeup& wakeup) {
+    while (!wakeup.take()) {
+      wakeup.wait(1min);
+    }
+  };
+  const auto began = std::chrono::steady_clock::now();
+  std::thread other([&] {
+    for (int round = 0; round < 1000; ++round) {
+      receive(ping);
+      pong.raise();
+    }
+  });
+  for (int round = 0; round < 1000; ++round) {
+    ping.raise();
+    receive(pong);
+  }
+  other.join();
+  CHECK(std::chrono::steady_clock::now() - began < 1min);
+}
+
+TEST_CASE_METHOD(Scratch, "a file that is renamed into a watched folder ends a wait, and raises nothing") {
+  Wakeup wakeup;
+  CHECK(wakeup.take());
+  const FolderEvents events;
+  events.watch(folder, IN_MOVED_TO);
+  CHECK_FALSE(wakeup.wait(0ms, events.descriptor()));
+  REQUIRE_FALSE(replace_file(folder / "new", "text", std::filesystem::perms{0600}));
+  CHECK(wakeup.wait(1min, events.descriptor()));
+  CHECK_FALSE(wakeup.take());
+  events.clear();
+  CHECK_FALSE(wakeup.wait(0ms, events.descriptor()));
 }
 
 TEST_CASE("the name service knows root") {
