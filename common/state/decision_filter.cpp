@@ -16,6 +16,17 @@ std::string_view text_after(std::string_view line, std::string_view needle) {
   return found == nullptr ? "" : line.substr(static_cast<std::size_t>(found - line.data()) + needle.size());
 }
 
+/// The place of the quote that ends a text, or else the line's size.
+std::size_t closing_quote(std::string_view line, std::size_t opening) {
+  for (std::size_t at = line.find('"', opening + 1); at != std::string_view::npos; at = line.find('"', at + 1)) {
+    const std::size_t backslashes = at - 1 - line.find_last_not_of('\\', at - 1);
+    if (backslashes % 2 == 0) {
+      return at;
+    }
+  }
+  return line.size();
+}
+
 /// Calls `visit` with the text of each member of a JSON object. False if the line is no whole object.
 template <typename Visit>
 bool split_members(std::string_view line, Visit visit) {
@@ -24,9 +35,7 @@ bool split_members(std::string_view line, Visit visit) {
   for (std::size_t at = 0; at < line.size(); ++at) {
     const char letter = line[at];
     if (letter == '"') {
-      for (++at; at < line.size() && line[at] != '"'; ++at) {
-        at += line[at] == '\\' ? 1 : 0;
-      }
+      at = closing_quote(line, at);
     } else if (depth == 1 && (letter == ',' || letter == '}')) {
       visit(line.substr(start, at - start));
       start = at + 1;
