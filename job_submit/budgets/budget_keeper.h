@@ -9,6 +9,7 @@
 
 #include "admission/admit.h"
 #include "job_submit/budgets/queue_mirror.h"
+#include "job_submit/chores/wakeup.h"
 #include "job_submit/gate/stopped_jobs.h"
 #include "job_submit/guarded.h"
 #include "job_submit/published.h"
@@ -55,8 +56,9 @@ struct Books {
 /// nothing is priced or asked of Slurm under it.
 class BudgetKeeper {
  public:
-  BudgetKeeper(PolicyLoader& policy, slurm::ClusterCache& cluster, NameCache& names)
-      : policy_(policy), cluster_(cluster), names_(names) {}
+  /// `sweeper` wakes the chore for the queue.
+  BudgetKeeper(PolicyLoader& policy, slurm::ClusterCache& cluster, NameCache& names, Wakeup& sweeper)
+      : policy_(policy), cluster_(cluster), names_(names), sweeper_(sweeper) {}
 
   // For the hooks, which hold the job lock.
 
@@ -107,6 +109,7 @@ class BudgetKeeper {
   Published<Names> problems{std::make_shared<const Names>()};
 
  private:
+  void ask_for_sweep();
   void price_now(tg_record& job, std::uint32_t time_limit, const KeeperTerms& terms);
   void count_accepted(const KeeperTerms& terms);
   /// Each waiting component's id, once it is priced. Nothing while one's time limit is not known.
@@ -115,6 +118,7 @@ class BudgetKeeper {
   PolicyLoader& policy_;
   slurm::ClusterCache& cluster_;
   NameCache& names_;
+  Wakeup& sweeper_;
   Published<KeeperTerms> terms_{std::make_shared<const KeeperTerms>()};
 };
 
