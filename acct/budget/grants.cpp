@@ -95,6 +95,36 @@ GrantEntry undoing(const std::vector<GrantEntry>& so_far, std::int64_t number) {
   return entry;
 }
 
+std::vector<Grant> transferring(const std::vector<GrantEntry>& so_far, const BalanceRow& funds, const std::string& to,
+                                const Fraction& amount) {
+  std::vector<Grant> entries;
+  Fraction left = amount;
+  for (const BalanceRow::ValidGrant& period : funds.grants) {
+    const Fraction part = std::min(left, period.left - period.held);
+    if (part <= 0) {
+      continue;
+    }
+    const Grant& source = so_far.at(period.number - 1).grant;
+    Grant moved{.kind = Grant::Kind::transfer,
+                .account = funds.account,
+                .unit = funds.unit,
+                .amount = -part,
+                .from = period.from.instant,
+                .to = period.to.instant,
+                .zone = source.zone,
+                .partition = source.partition,
+                .rank = source.rank,
+                .refers = source.number};
+    entries.push_back(moved);
+    moved.account = to;
+    moved.amount = part;
+    moved.refers = 0;
+    entries.push_back(moved);
+    left += -part;
+  }
+  return entries;
+}
+
 bool lifts_budget(const std::vector<GrantEntry>& so_far, const Grant& undo, std::span<const std::string_view> line,
                   bool is_short_without_grant, Instant now) {
   const auto book_without = [&](std::string_view account, std::int64_t number) {

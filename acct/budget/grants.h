@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "acct/ledger/ledger.h"
+#include "budget/balance_rows.h"
 #include "budget/grant.h"
 
 namespace tollgate::acct {
@@ -34,7 +35,12 @@ std::vector<GrantEntry> append_grants(
 /// The entry by which the grant with that number counts as never made. Throws BadInput.
 [[nodiscard]] GrantEntry undoing(const std::vector<GrantEntry>& so_far, std::int64_t number);
 
-/// Whether that entry would leave its account, or the user of its share, with no limit of their own. With
+/// The pairs of entries that move `amount` of `funds` to another account. Each of the valid grants gives what is
+/// neither used nor held, in the order in which they pay, and its part keeps its dates.
+[[nodiscard]] std::vector<Grant> transferring(const std::vector<GrantEntry>& so_far, const BalanceRow& funds,
+                                              const std::string& to, const Fraction& amount);
+
+/// Whether the entry `undo` would leave its account, or the user of its share, with no limit of their own. With
 /// `is_short_without_grant`, an account is left with nothing instead, unless one in its `line` has funds.
 [[nodiscard]] bool lifts_budget(const std::vector<GrantEntry>& so_far, const Grant& undo,
                                 std::span<const std::string_view> line, bool is_short_without_grant, Instant now);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "acct/budget/grants.h"
+#include "acct/ledger/line_cache.h"
 #include "model/user.h"
 
 namespace tollgate::acct {
@@ -85,38 +86,88 @@ void LedgerBooks::take_in_tree(Ledger& ledger, Changes& changes, std::set<std::s
   }
 }
 
-void LedgerBooks::add(const SqlStatement& row, const AccountTree& tree, Instant now, const std::set<std::string>* only,
-                      Changes& changes) {
-  if (row.is_null(unit_at) || (only != nullptr && row.integer(id_at) > last_entry_)) {
-    return;
-  }
-  Sum amount;
-  add_amount(row, amount_at, amount);
-  const Instant start = row.instant(start_at);
-  const std::string_view own = row.text(account_at);
-  for (const std::string_view holder : tree.line_at(own, start)) {
+std::vector<LedgerBooks::Payer> LedgerBooks::payers_in(const std::vector<std::string_view>& line) {
+  std::vector<Payer> payers;
+  for (const std::string_view holder : line) {
     auto& [name, account] = place_of(accounts_, holder);
-    if ((holder != own && !account.book.has_funds()) || (only != nullptr && !only->contains(name))) {
-      continue;
+    const bool is_own = holder == line.front();
+    if (is_own || account.book.has_funds()) {
+      payers.push_back({name, &account, is_own});
     }
-    const std::string unit(row.text(unit_at));
-    account.book.add(
-        {unit, start, std::string(row.text(partition_at)), std::string(holder == own ? row.text(user_at) : "")},
-        amount);
-    account.first_start = std::min(account.first_start, start);
-    account.last_start = std::max(account.last_start, start);
+  }
+  return payers;
+}
+
+void LedgerBooks::charge(const std::vector<Payer>& payers, const SqlStatement& row, Instant now) {
+  const Fraction amount = read_amount(row, amount_at);
+  const Instant start = row.instant(start_at);
+  const std::string unit(row.text(unit_at));
+  const std::string_view partition = row.text(partition_at);
+  for (const auto& [name, account, is_own] : payers) {
+    UseKey key{unit, start, std::string(partition), std::string(is_own ? row.text(user_at) : "")};
+    account->book.use[account->book.summed_key(std::move(key))].add(amount);
+    account->first_start = std::min(account->first_start, start);
+    account->last_start = std::max(account->last_start, start);
     if (week_of(start) >= week_of(now - kPaceOver)) {
-      account.weeks[{unit, week_of(start)}].add(amount);
+      account->weeks[{unit, week_of(start)}].add(amount);
     }
+  }
+}
+
+void LedgerBooks::note_latest(const SqlStatement& row, Changes& changes) {
+  auto& [user, charges] = place_of(latest_, row.text(user_at));
+  charges.erase(charges.begin(), charges.end() - std::min(charges.size(), kLatestCharges - 1));
+  charges.push_back({std::string(row.text(job_at)), std::string(row.text(account_at)), row.instant(end_at),
+                     read_amount(row, amount_at), std::string(row.text(unit_at))});
+  changes.users.insert(user);
+}
+
+void LedgerBooks::read_again(Ledger& ledger, const std::set<std::string>& names, Instant now, Changes& changes) {
+  constexpr std::size_t kMostNamedInQuery = 200;
+  const AccountTree& tree = ledger.tree(selection_.through);
+  for (const std::string& name : names) {
+    Account& account = accounts_[name];
+    account = {Book(account.book.grants())};
     changes.accounts.insert(name);
   }
-  if (only == nullptr && row.integer(started_at) != 0 && !row.text(user_at).empty()) {
-    auto& [user, charges] = place_of(latest_, row.text(user_at));
-    charges.erase(charges.begin(), charges.end() - std::min(charges.size(), kLatestCharges - 1));
-    charges.push_back({std::string(row.text(job_at)), std::string(own), row.instant(end_at), amount.value(),
-                       std::string(row.text(unit_at))});
-    changes.users.insert(user);
+  // SQLite passes over other accounts' entries many times faster than we do.
+  Selection again = selection_;
+  const auto is_above_others = [&](const std::string& name) { return name == kRootAccount || tree.has_children(name); };
+  if (names.size() <= kMostNamedInQuery && std::ranges::none_of(names, is_above_others)) {
+    again.accounts.assign(names.begin(), names.end());
   }
+  const auto named_payers = [&](const std::vector<std::string_view>& line) {
+    std::vector<Payer> payers = payers_in(line);
+    std::erase_if(payers, [&](const Payer& payer) { return !names.contains(std::string(payer.name)); });
+    return payers;
+  };
+  LineCache<Payer> lines(tree);
+  ledger.scan(kBookColumns, again, [&](const SqlStatement& row) {
+    if (!row.is_null(unit_at) && row.integer(id_at) <= last_entry_) {
+      charge(lines.at(row.text(account_at), row.instant(start_at), named_payers), row, now);
+    }
+  });
+}
+
+void LedgerBooks::read_new(Ledger& ledger, Instant now, Changes& changes) {
+  const auto changed_payers = [&](const std::vector<std::string_view>& line) {
+    std::vector<Payer> payers = payers_in(line);
+    for (const Payer& payer : payers) {
+      changes.accounts.emplace(payer.name);
+    }
+    return payers;
+  };
+  LineCache<Payer> lines(ledger.tree(selection_.through));
+  const auto add = [&](const SqlStatement& row) {
+    if (row.is_null(unit_at)) {
+      return;
+    }
+    charge(lines.at(row.text(account_at), row.instant(start_at), changed_payers), row, now);
+    if (keeps_latest_ && row.integer(started_at) != 0 && !row.text(user_at).empty()) {
+      note_latest(row, changes);
+    }
+  };
+  last_entry_ = ledger.scan(kBookColumns, selection_, add, last_entry_);
 }
 
 LedgerBooks::Changes LedgerBooks::update(Ledger& ledger, Instant now) {
@@ -124,25 +175,10 @@ LedgerBooks::Changes LedgerBooks::update(Ledger& ledger, Instant now) {
   std::set<std::string> to_read_again;
   take_in_grants(ledger, changes, to_read_again);
   take_in_tree(ledger, changes, to_read_again);
-  const AccountTree& tree = ledger.tree(selection_.through);
   if (!to_read_again.empty() && last_entry_ > 0) {
-    constexpr std::size_t kMostNamedInQuery = 200;
-    Selection again = selection_;
-    for (const std::string& name : to_read_again) {
-      Account& account = accounts_[name];
-      account = {Book(account.book.grants())};
-      changes.accounts.insert(name);
-    }
-    // SQLite passes over other accounts' entries many times faster than we do.
-    if (to_read_again.size() <= kMostNamedInQuery && std::ranges::none_of(to_read_again, [&](const std::string& name) {
-          return name == kRootAccount || tree.has_children(name);
-        })) {
-      again.accounts.assign(to_read_again.begin(), to_read_again.end());
-    }
-    ledger.scan(kBookColumns, again, [&](const SqlStatement& row) { add(row, tree, now, &to_read_again, changes); });
+    read_again(ledger, to_read_again, now, changes);
   }
-  last_entry_ = ledger.scan(
-      kBookColumns, selection_, [&](const SqlStatement& row) { add(row, tree, now, nullptr, changes); }, last_entry_);
+  read_new(ledger, now, changes);
   return changes;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "acct/ledger/ledger.h"
@@ -14,8 +15,10 @@ namespace tollgate::acct {
 /// the tree reaches back among an account's charges.
 class LedgerBooks {
  public:
+  /// Of the whole ledger, with each user's latest charges.
+  LedgerBooks() : keeps_latest_(true) {}
   /// Of the selected entries, and the grants up to `last_grant`.
-  explicit LedgerBooks(Selection selection = {}, std::int64_t last_grant = INT64_MAX)
+  explicit LedgerBooks(Selection selection, std::int64_t last_grant = INT64_MAX)
       : selection_(std::move(selection)), most_grant_(last_grant) {}
 
   struct Changes {
@@ -39,15 +42,24 @@ class LedgerBooks {
     /// By unit and week.
     std::map<std::pair<std::string, std::chrono::sys_days>, Sum> weeks;
   };
+  struct Payer {
+    std::string_view name;
+    Account* account;
+    bool is_own;
+  };
 
   void take_in_grants(Ledger& ledger, Changes& changes, std::set<std::string>& to_read_again);
   void take_in_tree(Ledger& ledger, Changes& changes, std::set<std::string>& to_read_again);
-  /// `only` is null for new entries.
-  void add(const SqlStatement& row, const AccountTree& tree, Instant now, const std::set<std::string>* only,
-           Changes& changes);
+  void read_again(Ledger& ledger, const std::set<std::string>& names, Instant now, Changes& changes);
+  void read_new(Ledger& ledger, Instant now, Changes& changes);
+  /// The accounts of a line that its first one's charges count in: that one, and those above it that have funds.
+  std::vector<Payer> payers_in(const std::vector<std::string_view>& line);
+  static void charge(const std::vector<Payer>& payers, const SqlStatement& row, Instant now);
+  void note_latest(const SqlStatement& row, Changes& changes);
 
   Selection selection_;
-  std::int64_t most_grant_;
+  std::int64_t most_grant_ = INT64_MAX;
+  bool keeps_latest_ = false;
   std::int64_t last_entry_ = 0;
   std::int64_t last_grant_ = 0;
   std::int64_t last_record_ = 0;

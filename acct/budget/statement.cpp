@@ -1,8 +1,11 @@
 #include "acct/budget/statement.h"
 
 #include <algorithm>
+#include <optional>
+#include <set>
 
 #include "acct/budget/ledger_books.h"
+#include "acct/ledger/line_cache.h"
 #include "acct/report/html.h"
 #include "budget/balance.h"
 #include "runs/failure.h"
@@ -15,12 +18,20 @@ constexpr std::size_t kCorrectionsShown = 50;
 constexpr std::chrono::seconds kLastSecond{1};
 
 void add_to_item(const Entry& entry, const EntryUse& use, UnitStatement::Item& item) {
-  const bool is_run = entry.posting.kind == kCharge && entry.run.started;
+  const bool is_run = entry.posting.is_first_price() && entry.run.started;
   item.runs += is_run ? 1 : 0;
-
   item.cpu_hours.add(use.cpu_hours);
   item.gpu_hours.add(use.gpu_hours.value_or(0));
   item.amount.add(*entry.posting.amount);
+}
+
+void note_if_dear(const Entry& entry, std::vector<Entry>& dearest) {
+  const auto is_dearer = [&](const Entry& other) { return *other.posting.amount >= *entry.posting.amount; };
+  if (*entry.posting.amount <= 0 || (dearest.size() == kDearestShown && is_dearer(dearest.back()))) {
+    return;
+  }
+  dearest.insert(std::ranges::partition_point(dearest, is_dearer), entry);
+  dearest.resize(std::min(dearest.size(), kDearestShown));
 }
 
 void add_to_statement(const Entry& entry, const EntryUse& use, const std::string& member, UnitStatement& statement) {
@@ -28,18 +39,16 @@ void add_to_statement(const Entry& entry, const EntryUse& use, const std::string
   statement.charges.add(*posting.amount);
   add_to_item(entry, use, statement.members[member]);
   add_to_item(entry, use, statement.resources[{run.partition, posting.gpu_type}]);
-  if (run.started && !contains({"COMPLETED", "RESIZING"}, run.state)) {
+  if (run.started && run.state != "COMPLETED" && run.state != "RESIZING") {
     add_to_item(entry, use, statement.failures[run.state]);
   }
-  if (posting.kind != kCharge && ++statement.correction_count <= kCorrectionsShown) {
+  if (posting.is_first_price()) {
+    note_if_dear(entry, statement.dearest);
+    return;
+  }
+  ++statement.correction_count;
+  if (statement.corrections.size() < kCorrectionsShown) {
     statement.corrections.push_back(entry);
-  } else if (auto& dearest = statement.dearest; posting.kind == kCharge && *posting.amount > 0) {
-    const auto is_dearer = [&](const Entry& other) { return *other.posting.amount >= *posting.amount; };
-    if (const auto place = std::ranges::partition_point(dearest, is_dearer);
-        place - dearest.begin() < static_cast<std::ptrdiff_t>(kDearestShown)) {
-      dearest.insert(place, entry);
-      dearest.resize(std::min(dearest.size(), kDearestShown));
-    }
   }
 }
 
@@ -86,67 +95,146 @@ void add_balances(const Book& before, Book& book, const std::vector<Use>& by_day
   }
 }
 
-}  // namespace
-
-std::map<std::string, Statement> make_statements(Ledger& ledger, const Selection& selection, const Names& also,
-                                                 const Csv& csv) {
-  const Period& period = *selection.through;
-  const TimeZone zone = ledger.zone();
-  const cctz::civil_month month = or_throw(parse_month(period.name));
-  const Instant begins = selection.after ? selection.after->ends : month_start(month, zone);
+std::vector<Instant> day_ends_in(const Period& period, cctz::civil_month month, const TimeZone& zone) {
   std::vector<Instant> day_ends;
   for (cctz::civil_day day = cctz::civil_day(month) + 1; day < cctz::civil_day(month + 1); ++day) {
     day_ends.push_back(cctz::convert(cctz::civil_second(day), zone));
   }
   day_ends.push_back(period.ends);
+  return day_ends;
+}
 
-  Period earlier = selection.after.value_or(Period{.last_grant = period.last_grant});
-  LedgerBooks before({.through = earlier}, earlier.last_grant);
-  before.update(ledger, begins);
-  earlier.last_account = period.last_account;
-  earlier.is_rooted = period.is_rooted;
-  LedgerBooks books({.through = earlier}, period.last_grant);
-  books.update(ledger, begins);
+/// Makes the statements of one period in one pass over its entries.
+class StatementMaker {
+ public:
+  StatementMaker(Ledger& ledger, const Selection& selection, const Names& only)
+      : ledger_(&ledger), selection_(&selection), only_(only.begin(), only.end()) {
+    const Period& period = *selection.through;
+    const TimeZone zone = ledger.zone();
+    const cctz::civil_month month = or_throw(parse_month(period.name));
+    begins_ = selection.after ? selection.after->ends : month_start(month, zone);
+    day_ends_ = day_ends_in(period, month, zone);
+  }
 
-  std::map<std::string, Statement> statements;
-  std::ranges::for_each(also, [&](const std::string& account) { statements[account]; });
-  for (const std::string& account : books.accounts()) {
-    for (const Grant& grant : books.book(account, begins).grants()) {
-      if (grant.user.empty() && grant.from < period.ends && grant.to >= begins) {
-        statements[account].units[grant.unit];
+  std::map<std::string, Statement> make(const Csv& csv) {
+    read_earlier_periods();
+    open_statements();
+    add_entries(csv);
+    for (auto& [account, statement] : statements_) {
+      add_balances(before_.book(account, begins_), books_.book(account, begins_), by_day_[account], day_ends_, begins_,
+                   statement.units);
+    }
+    return std::move(statements_);
+  }
+
+ private:
+  /// A statement that an account's entries appear in.
+  struct Recipient {
+    Statement* statement;
+    const Book* book;
+    std::vector<Use>* by_day;
+    /// Whom it lists them under. Absent in the account's own statement, which has each entry's user.
+    std::optional<std::string> member;
+  };
+
+  [[nodiscard]] bool is_wanted(const std::string& account) const { return only_.empty() || only_.contains(account); }
+
+  void read_earlier_periods() {
+    const Period& period = *selection_->through;
+    Period earlier = selection_->after.value_or(Period{.last_grant = period.last_grant});
+    before_ = LedgerBooks({.through = earlier}, earlier.last_grant);
+    before_.update(*ledger_, begins_);
+    if (earlier.last_grant == period.last_grant && earlier.last_account == period.last_account &&
+        earlier.is_rooted == period.is_rooted) {
+      books_ = before_;
+      return;
+    }
+    earlier.last_account = period.last_account;
+    earlier.is_rooted = period.is_rooted;
+    books_ = LedgerBooks({.through = earlier}, period.last_grant);
+    books_.update(*ledger_, begins_);
+  }
+
+  /// An account that was asked for, or has a valid grant, gets one even with no entry.
+  void open_statements() {
+    for (const std::string& account : only_) {
+      statements_.try_emplace(account);
+    }
+    for (const std::string& account : books_.accounts()) {
+      for (const Grant& grant : books_.book(account, begins_).grants()) {
+        if (grant.user.empty() && grant.from < day_ends_.back() && grant.to >= begins_ && is_wanted(account)) {
+          statements_[account].units.try_emplace(grant.unit);
+        }
       }
     }
   }
-  std::map<std::string, std::vector<Use>> by_day;
-  const std::vector<Period> periods = ledger.periods();
-  const AccountTree& tree = ledger.tree(period);
-  ledger.for_each(selection, [&](const Entry& entry) {
-    const auto& [number, run, posting] = entry;
-    const EntryUse use = use_of(ledger, entry, periods);
-    std::string member = run.user;
-    for (const std::string_view name : tree.line_at(run.account, run.start)) {
+
+  std::vector<Recipient> recipients_in(const std::vector<std::string_view>& line) {
+    std::vector<Recipient> recipients;
+    std::optional<std::string> member;
+    for (const std::string_view name : line) {
       const std::string account(name);
-      const Book& book = books.book(account, begins);
-      if (account == run.account || book.has_funds()) {
-        Statement& statement = statements[account];
-        statement.csv += csv.entry(entry, use);
-        statement.unpriced += posting.amount ? 0 : 1;
-        if (posting.amount && (run.started || *posting.amount != 0)) {
-          add_to_statement(entry, use, member, statement.units[posting.unit]);
-          std::vector<Use>& days = by_day[account];
-          days.resize(day_ends.size());
-          const std::size_t day = std::ranges::upper_bound(day_ends, run.end) - day_ends.begin();
-          days.at(day)[book.summed_key({posting.unit, run.start, run.partition, ""})].add(*posting.amount);
-        }
+      const Book& book = books_.book(account, begins_);
+      if ((name == line.front() || book.has_funds()) && is_wanted(account)) {
+        std::vector<Use>& days = by_day_[account];
+        days.resize(day_ends_.size());
+        recipients.push_back({&statements_[account], &book, &days, member});
       }
       member = "account " + account;
     }
-  });
-  for (auto& [account, statement] : statements) {
-    add_balances(before.book(account, begins), books.book(account, begins), by_day[account], day_ends, begins,
-                 statement.units);
+    return recipients;
   }
-  return statements;
+
+  void add_entry(const Entry& entry, const EntryUse& use, const Recipient& recipient) const {
+    const auto& [number, run, posting] = entry;
+    if (!posting.amount) {
+      ++recipient.statement->unpriced;
+    } else if (run.started || *posting.amount != 0) {
+      const std::string& member = recipient.member ? *recipient.member : run.user;
+      add_to_statement(entry, use, member, recipient.statement->units[posting.unit]);
+      Use& day = recipient.by_day->at(std::ranges::upper_bound(day_ends_, run.end) - day_ends_.begin());
+      day[recipient.book->summed_key({posting.unit, run.start, run.partition, ""})].add(*posting.amount);
+    }
+  }
+
+  void add_entries(const Csv& csv) {
+    EntryUses uses(*ledger_);
+    LineCache<Recipient> lines(ledger_->tree(selection_->through));
+    std::string text;
+    ledger_->for_each(*selection_, [&](const Entry& entry) {
+      const std::vector<Recipient>& recipients =
+          lines.at(entry.run.account, entry.run.start, [this](const auto& line) { return recipients_in(line); });
+      if (recipients.empty()) {
+        return;
+      }
+      const EntryUse use = uses.of(entry);
+      text.clear();
+      csv.add_entry(entry, use, text);
+      const auto csv_line = std::make_shared<const std::string>(text);
+      for (const Recipient& recipient : recipients) {
+        recipient.statement->csv_lines.push_back(csv_line);
+        add_entry(entry, use, recipient);
+      }
+    });
+  }
+
+  Ledger* ledger_;
+  const Selection* selection_;
+  std::set<std::string> only_;
+  Instant begins_;
+  std::vector<Instant> day_ends_;
+  /// Both have the earlier periods' charges: with the grants and the tree of the last close, and with this one's.
+  LedgerBooks before_;
+  LedgerBooks books_;
+  std::map<std::string, Statement> statements_;
+  std::map<std::string, std::vector<Use>> by_day_;
+};
+
+}  // namespace
+
+std::map<std::string, Statement> make_statements(Ledger& ledger, const Selection& selection, const Names& only,
+                                                 const Csv& csv) {
+  return StatementMaker(ledger, selection, only).make(csv);
 }
 
 }  // namespace tollgate::acct

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -48,13 +49,13 @@ struct UnitStatement {
 struct Statement {
   std::map<std::string, UnitStatement> units;
   std::int64_t unpriced = 0;
-  /// Its entries.
-  std::string csv;
+  /// One for each entry. The statements of the accounts above share them.
+  std::vector<std::shared_ptr<const std::string>> csv_lines;
 };
 
-/// For each account with an entry or a valid grant in the closed period of `selection`, and for each of `also`.
+/// For each account with an entry or a valid grant in the closed period of `selection`, or else for each of `only`.
 [[nodiscard]] std::map<std::string, Statement> make_statements(Ledger& ledger, const Selection& selection,
-                                                               const Names& also, const Csv& csv);
+                                                               const Names& only, const Csv& csv);
 
 struct StatementHeading {
   std::string centre;

@@ -23,7 +23,7 @@ std::vector<Message> read_feed(Ledger& ledger, Feed feed, std::int64_t after, st
   }
   for (const Entry& entry : ledger.entries({}, after, most)) {
     const auto& [number, run, posting] = entry;
-    Message& it = messages.emplace_back(Message{number, entry.id(), posting.kind, run.cluster,
+    Message& it = messages.emplace_back(Message{number, entry.id(), std::string(posting.kind_word()), run.cluster,
                                                 entry.has_no_job() ? run.account : run.job,
                                                 posting.revision == 0 ? run.end : posting.recorded});
     it.document = {{"version", 1}};

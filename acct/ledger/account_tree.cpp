@@ -37,6 +37,12 @@ AccountTree::AccountTree(Database& database, std::int64_t last_record) {
     history_[std::string(rows.text(0))][rows.instant(1)] = rows.text(2);
     last_record_ = rows.integer(3);
   }
+  for (const auto& [account, records] : history_) {
+    for (auto move = std::next(records.begin()); move != records.end(); ++move) {
+      moves_.push_back(move->first);
+    }
+  }
+  std::ranges::sort(moves_);
 }
 
 Names AccountTree::accounts() const {
@@ -65,6 +71,10 @@ bool AccountTree::has_children(std::string_view account) const {
   return std::ranges::any_of(history_, [&](const auto& child) {
     return std::ranges::any_of(child.second, [&](const auto& record) { return record.second == account; });
   });
+}
+
+std::size_t AccountTree::moves_by(Instant time) const {
+  return std::ranges::upper_bound(moves_, time) - moves_.begin();
 }
 
 std::string_view AccountTree::parent_at(std::string_view account, Instant time) const {

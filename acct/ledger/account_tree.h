@@ -31,6 +31,8 @@ class AccountTree {
   [[nodiscard]] Parents parents_at(Instant time) const;
   [[nodiscard]] bool has_record_by(std::string_view account, Instant time) const;
   [[nodiscard]] bool has_children(std::string_view account) const;
+  /// How many records after an account's first hold by then. Times with the same count have the same tree.
+  [[nodiscard]] std::size_t moves_by(Instant time) const;
 
   /// Empty for the top and for an unknown account.
   [[nodiscard]] std::string_view parent_at(std::string_view account, Instant time) const;
@@ -41,6 +43,8 @@ class AccountTree {
 
  private:
   std::map<std::string, std::map<Instant, std::string>, std::less<>> history_;
+  /// In order.
+  std::vector<Instant> moves_;
   std::int64_t last_record_ = 0;
 };
 

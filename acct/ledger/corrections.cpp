@@ -35,7 +35,7 @@ class RunAmendment {
   }
   void set_account(const std::string& account) { next_.run.account = account; }
 
-  void post(std::string_view kind, const Fraction& amount, const std::string& in_unit) {
+  void post(EntryKind kind, const Fraction& amount, const std::string& in_unit) {
     next_.posting.kind = kind;
     next_.posting.amount = amount;
     next_.posting.unit = in_unit;
@@ -45,12 +45,12 @@ class RunAmendment {
 
   void bring_to(const Fraction& total, const std::string& in_unit) {
     if (in_unit != unit() && history.owed() != 0) {
-      post(kCorrection, -history.owed(), unit());
+      post(EntryKind::correction, -history.owed(), unit());
     }
     if (!history.is_priced()) {
-      post(kCharge, total, in_unit);
+      post(EntryKind::charge, total, in_unit);
     } else if (const Fraction change = total - history.owed(in_unit); change != 0) {
-      post(kCorrection, change, in_unit);
+      post(EntryKind::correction, change, in_unit);
     }
   }
 
@@ -101,11 +101,11 @@ void require_one_run(const std::vector<Entry>& runs, const TimeZone& zone) {
 /// Visits each selected run that started, with the entry that charged it.
 void for_each_run(Ledger& ledger, const Selection& selection,
                   const std::function<void(const Entry&, const RunHistory&)>& visit) {
-  Selection in_any_account = selection;
-  in_any_account.accounts = in_any_account.under = {};
+  Selection candidates = selection;
+  candidates.amended_in_any_account = true;
   const AccountTree& tree = ledger.tree(selection.through);
-  ledger.for_each(in_any_account, [&](const Entry& entry) {
-    if (!entry.run.started || entry.posting.kind != kCharge) {
+  ledger.for_each(candidates, [&](const Entry& entry) {
+    if (!entry.run.started || !entry.posting.is_first_price()) {
       return;
     }
     const std::vector<Entry> entries = ledger.entries_of_run(entry);
@@ -192,7 +192,7 @@ std::vector<Entry> refund(Ledger& ledger, const Correction& correction, const st
       throw BadInput(fmt::format("the run is charged only {} {}", owed.decimal(), run.unit()));
     }
     if (owed > 0) {
-      run.post(kRefund, -amount.value_or(owed), run.unit());
+      run.post(EntryKind::refund, -amount.value_or(owed), run.unit());
     }
   };
   return amend(ledger, correction, amount ? Reach::one_run : Reach::any_runs, "nothing is left to refund", give_back);
@@ -219,8 +219,8 @@ std::vector<Entry> reprice(Ledger& ledger, const Correction& correction, const P
                                                : price_run(*prices.policy, run_to_price(run.run()), Working::omitted);
     if (!charge || charge->amount.floor() > kMaxAmount) {
       count_remark(left_alone, charge ? "the charge would be over the limit of 10^15" : charge.error().text());
-    } else if (run.history.latest().posting.note == kGpusHidden) {
-      count_remark(left_alone, std::string(kGpusHidden) + "; give --job and --amount");
+    } else if (run.history.latest().posting.doubt() == Doubt::gpus_hidden) {
+      count_remark(left_alone, std::string(note_for(Doubt::gpus_hidden)) + "; give --job and --amount");
     } else if (run.history.is_agreed() && !even_agreed) {
       count_remark(left_alone, "a refund or an agreed amount stands, unless you give --even-agreed");
     } else {
@@ -240,9 +240,9 @@ std::vector<Entry> move_to(Ledger& ledger, const Correction& correction, const s
       throw BadInput(fmt::format("job {} is unpriced; `tollgate correct` gives it a price", run.run().job));
     }
     if (run.run().account != account) {
-      run.post(kCorrection, -run.history.owed(), run.unit());
+      run.post(EntryKind::correction, -run.history.owed(), run.unit());
       run.set_account(account);
-      run.post(kCorrection, run.history.owed(), run.unit());
+      run.post(EntryKind::correction, run.history.owed(), run.unit());
     }
   });
 }
@@ -253,7 +253,7 @@ std::vector<Entry> enter_without_job(Ledger& ledger, const Correction& correctio
   whose.start = whose.end;
   return append_all(ledger, correction, [&] {
     Entry entry{.run = whose};
-    entry.posting = {.kind = std::string(kCorrection),
+    entry.posting = {.kind = EntryKind::correction,
                      .revision = std::ssize(ledger.entries_of_run(entry)) + 1,
                      .amount = amount,
                      .unit = unit,

@@ -5,18 +5,16 @@
 #include <string>
 #include <string_view>
 
+#include "acct/ledger/doubt.h"
+#include "acct/ledger/entry_kind.h"
 #include "core/fraction.h"
 #include "runs/finished_run.h"
 
 namespace tollgate::acct {
 
-inline constexpr std::string_view kCharge = "charge";
-inline constexpr std::string_view kRefund = "refund";
-inline constexpr std::string_view kCorrection = "correction";
-
 /// What an entry says of its run.
 struct Posting {
-  std::string kind{kCharge};
+  EntryKind kind = EntryKind::charge;
   /// 0 for the run's first entry.
   std::int64_t revision = 0;
   /// Absent for an unpriced run.
@@ -33,6 +31,10 @@ struct Posting {
   Instant recorded;
   /// The GPUs that its shards or MPS amount to, where the policy said so.
   std::optional<Fraction> gpu_share = std::nullopt;
+
+  [[nodiscard]] std::string_view kind_word() const { return facts_of(kind).word; }
+  [[nodiscard]] bool is_first_price() const { return facts_of(kind).is_first_price; }
+  [[nodiscard]] Doubt doubt() const { return revision == 0 ? doubt_in(note) : Doubt::none; }
 };
 
 /// No amount is larger, or has a larger denominator if someone typed it. So sums of them stay exact.

@@ -137,7 +137,7 @@ void Intake::price(const FinishedRun& run, const Policy& policy, Allocation& all
     }
   } else if (charge && is_from_sacct && allocation.gpu_type == "none") {
     if (prices_->hides_gpus(run) && would_cost_more_with_a_gpu(policy, priced, *charge)) {
-      charge = Error{std::string(kGpusHidden)};
+      charge = Error{std::string(note_for(Doubt::gpus_hidden))};
     } else if (!saw_gpus_ && charge->amount == 0 && would_cost_more_with_a_gpu(policy, priced, *charge)) {
       ++free_without_gpus_;
     }
@@ -148,7 +148,10 @@ void Intake::price(const FinishedRun& run, const Policy& policy, Allocation& all
   }
   posting_.amount = charge->amount;
   posting_.unit = std::move(charge->unit);
-  posting_.note = prices_->began_before_record(run) ? std::string(kBeganBeforeRecord) : std::move(charge->caveat);
+  posting_.note = std::move(charge->caveat);
+  if (prices_->began_before_record(run)) {
+    posting_.note = note_for(Doubt::began_before_record);
+  }
 }
 
 void Intake::take(FinishedRun run, const SourceLimits& limits) {

@@ -16,10 +16,6 @@
 
 namespace tollgate::acct {
 
-/// The note of a run that only an admin can give a price.
-inline constexpr std::string_view kGpusHidden =
-    "sacct does not show its GPUs, since AccountingStorageTRES lacks gres/gpu";
-
 /// Each distinct remark, and how many runs it is about.
 using Remarks = std::map<std::string, std::int64_t, std::less<>>;
 

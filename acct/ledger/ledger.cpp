@@ -16,6 +16,14 @@ constexpr std::string_view kInsertEntry =
 constexpr std::int64_t kEntriesInPage = 2000;
 constexpr std::int64_t kEntriesInScan = 100'000;
 
+EntryKind read_kind(std::string_view word) {
+  const auto found = std::ranges::find(kEntryKinds, word, &EntryKindFacts::word);
+  if (found == kEntryKinds.end()) {
+    throw Failure(fmt::format("the ledger has an entry of the kind `{}`; use a newer tollgate", printable(word)));
+  }
+  return found->kind;
+}
+
 Entry read_entry(const SqlStatement& row) {
   int column = 0;
   const auto text = [&] { return std::string(row.text(column++)); };
@@ -31,7 +39,7 @@ Entry read_entry(const SqlStatement& row) {
   posting.amount = row.is_null(column) ? std::nullopt : std::optional(read_amount(row, column));
   column += 2;
   posting.unit = text();
-  posting.kind = text();
+  posting.kind = read_kind(row.text(column++));
   run.started = integer() != 0;
   for (std::string* field : {&run.job, &run.cluster, &run.account, &run.user, &run.partition, &posting.gpu_type}) {
     *field = text();
@@ -135,7 +143,7 @@ void Ledger::append(const FinishedRun& run, const Posting& posting) {
   [&](const auto&... values) {
     (insert.add(values), ...);
     insert.run();
-  }(posting.kind, std::int64_t{run.started ? 1 : 0}, job, run.cluster, run.account, run.user, run.partition,
+  }(posting.kind_word(), std::int64_t{run.started ? 1 : 0}, job, run.cluster, run.account, run.user, run.partition,
     posting.gpu_type, run.start, run.end, posting.recorded, posting.revision, run.elapsed,
     has_two_ids ? std::optional(run.raw_id) : std::nullopt, run.other_start, run.submit, run.time_limit, posting.card,
     posting.source, run.qos, run.state, run.tres, run.name, posting.note, std::int64_t{run.local_times ? 1 : 0},

@@ -14,7 +14,7 @@ RunHistory::RunHistory(const std::vector<Entry>& entries) : latest_(entries.back
       share = billed_share;
     } else if (is_elsewhere(index + 1)) {
       share = -billed_share;
-    } else if (posting.kind == kRefund) {
+    } else if (facts_of(posting.kind).takes_hours_back) {
       share = *posting.amount / owed(posting.unit) * billed_share;
       billed_share += share;
       is_agreed_ = true;

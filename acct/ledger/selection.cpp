@@ -15,6 +15,10 @@ constexpr auto kNameColumns = std::to_array<std::pair<std::string_view, Names Se
     {"state", &Selection::states},
 });
 
+constexpr std::string_view kOrIsAmended =
+    " OR EXISTS (SELECT 1 FROM entries AS later WHERE later.job = entries.job AND later.start = entries.start AND "
+    "later.cluster = entries.cluster AND later.revision > 0)";
+
 }  // namespace
 
 std::string_view Selection::date_column() const {
@@ -40,13 +44,15 @@ std::string Selection::condition() const {
   }
   sql += from ? fmt::format(" AND {} >= ?", date_column()) : "";
   sql += to ? fmt::format(" AND {} < ?", date_column()) : "";
+  const std::string_view or_moved = amended_in_any_account ? kOrIsAmended : "";
   for (const auto& [column, member] : kNameColumns) {
     if (const Names& names = this->*member; !names.empty()) {
-      sql += fmt::format(R"( AND "{}" IN ({}))", column, join(Names(names.size(), "?"), ","));
+      sql += fmt::format(R"( AND ("{}" IN ({}){}))", column, join(Names(names.size(), "?"), ","),
+                         member == &Selection::accounts ? or_moved : "");
     }
   }
   if (!under.empty()) {
-    sql += fmt::format(" AND ({})", join(Names(under.size(), "is_under(account, start, ?)"), " OR "));
+    sql += fmt::format(" AND ({}{})", join(Names(under.size(), "is_under(account, start, ?)"), " OR "), or_moved);
   }
   for (const auto& [period, word] : {std::pair(&through, ""), {&after, "NOT"}}) {
     if (*period) {

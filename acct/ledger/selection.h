@@ -26,6 +26,8 @@ struct Selection {
   Names states;
   /// Accounts, each with all that were below it when the run started.
   Names under;
+  /// `accounts` and `under` also let each run pass that has later entries, since it may have been moved there.
+  bool amended_in_any_account = false;
   /// Only entries of this period or an earlier one, and only those after that one.
   std::optional<Period> through;
   std::optional<Period> after;

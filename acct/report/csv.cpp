@@ -2,7 +2,38 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace tollgate::acct {
+namespace {
+
+bool may_be_date(std::string_view text) {
+  return !text.empty() && text[0] >= '0' && text[0] <= '9' && text.find_first_of("/-.: ") != std::string_view::npos;
+}
+
+bool opens_formula(char character) { return std::string_view("=+-@").find(character) != std::string_view::npos; }
+
+/// Nearly all text is such: `escaped_cell` would leave it as it is.
+bool needs_no_escape(std::string_view text) {
+  const auto is_plain = [](unsigned char byte) { return byte >= ' ' && byte <= '~' && byte != ';' && byte != '"'; };
+  return text.empty() || (text[0] != ' ' && !opens_formula(text[0]) && std::ranges::all_of(text, is_plain));
+}
+
+std::string escaped_cell(std::string_view text) {
+  std::string cell;
+  // Where spreadsheets split at semicolons, a cell may also begin after one.
+  bool at_start = true;
+  for (const char character : printable(text)) {
+    if (at_start && opens_formula(character)) {
+      cell += '\'';
+    }
+    cell.append(character == '"' ? 2 : 1, character);
+    at_start = character == ';' || (at_start && (character == ' ' || character == '"'));
+  }
+  return cell;
+}
+
+}  // namespace
 
 std::string Csv::header(std::string_view names) const {
   // Without the mark, Excel takes UTF-8 for its own code page.
@@ -17,21 +48,28 @@ std::string Csv::time(Instant instant) const {
   return for_spreadsheet_ ? cctz::format("%E4Y-%m-%d %H:%M:%S", instant, zone_) : format_instant(instant, zone_);
 }
 
-std::string Csv::text(std::string_view text) const {
-  const std::string safe = printable(text);
-  const bool may_be_date =
-      !safe.empty() && safe[0] >= '0' && safe[0] <= '9' && safe.find_first_of("/-.: ") != std::string::npos;
-  std::string cell = for_spreadsheet_ && may_be_date ? "'" : "";
-  // Where spreadsheets split at semicolons, a cell may also begin after one.
-  bool at_start = true;
-  for (const char character : safe) {
-    if (at_start && std::string_view("=+-@").find(character) != std::string_view::npos) {
-      cell += '\'';
-    }
-    cell.append(character == '"' ? 2 : 1, character);
-    at_start = character == ';' || (at_start && (character == ' ' || character == '"'));
+void Csv::add_text(std::string_view text, std::string& line) const {
+  const bool is_quoted = std::ranges::any_of(text, [](char it) { return it == ',' || it == ';' || it == '"'; });
+  if (is_quoted) {
+    line += '"';
   }
-  return safe.find_first_of(",;\"") == std::string::npos ? cell : '"' + cell + '"';
+  if (for_spreadsheet_ && may_be_date(text)) {
+    line += '\'';
+  }
+  if (needs_no_escape(text)) {
+    line += text;
+  } else {
+    line += escaped_cell(text);
+  }
+  if (is_quoted) {
+    line += '"';
+  }
+}
+
+std::string Csv::text(std::string_view text) const {
+  std::string cell;
+  add_text(text, cell);
+  return cell;
 }
 
 std::string Csv::report(const Report& report) const {
@@ -53,35 +91,25 @@ std::string Csv::entry_header() const {
       "unit,note,source,recorded,cpu_hours,gpu_hours,period");
 }
 
-std::string Csv::entry(const Entry& entry, const EntryUse& use) const {
+void Csv::add_entry(const Entry& entry, const EntryUse& use, std::string& lines) const {
   const auto& [number, run, posting] = entry;
   const auto& amount = posting.amount;
-  return join({text(entry.id()),
-               text(posting.kind),
-               text(run.cluster),
-               text(run.job),
-               text(run.name),
-               text(run.user),
-               text(run.account),
-               text(run.partition),
-               text(run.qos),
-               text(run.state),
-               run.started ? time(run.start) : "",
-               time(run.end),
-               std::to_string(run.elapsed.count()),
-               text(run.tres),
-               text(posting.gpu_type),
-               amount ? exact(*amount) : "",
-               amount ? amount->decimal() : "",
-               text(posting.unit),
-               text(posting.note),
-               text(posting.source),
-               time(posting.recorded),
-               use.cpu_hours.decimal(),
-               use.gpu_hours ? use.gpu_hours->decimal() : "",
-               text(use.period)},
-              ",") +
-         '\n';
+  const auto words = [&](const auto&... cells) { ((add_text(cells, lines), lines += ','), ...); };
+  const auto figure = [&](std::string_view cell) { lines.append(cell) += ','; };
+  words(entry.id(), posting.kind_word(), run.cluster, run.job, run.name, run.user, run.account, run.partition, run.qos,
+        run.state);
+  figure(run.started ? time(run.start) : "");
+  figure(time(run.end));
+  figure(std::to_string(run.elapsed.count()));
+  words(run.tres, posting.gpu_type);
+  figure(amount ? exact(*amount) : "");
+  figure(amount ? amount->decimal() : "");
+  words(posting.unit, posting.note, posting.source);
+  figure(time(posting.recorded));
+  figure(use.cpu_hours.decimal());
+  figure(use.gpu_hours ? use.gpu_hours->decimal() : "");
+  words(use.period);
+  lines.back() = '\n';
 }
 
 }  // namespace tollgate::acct

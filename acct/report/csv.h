@@ -23,9 +23,12 @@ class Csv {
 
   [[nodiscard]] std::string report(const Report& report) const;
   [[nodiscard]] std::string entry_header() const;
-  [[nodiscard]] std::string entry(const Entry& entry, const EntryUse& use) const;
+  /// Appends its line.
+  void add_entry(const Entry& entry, const EntryUse& use, std::string& lines) const;
 
  private:
+  void add_text(std::string_view text, std::string& line) const;
+
   TimeZone zone_;
   bool for_spreadsheet_;
 };

@@ -7,7 +7,7 @@ nlohmann::ordered_json entry_json(const Entry& entry, const TimeZone& zone) {
   const auto& [number, run, posting] = entry;
   const auto& amount = posting.amount;
   return {{"id", entry.id()},
-          {"kind", posting.kind},
+          {"kind", posting.kind_word()},
           {"cluster", run.cluster},
           {"job", run.job},
           {"name", run.name},

@@ -5,23 +5,42 @@
 
 namespace tollgate::acct {
 
-EntryUse use_of(Ledger& ledger, const Entry& entry, std::span<const Period> periods) {
+const EntryUses::Held& EntryUses::held_by(const FinishedRun& run) {
+  constexpr std::size_t kMostKept = 20'000;
+  if (const auto found = held_.find(run.tres); found != held_.end()) {
+    return found->second;
+  }
+  if (held_.size() == kMostKept) {
+    held_.clear();
+  }
+  const TresCounts tres = run_to_price(run).tres;
+  Held held{.cpus = count_of(tres, "cpu"), .gpus = std::nullopt};
+  if (shared_gpu_tres_in(tres).empty()) {
+    held.gpus = 0;
+    for (const auto& [type, count] : gpus_by_type(tres)) {
+      *held.gpus += count;
+    }
+  }
+  return held_.emplace(run.tres, held).first->second;
+}
+
+EntryUse EntryUses::of(const Entry& entry) {
   const auto& [number, run, posting] = entry;
   Fraction hours(run.elapsed.count(), 3600);
   Fraction gpu_time = hours;
   if (posting.revision > 0 && hours != 0) {
-    const std::vector<Entry> entries = ledger.entries_of_run(entry);
+    const std::vector<Entry> entries = ledger_->entries_of_run(entry);
     hours *= RunHistory(entries).share_of_hours(posting.revision);
     // Shards that had no price at first get their hours with it.
-    gpu_time = posting.kind == kCharge && posting.gpu_share && !entries.front().posting.gpu_share ? gpu_time : hours;
+    const bool prices_shards = posting.is_first_price() && posting.gpu_share && !entries.front().posting.gpu_share;
+    if (!prices_shards) {
+      gpu_time = hours;
+    }
   }
-  const TresCounts tres = run_to_price(run).tres;
-  std::optional<Fraction> gpus = shared_gpu_tres_in(tres).empty() ? 0 : posting.gpu_share;
-  for (const auto& [type, count] : gpus_by_type(tres)) {
-    *gpus += count;
-  }
-  return {hours * count_of(tres, "cpu"), gpus ? std::optional(gpu_time * *gpus) : std::nullopt,
-          std::string(period_of(periods, number, run.end))};
+  const Held& held = held_by(run);
+  const std::optional<Fraction>& gpus = held.gpus ? held.gpus : posting.gpu_share;
+  return {hours * held.cpus, gpus ? std::optional(gpu_time * *gpus) : std::nullopt,
+          std::string(period_of(periods_, number, run.end))};
 }
 
 }  // namespace tollgate::acct

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
+#include <unordered_map>
+#include <vector>
 
 #include "acct/ledger/ledger.h"
 
@@ -17,6 +18,25 @@ struct EntryUse {
   std::string period;
 };
 
-[[nodiscard]] EntryUse use_of(Ledger& ledger, const Entry& entry, std::span<const Period> periods);
+/// Works out each entry's use. Most runs hold one of a few allocations, so each of those is read once.
+class EntryUses {
+ public:
+  explicit EntryUses(Ledger& ledger) : ledger_(&ledger), periods_(ledger.periods()) {}
+
+  [[nodiscard]] EntryUse of(const Entry& entry);
+
+ private:
+  struct Held {
+    Fraction cpus;
+    /// Absent for shards or MPS.
+    std::optional<Fraction> gpus;
+  };
+
+  const Held& held_by(const FinishedRun& run);
+
+  Ledger* ledger_;
+  std::vector<Period> periods_;
+  std::unordered_map<std::string, Held> held_;
+};
 
 }  // namespace tollgate::acct

@@ -20,7 +20,7 @@ std::vector<ItemisedEntry> itemise(Ledger& ledger, const Selection& selection) {
   for (Entry& entry : ledger.entries(selection)) {
     const Posting& posting = entry.posting;
     Names working = posting.note.empty() ? Names{} : Names{posting.note};
-    if (posting.card && posting.amount && posting.kind == kCharge && entry.run.started) {
+    if (posting.card && posting.amount && posting.is_first_price() && entry.run.started) {
       if (!policies.contains(*posting.card)) {
         policies[*posting.card] = kept_policy(ledger, *posting.card);
       }

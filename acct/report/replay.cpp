@@ -90,7 +90,7 @@ class Replayer {
 
   void take(const Entry& entry) {
     const auto& [number, run, posting] = entry;
-    if (posting.kind != kCharge || !run.started) {
+    if (!posting.is_first_price() || !run.started) {
       return;
     }
     if (posting.amount) {

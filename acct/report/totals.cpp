@@ -24,8 +24,14 @@ class Tally {
       : ledger_(&ledger), grouping_(std::move(grouping)), report_{.by = grouping_.dimensions()} {}
 
   [[nodiscard]] std::string columns() const {
-    return fmt::format("numerator, denominator, unit, started AND kind = '{}', job, cluster, id{}", kCharge,
-                       grouping_.columns());
+    Names first_prices;
+    for (const EntryKindFacts& facts : kEntryKinds) {
+      if (facts.is_first_price) {
+        first_prices.push_back(fmt::format("'{}'", facts.word));
+      }
+    }
+    return fmt::format("numerator, denominator, unit, started AND kind IN ({}), job, cluster, id{}",
+                       join(first_prices, ","), grouping_.columns());
   }
 
   void add(const SqlStatement& entry) {

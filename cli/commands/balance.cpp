@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include "acct/budget/ledger_balances.h"
 #include "acct/report/amounts.h"
+#include "budget/balance_json.h"
 #include "cli/support/accounting.h"
 #include "cli/support/accounts.h"
 #include "cli/support/balances.h"
@@ -10,9 +12,10 @@ namespace tollgate::cli {
 namespace {
 
 /// "2027-01-01", with the time if that is not midnight.
-std::string short_time(const Json& time) {
-  const std::string text = time;
-  return text.substr(0, 10) + (text.substr(11, 8) == "00:00:00" ? "" : ' ' + text.substr(11, 5));
+std::string short_time(const ZonedTime& time) {
+  const cctz::civil_second local = cctz::convert(time.instant, time.zone);
+  const bool is_midnight = local == cctz::civil_day(local);
+  return cctz::format(is_midnight ? "%E4Y-%m-%d" : "%E4Y-%m-%d %H:%M", time.instant, time.zone);
 }
 
 /// So that a job that costs what is shown does fit.
@@ -22,85 +25,104 @@ std::string rounded_down(const Fraction& amount, int places) {
                              places);
 }
 
-Names details_of(const Json& row, int places) {
-  const auto amount = [&](const Json& of, const char* key) { return acct::format_amount(exact_at(of, key), places); };
+Names details_of(const BalanceRow& row, int places) {
+  const auto amount = [places](const Fraction& value) { return acct::format_amount(value, places); };
   Names lines;
-  for (const Json& grant : row.at("grants")) {
-    lines.push_back(fmt::format(
-        "grant {}: {} of {} left, {}{}{}", grant.at("number").dump(), amount(grant, "left"), amount(grant, "granted"),
-        grant.at("to").is_null() ? "with no end" : "until " + short_time(grant.at("to")),
-        grant.at("partition").is_null() ? "" : ", only in " + grant.at("partition").get<std::string>(),
-        grant.at("overdraft") == "0" ? "" : ", overdraft " + amount(grant, "overdraft")));
+  for (const BalanceRow::ValidGrant& grant : row.grants) {
+    lines.push_back(fmt::format("grant {}: {} of {} left, {}{}{}", grant.number, amount(grant.left),
+                                amount(grant.granted),
+                                grant.to.is_never() ? "with no end" : "until " + short_time(grant.to),
+                                grant.partition.empty() ? "" : ", only in " + grant.partition,
+                                grant.overdraft == 0 ? "" : ", overdraft " + amount(grant.overdraft)));
   }
-  for (const Json& grant : row.at("upcoming")) {
-    lines.push_back(fmt::format("grant {}: {} from {}", grant.at("number").dump(), amount(grant, "granted"),
-                                short_time(grant.at("from"))));
+  for (const BalanceRow::UpcomingGrant& grant : row.upcoming) {
+    lines.push_back(fmt::format("grant {}: {} from {}", grant.number, amount(grant.granted), short_time(grant.from)));
   }
-  if (!row.at("spendable").is_null() && row.at("spendable") != row.at("available")) {
-    lines.push_back(fmt::format("{} allows {}", row.at("limited_by").get<std::string>(),
-                                rounded_down(exact_at(row, "spendable"), places)));
+  if (row.limit && row.limit->spendable != row.available) {
+    lines.push_back(fmt::format("{} allows {}", row.limit->holder, rounded_down(row.limit->spendable, places)));
   }
-  if (!row.at("runs_out").is_null()) {
-    lines.push_back("at the recent pace it runs out on " + row.at("runs_out").get<std::string>().substr(0, 10));
+  if (!row.runs_out.is_never()) {
+    lines.push_back("at the recent pace it runs out on " +
+                    cctz::format("%E4Y-%m-%d", row.runs_out.instant, row.runs_out.zone));
   }
-  for (const Json& member : row.value("members", Json::array())) {
-    lines.push_back(fmt::format("{} has used {}{}", member.at("user").get<std::string>(), amount(member, "used"),
-                                member.at("share").is_null() ? "" : " of a share of " + amount(member, "share")));
+  if (row.members) {
+    for (const BalanceRow::Member& member : *row.members) {
+      lines.push_back(fmt::format("{} has used {}{}", member.user, amount(member.used),
+                                  member.share ? " of a share of " + amount(*member.share) : ""));
+    }
   }
   return lines;
 }
 
-void print_balances(const Json& balances) {
-  const Json& rows = balances.at("rows");
+void print_balance_rows(const std::vector<BalanceRow>& rows) {
+  if (rows.empty()) {
+    fmt::print("Nothing has been granted or charged.\n");
+    return;
+  }
   std::vector<Fraction> sizes;
-  std::ranges::for_each(
-      rows, [&](const Json& row) { sizes.insert(sizes.end(), {exact_at(row, "granted"), exact_at(row, "used")}); });
+  for (const BalanceRow& row : rows) {
+    sizes.insert(sizes.end(), {row.granted, row.used});
+  }
   const int places = acct::decimals_for(sizes);
   std::vector<Names> table{{"account", "granted", "used", "held", "available", "unit"}};
-  for (const Json& row : rows) {
-    const auto amount = [&](const char* key, bool is_shown) {
-      return is_shown ? acct::format_amount(exact_at(row, key), places) : "-";
-    };
-    const bool has_grants = row.at("has_grants");
-    table.push_back({row.at("account"), amount("granted", has_grants), amount("used", true), amount("held", true),
-                     has_grants ? rounded_down(exact_at(row, "available"), places) : "-", row.at("unit")});
+  for (const BalanceRow& row : rows) {
+    table.push_back({row.account, row.has_grants ? acct::format_amount(row.granted, places) : "-",
+                     acct::format_amount(row.used, places), acct::format_amount(row.held, places),
+                     row.has_grants ? rounded_down(row.available, places) : "-", row.unit});
   }
-  rows.empty() ? fmt::print("Nothing has been granted or charged.\n") : print_figures(table, 1, 4);
-  for (const Json& row : rows) {
+  print_figures(table, 1, 4);
+  for (const BalanceRow& row : rows) {
     if (const Names lines = details_of(row, places); !lines.empty()) {
-      fmt::print("\n{} ({})\n", printable(row.at("account").get<std::string>()),
-                 printable(row.at("unit").get<std::string>()));
+      fmt::print("\n{} ({})\n", printable(row.account), printable(row.unit));
       std::ranges::for_each(lines, [](const std::string& line) { fmt::print("  {}\n", printable(line)); });
     }
   }
-  std::vector<Names> charges{{"your latest jobs", "ended", "account", "amount", "unit"}};
-  for (const Json& charge : balances.at("charges")) {
-    charges.push_back({charge.at("job"), short_time(charge.at("end")), charge.at("account"),
-                       exact_at(charge, "exact").decimal(), charge.at("unit")});
+}
+
+void print_latest_charges(const std::vector<Balances::Charge>& charges) {
+  if (charges.empty()) {
+    return;
   }
-  if (charges.size() > 1) {
-    fmt::print("\n");
-    print_figures(charges, 3, 3);
+  std::vector<Names> table{{"your latest jobs", "ended", "account", "amount", "unit"}};
+  for (const Balances::Charge& charge : charges) {
+    table.push_back({charge.job, short_time(charge.end), charge.account, charge.amount.decimal(), charge.unit});
   }
+  fmt::print("\n");
+  print_figures(table, 3, 3);
+}
+
+/// Those of the present have what jobs hold, where the controller tells that.
+std::vector<BalanceRow> balances_from_ledger(const Arguments& arguments, const std::string& account) {
+  acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
+  if (const auto unknown = account.empty() ? std::nullopt : why_unknown_account(ledger, account)) {
+    print_note(*unknown);
+  }
+  const auto at = date_argument(arguments, "--at", ledger.zone());
+  acct::LedgerBalances balances(ledger, at);
+  std::vector<BalanceRow> rows = account.empty() ? balances.all_rows() : balances.rows_of(account);
+  if (at) {
+    return rows;
+  }
+  if (const auto missing = add_controllers_holds(rows, account)) {
+    print_note("what jobs hold is left out: " + missing->why);
+  }
+  return rows;
 }
 
 Exit run_balance(const Arguments& arguments) {
   const std::string account = to_lower(arguments.get("--account").value_or(""));
-  Json balances;
+  Balances balances;
   if (arguments.has("--ledger") || arguments.has("--at")) {
-    acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
-    if (const auto unknown = account.empty() ? std::nullopt : why_unknown_account(ledger, account)) {
-      print_note(*unknown);
-    }
-    std::string why_no_holds;
-    balances = balances_from_ledger(ledger, account, date_argument(arguments, "--at", ledger.zone()), why_no_holds);
-    if (!why_no_holds.empty()) {
-      print_note("what jobs hold is left out: " + why_no_holds);
-    }
+    balances.rows = balances_from_ledger(arguments, account);
   } else {
     balances = or_fail(balances_from_controller(account));
   }
-  arguments.json() ? print_json(balances) : print_balances(balances);
+  if (arguments.json()) {
+    print_json(balances_json(balances, BalancesForm::printed));
+  } else {
+    print_balance_rows(balances.rows);
+    print_latest_charges(balances.charges);
+  }
   return Exit::yes;
 }
 

@@ -32,8 +32,8 @@ std::string describe_correction(const acct::Entry& entry, const TimeZone& zone) 
     return fmt::format("{} of {} {} for account {}", amount < 0 ? "credit" : "debit",
                        (amount < 0 ? -amount : amount).decimal(), posting.unit, run.account);
   }
-  return fmt::format("{} of {} {} for job {}, account {} ({}, from {})", posting.kind, amount.decimal(), posting.unit,
-                     run.job, run.account, run.state, format_instant(run.start, zone));
+  return fmt::format("{} of {} {} for job {}, account {} ({}, from {})", posting.kind_word(), amount.decimal(),
+                     posting.unit, run.job, run.account, run.state, format_instant(run.start, zone));
 }
 
 Exit print_corrections(const Arguments& arguments, const std::vector<acct::Entry>& added, const TimeZone& zone) {

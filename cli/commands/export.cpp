@@ -14,15 +14,16 @@ Exit run_export(const Arguments& arguments) {
   acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
   const TimeZone zone = zone_argument(arguments, ledger.zone());
   const acct::Selection selection = selection_argument(arguments, ledger, zone);
-  const std::vector<acct::Period> periods = ledger.periods();
+  acct::EntryUses uses(ledger);
   const acct::Csv csv(zone, arguments.has("--spreadsheet"));
   const bool as_json = arguments.json();
   const bool shows_progress = ::isatty(STDOUT_FILENO) == 0;
   acct::Progress progress("exporting", ledger.last_number());
   std::int64_t rows = 0;
+  std::string line;
   fmt::print("{}", as_json ? "{\"entries\": [" : csv.entry_header());
   ledger.for_each(selection, [&](const acct::Entry& entry) {
-    const acct::EntryUse use = acct::use_of(ledger, entry, periods);
+    const acct::EntryUse use = uses.of(entry);
     if (as_json) {
       Json json = acct::entry_json(entry, zone);
       json["cpu_hours"] = number_json(use.cpu_hours);
@@ -30,7 +31,9 @@ Exit run_export(const Arguments& arguments) {
       json["period"] = use.period;
       fmt::print("{}\n{}", rows == 0 ? "" : ",", json.dump(-1, ' ', false, Json::error_handler_t::replace));
     } else {
-      fmt::print("{}", csv.entry(entry, use));
+      line.clear();
+      csv.add_entry(entry, use, line);
+      fmt::print("{}", line);
     }
     if (++rows; shows_progress) {
       progress.show(entry.number, rows);

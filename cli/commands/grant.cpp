@@ -3,68 +3,19 @@
 
 #include <algorithm>
 
-#include "acct/budget/events.h"
 #include "acct/budget/grant_fields.h"
 #include "acct/ledger/corrections.h"
-#include "budget/balance_json.h"
 #include "cli/support/accounting.h"
 #include "cli/support/accounts.h"
-#include "cli/support/balances.h"
+#include "cli/support/grant_output.h"
 #include "cli/support/inputs.h"
 #include "core/file.h"
 #include "policy/billing/billing.h"
-#include "state/collect_status.h"
 
-// `grant` and `transfer`.
 namespace tollgate::cli {
 namespace {
 
 using GrantEntries = std::vector<acct::GrantEntry>;
-
-std::string describe_grant(const acct::GrantEntry& entry) {
-  const Grant& grant = entry.grant;
-  const Json json = acct::grant_json(entry);
-  const auto when = [&](Instant instant) {
-    return cctz::format(cctz::convert(instant, grant.zone) == cctz::civil_day(cctz::convert(instant, grant.zone))
-                            ? "%Y-%m-%d"
-                            : "%Y-%m-%d %H:%M:%S",
-                        instant, grant.zone);
-  };
-  return fmt::format(
-      "{} {}: {}{} {}{} for {}{}, from {}{}{}{}{}{}", json.at("entry").get<std::string>(), grant.number,
-      grant.kind == Grant::Kind::undo ? fmt::format("of grant {}, ", grant.refers) : "",
-      grant.amount.decimal() + (grant.is_percentage ? "% of the funds in" : ""), grant.unit,
-      grant.months == 0 ? "" : " a " + json.at("every").get<std::string>(),
-      grant.user.empty() ? "" : grant.user + " in ", grant.account, when(grant.from),
-      grant.to == Instant::max() ? "" : " until " + when(grant.to),
-      grant.partition.empty() ? "" : ", only in " + grant.partition,
-      grant.overdraft == 0 ? "" : ", overdraft " + grant.overdraft.decimal(),
-      grant.carry_over == Fraction(0) ? "" : ", carry-over " + (grant.carry_over ? grant.carry_over->decimal() : "all"),
-      grant.rank == 0 ? "" : fmt::format(", rank {}", grant.rank));
-}
-
-Exit print_grants(const Arguments& arguments, const GrantEntries& entries, std::int64_t known = 0) {
-  Json list = Json::array();
-  for (const acct::GrantEntry& entry : entries) {
-    if (arguments.json()) {
-      list.push_back(acct::grant_json(entry));
-    } else {
-      fmt::print("{}\n", printable(describe_grant(entry) + (arguments.has("--list") ? " (" + entry.reason + ")" : "")));
-    }
-  }
-  if (arguments.json()) {
-    print_json({{"added", arguments.has("--list") ? 0 : entries.size()}, {"known", known}, {"grants", list}});
-  } else if (arguments.has("--file")) {
-    fmt::print("{} added, {} already in the ledger\n", counted(entries.size(), "grant"), known);
-  }
-  const auto collector = read_collect_status(ledger_path(arguments));
-  if (arguments.has("--dry-run")) {
-    print_note("this is a dry run, so nothing was added");
-  } else if (!arguments.has("--list") && local_journal() && (!collector || collector->is_stale(current_instant()))) {
-    print_note("the controller learns of this once `tollgate collect` runs");
-  }
-  return Exit::yes;
-}
 
 /// Reads grants, and checks their names.
 class GrantReader {
@@ -224,79 +175,6 @@ Exit run_grant(const Arguments& arguments) {
   return print_grants(arguments, added, known);
 }
 
-Exit run_transfer(const Arguments& arguments) {
-  acct::Ledger ledger = ledger_to_write(arguments, acct::Access::write);
-  EntryNames names(arguments, ledger);
-  const std::string from = names.account(*arguments.get("--account"));
-  const std::string to = names.account(*arguments.get("--to-account"));
-  const std::string unit = names.unit(arguments.get("--unit").value_or(""));
-  const Fraction amount = acct::grant_amount(*arguments.get("--amount"), "--amount");
-  const std::string reason = *arguments.get("--reason");
-  acct::require_reason(reason);
-  if (amount <= 0 || from == to) {
-    throw BadInput("a transfer is of more than 0, and to another account");
-  }
-  const std::int64_t seen = acct::last_grant_number(ledger);
-  std::string why_no_holds;
-  const Json rows = balances_from_ledger(ledger, from, std::nullopt, why_no_holds).at("rows");
-  if (!why_no_holds.empty() && why_no_holds != kNoBudgetsAnswer) {
-    throw BadInput(fmt::format("nothing was moved, since only the controller knows what the jobs of {} hold: {}", from,
-                               why_no_holds));
-  }
-  const auto row = std::ranges::find_if(rows, [&](const Json& it) { return it.at("unit") == unit; });
-  // A debt on one grant is owed from the others.
-  const Fraction free =
-      row == rows.end() ? 0 : std::max<Fraction>(exact_at(*row, "balance") - exact_at(*row, "held"), 0);
-  if (amount > free) {
-    throw BadInput(fmt::format("{} has only {} {} that is neither used nor held", from, free.decimal(), unit));
-  }
-  const Json receiver = balances_from_ledger(ledger, to, std::nullopt, why_no_holds).at("rows");
-  if (std::ranges::any_of(receiver, [&](const Json& it) {
-        return it.at("unit") == unit && it.at("grants").empty() && it.at("used") != "0";
-      })) {
-    print_note(
-        fmt::format("the funds keep their dates, so they also pay for what {} has used within them", printable(to)));
-  }
-  return print_grants(
-      arguments, acct::append_grants(ledger, arguments.has("--dry-run"), [&](const GrantEntries& so_far) {
-        if (so_far.back().grant.number != seen) {
-          throw Failure("another grant or transfer has just been entered; run this again");
-        }
-        GrantEntries entries;
-        Fraction left = amount;
-        for (const Json& period : row->at("grants")) {
-          const Fraction part = std::min(left, exact_at(period, "left") - exact_at(period, "held"));
-          if (part <= 0) {
-            continue;
-          }
-          const Grant& source = so_far.at(period.at("number").get<std::size_t>() - 1).grant;
-          const auto time = [&](const char* key) {
-            return period.at(key).is_null() ? Instant::max()
-                                            : or_fail(parse_instant(period.at(key).get<std::string>(), {}));
-          };
-          Grant moved{.kind = Grant::Kind::transfer,
-                      .account = from,
-                      .unit = unit,
-                      .amount = -part,
-                      .from = time("from"),
-                      .to = time("to"),
-                      .zone = source.zone,
-                      .partition = source.partition,
-                      .rank = source.rank,
-                      .refers = source.number};
-          entries.push_back({moved, "", reason, author_of_entry()});
-          moved.account = to;
-          moved.amount = part;
-          moved.refers = 0;
-          entries.push_back({moved, "", reason, author_of_entry()});
-          left += -part;
-        }
-        return entries;
-      }));
-}
-
-constexpr Option kGrantUnitOption{"--unit", "NAME", "By default the policy's"};
-
 const Registered kGrant(
     {"grant",
      "Give an account funds, or a user a share of them",
@@ -320,18 +198,6 @@ const Registered kGrant(
       {"--list", "", "Only list the grants, or those of --account"},
       kDryRunOption},
      refusing_bad_input<run_grant>});
-
-const Registered kTransfer({"transfer",
-                            "Move funds to another account, with their dates",
-                            {kLedgerOption,
-                             kPolicyOption,
-                             {"--account", "NAME", "Whose they are", true},
-                             {"--to-account", "NAME", "Whose they are to be", true},
-                             {"--amount", "NUMBER", "How much", true},
-                             kGrantUnitOption,
-                             kReasonOption,
-                             kDryRunOption},
-                            refusing_bad_input<run_transfer>});
 
 }  // namespace
 }  // namespace tollgate::cli

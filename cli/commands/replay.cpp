@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <numeric>
+#include <set>
 
 #include "acct/report/amounts.h"
 #include "acct/report/csv.h"
@@ -135,12 +136,12 @@ Exit run_replay(const Arguments& arguments) {
   if (!listed || *listed < 0) {
     throw CommandError("--list takes a number of jobs");
   }
-  Names users;
+  std::set<std::string> users;
   for (const acct::ReportRow& row : acct::make_report(ledger, selection, {{"user"}}, policy->zone).rows) {
-    add_once(users, row.keys.front());
+    users.insert(row.keys.front());
   }
-  std::erase(users, "");
-  const auto facts = optional_cluster_argument(arguments, users);
+  users.erase("");
+  const auto facts = optional_cluster_argument(arguments, Names(users.begin(), users.end()));
   const acct::Replay replay = acct::replay(
       ledger, selection, *policy,
       {.facts = facts ? &*facts : nullptr,

@@ -80,8 +80,8 @@ void print_item(const acct::ItemisedEntry& item, const TimeZone& zone) {
           fmt::format("{} from {}, for {}", run.tres, format_instant(run.start, zone), format_duration(run.elapsed)));
     }
   } else {
-    fmt::print("{}\n",
-               printable(fmt::format("{} for job {}, account {}: {}", posting.kind, run.job, run.account, amount)));
+    fmt::print("{}\n", printable(fmt::format("{} for job {}, account {}: {}", posting.kind_word(), run.job, run.account,
+                                             amount)));
     lines.push_back(fmt::format("by {} at {}, for the run from {}", posting.source,
                                 format_instant(posting.recorded, zone), format_instant(run.start, zone)));
   }

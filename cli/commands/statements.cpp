@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
+#include <future>
+#include <vector>
 
 #include "acct/budget/statement.h"
 #include "cli/support/accounting.h"
@@ -24,6 +27,43 @@ std::string file_name_of(const std::string& account) {
   return name.empty() ? "%" : name;
 }
 
+struct StatementFiles {
+  acct::StatementHeading heading;
+  const acct::Statement* statement;
+  std::filesystem::path html;
+  std::filesystem::path csv;
+};
+
+void write_statement_file(const std::filesystem::path& path, std::string_view text) {
+  if (const auto error = replace_file(path, text, std::filesystem::perms{0640})) {
+    throw CommandError(error->text());
+  }
+}
+
+/// Each file is synced, so several threads write, and wait for the disk together.
+void write_statements(const std::vector<StatementFiles>& all, const acct::Csv& csv) {
+  constexpr std::size_t kWriters = 8;
+  const auto write_share = [&](std::size_t first) {
+    std::string table;
+    for (std::size_t index = first; index < all.size(); index += kWriters) {
+      const StatementFiles& files = all[index];
+      write_statement_file(files.html, acct::statement_page(files.heading, *files.statement));
+      table.assign(csv.entry_header());
+      for (const auto& line : files.statement->csv_lines) {
+        table += *line;
+      }
+      write_statement_file(files.csv, table);
+    }
+  };
+  std::vector<std::future<void>> writers;
+  for (std::size_t first = 0; first < std::min(kWriters, all.size()); ++first) {
+    writers.push_back(std::async(std::launch::async, write_share, first));
+  }
+  for (std::future<void>& writer : writers) {
+    writer.get();
+  }
+}
+
 Exit run_statements(const Arguments& arguments) {
   acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
   const TimeZone zone = ledger.zone();
@@ -43,24 +83,18 @@ Exit run_statements(const Arguments& arguments) {
   const acct::Csv csv(zone, arguments.has("--spreadsheet"));
   const std::filesystem::path folder = *arguments.get("--out");
   std::filesystem::create_directories(folder);
+  const auto statements = acct::make_statements(ledger, period, only, csv);
+  std::vector<StatementFiles> all;
   Json files = Json::array();
-  for (const auto& [account, statement] : acct::make_statements(ledger, period, only, csv)) {
-    if (!only.empty() && !contains(only, account)) {
-      continue;
-    }
-    const acct::StatementHeading heading{policy.site, arguments.get("--contact").value_or(policy.help),
-                                         account,     *period.through,
-                                         zone,        policy.billing ? policy.billing->unit : ""};
-    Json& written = files.emplace_back(Json{{"account", account}});
-    for (const auto& [kind, text] :
-         {std::pair("html", acct::statement_page(heading, statement)), {"csv", csv.entry_header() + statement.csv}}) {
-      const std::filesystem::path path = folder / fmt::format("{}.{}", file_name_of(account), kind);
-      if (const auto error = replace_file(path, text, std::filesystem::perms{0640})) {
-        throw CommandError(error->text());
-      }
-      written[kind] = path.string();
-    }
+  for (const auto& [account, statement] : statements) {
+    all.push_back({.heading = {policy.site, arguments.get("--contact").value_or(policy.help), account, *period.through,
+                               zone, policy.billing ? policy.billing->unit : ""},
+                   .statement = &statement,
+                   .html = folder / (file_name_of(account) + ".html"),
+                   .csv = folder / (file_name_of(account) + ".csv")});
+    files.push_back({{"account", account}, {"html", all.back().html.string()}, {"csv", all.back().csv.string()}});
   }
+  write_statements(all, csv);
   if (arguments.json()) {
     print_json({{"statements", files}});
   } else {

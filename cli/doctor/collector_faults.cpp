@@ -48,7 +48,7 @@ void check_price_record(const DoctorInput& input, DoctorReport& report) {
     Names jobs;
     const acct::Selection recent{.dated_by = acct::DatedBy::recorded, .from = input.now - kRemindFor};
     const auto look = [&](const acct::SqlStatement& row) {
-      if (row.text(1) == kBeganBeforeRecord) {
+      if (acct::doubt_in(row.text(1)) == acct::Doubt::began_before_record) {
         jobs.emplace_back(row.text(0));
       }
     };

@@ -2,21 +2,24 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "acct/ledger/ledger.h"
-#include "cli/support/output.h"
+#include "budget/balance_rows.h"
 
-// Balances, as budget/balance_json.h has them. `account` is empty for all.
+// Asks the controller for balances. `account` is empty for all.
 namespace tollgate::cli {
 
 /// Those that the caller may see.
-[[nodiscard]] Result<Json> balances_from_controller(const std::string& account);
+[[nodiscard]] Result<Balances> balances_from_controller(const std::string& account);
 
-/// As of `at`, by the runs that had ended then. With no `at` they are as of now and have the controller's holds, if
-/// this machine has a slurm.conf; `why_no_holds` says why those could not be had.
-[[nodiscard]] Json balances_from_ledger(acct::Ledger& ledger, const std::string& account, std::optional<Instant> at,
-                                        std::string& why_no_holds);
+struct MissingHolds {
+  std::string why;
+  /// No job holds any funds then.
+  bool cluster_has_no_budgets = false;
+};
 
-[[nodiscard]] Fraction exact_at(const Json& row, const char* key);
+/// Adds what jobs hold to the ledger's rows, if this machine has a slurm.conf.
+[[nodiscard]] std::optional<MissingHolds> add_controllers_holds(std::vector<BalanceRow>& rows,
+                                                                const std::string& account);
 
 }  // namespace tollgate::cli

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "admission/rules/wording.h"
 #include "model/defaults.h"
@@ -72,6 +73,16 @@ std::optional<Shortfall> find_unbounded(std::span<const TaskCost> costs, const F
     }
   }
   return std::nullopt;
+}
+
+/// It begins with a capital, unless it begins with a user's name.
+std::string shortfall_sentence(const Shortfall& shortfall) {
+  std::string text = shortfall.text() + '.';
+  const bool begins_with_holder = shortfall.needed && shortfall.funds.is_known;
+  if (!begins_with_holder || shortfall.funds.holder_kind != Funds::HolderKind::share) {
+    text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+  }
+  return text;
 }
 
 std::string outcome_of(const Shortfall& shortfall, bool is_refused) {
@@ -182,8 +193,7 @@ void check_funds(const QuoteContext& context, const PricedJob& job, std::span<co
   if (!shortfall) {
     return;
   }
-  std::string text = shortfall->text() + '.';
-  text.front() = text.starts_with("account ") ? 'A' : text.starts_with("the ") ? 'T' : text.front();
+  const std::string text = shortfall_sentence(*shortfall);
   const bool can_wait = !shortfall->funds.is_known && context.memo.forecaster.cluster().has_gate;
   const bool is_refused = (refuses && !can_wait) || !shortfall->needed;
   const std::string outcome = outcome_of(*shortfall, is_refused);

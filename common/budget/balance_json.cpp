@@ -1,130 +1,193 @@
 #include "budget/balance_json.h"
 
 #include <algorithm>
-
-#include "core/work.h"
+#include <array>
+#include <stdexcept>
 
 namespace tollgate {
 namespace {
 
 using RowJson = nlohmann::ordered_json;
 
-constexpr std::size_t kMostMembersShown = 500;
+/// By Funds::HolderKind.
+constexpr std::array<std::string_view, 3> kHolderKinds{"own_account", "account_above", "share"};
 
-RowJson time_json(Instant instant, const TimeZone& zone) {
-  return instant == Instant::max() ? RowJson() : RowJson(format_instant(instant, zone));
+RowJson time_json(const ZonedTime& time) {
+  return time.is_never() ? RowJson() : RowJson(format_instant(time.instant, time.zone));
 }
 
-/// When the balance is gone at the recent pace; never, if that is after its grants have ended or over ten years away.
-Instant runs_out(const Book& book, const std::string& unit, const Balance& balance, Instant now) {
-  const auto recent = book.recent.find(unit);
-  const auto near = [](const Fraction& amount) { return amount.rounded_to(); };
-  if (recent == book.recent.end() || near(recent->second) <= 0 || balance.valid.empty() || balance.balance() <= 0) {
-    return Instant::max();
-  }
-  const std::chrono::seconds span = std::max<std::chrono::seconds>(now - book.recent_from, std::chrono::days(1));
-  const Fraction seconds = near(balance.balance()) / near(recent->second) * span.count();
-  const Instant last =
-      std::min(std::ranges::max(balance.valid, {}, &GrantPeriod::to).to, now + std::chrono::days(3650));
-  return seconds < (last - now).count() ? now + std::chrono::seconds(seconds.to_integer()) : Instant::max();
+RowJson valid_grant_json(const BalanceRow::ValidGrant& grant) {
+  return {{"number", grant.number},
+          {"from", time_json(grant.from)},
+          {"to", time_json(grant.to)},
+          {"granted", grant.granted.exact()},
+          {"left", grant.left.exact()},
+          {"held", grant.held.exact()},
+          {"overdraft", grant.overdraft.exact()},
+          {"partition", grant.partition.empty() ? RowJson() : RowJson(grant.partition)},
+          {"rank", grant.rank}};
 }
 
-RowJson grants_json(const Balance& balance, const TimeZone& zone) {
+RowJson upcoming_grant_json(const BalanceRow::UpcomingGrant& grant) {
+  return {{"number", grant.number},
+          {"from", time_json(grant.from)},
+          {"to", time_json(grant.to)},
+          {"granted", grant.granted.exact()}};
+}
+
+RowJson member_json(const BalanceRow::Member& member) {
+  return {{"user", member.user},
+          {"used", member.used.exact()},
+          {"share", member.share ? RowJson(member.share->exact()) : RowJson()}};
+}
+
+RowJson latest_charge_json(const Balances::Charge& charge) {
+  return {{"job", charge.job},
+          {"account", charge.account},
+          {"end", time_json(charge.end)},
+          {"exact", charge.amount.exact()},
+          {"unit", charge.unit}};
+}
+
+RowJson json_of_each(const auto& items, const auto& item_json) {
   RowJson list = RowJson::array();
-  for (const GrantPeriod& period : balance.valid) {
-    spend(200);
-    list.push_back({{"number", period.grant->number},
-                    {"from", time_json(period.from, zone)},
-                    {"to", time_json(period.to, zone)},
-                    {"granted", (period.amount + period.carried).exact()},
-                    {"left", period.left().exact()},
-                    {"held", period.held.exact()},
-                    {"overdraft", period.grant->overdraft.exact()},
-                    {"partition", period.grant->partition.empty() ? RowJson() : RowJson(period.grant->partition)},
-                    {"rank", period.grant->rank}});
+  for (const auto& item : items) {
+    list.push_back(item_json(item));
   }
   return list;
 }
 
-RowJson upcoming_json(const Book& book, const std::string& unit, const BalanceView& view) {
-  RowJson list = RowJson::array();
-  for (const Grant& grant : book.grants()) {
-    if (grant.unit == unit && grant.user.empty() && grant.from > view.now) {
-      spend(100);
-      list.push_back({{"number", grant.number},
-                      {"from", time_json(grant.from, view.zone)},
-                      {"to", time_json(grant.to, view.zone)},
-                      {"granted", grant.amount.exact()}});
+RowJson balance_row_json(const BalanceRow& row, BalancesForm form) {
+  RowJson json = {{"account", row.account},
+                  {"unit", row.unit},
+                  {"granted", row.granted.exact()},
+                  {"used", row.used.exact()},
+                  {"balance", row.balance().exact()},
+                  {"held", row.held.exact()},
+                  {"available", row.available.exact()},
+                  {"has_grants", row.has_grants},
+                  {"spendable", row.limit ? RowJson(row.limit->spendable.exact()) : RowJson()},
+                  {"limited_by", row.limit ? RowJson(row.limit->holder) : RowJson()},
+                  {"runs_out", time_json(row.runs_out)},
+                  {"grants", json_of_each(row.grants, valid_grant_json)},
+                  {"upcoming", json_of_each(row.upcoming, upcoming_grant_json)}};
+  if (row.members) {
+    json["members"] = json_of_each(*row.members, member_json);
+  }
+  if (row.limit && form == BalancesForm::answer) {
+    json["holder_kind"] = kHolderKinds.at(static_cast<std::size_t>(row.limit->holder_kind));
+  }
+  return json;
+}
+
+/// One object of an answer.
+class AnswerPart {
+ public:
+  explicit AnswerPart(const RowJson& json) : json_(&json) {}
+
+  [[nodiscard]] bool has(const char* key) const { return json_->contains(key) && !json_->at(key).is_null(); }
+  [[nodiscard]] bool truth(const char* key) const { return json_->at(key).get<bool>(); }
+  [[nodiscard]] std::int64_t integer(const char* key) const { return json_->at(key).get<std::int64_t>(); }
+  [[nodiscard]] std::string text(const char* key) const { return json_->at(key).get<std::string>(); }
+  [[nodiscard]] Fraction amount(const char* key) const { return required(parse_fraction(text(key))); }
+
+  /// It keeps the offset that it was written with.
+  [[nodiscard]] ZonedTime time(const char* key) const {
+    constexpr std::size_t kLengthWithoutOffset = 19;
+    if (!has(key)) {
+      return {};
     }
+    const Instant instant = required(parse_instant(text(key), {}));
+    const Instant on_the_clock = required(parse_instant(text(key).substr(0, kLengthWithoutOffset), {}));
+    return {instant, cctz::fixed_time_zone(on_the_clock - instant)};
   }
-  return list;
+
+  template <typename Item>
+  [[nodiscard]] std::vector<Item> each(const char* key, Item (*read)(const AnswerPart&)) const {
+    std::vector<Item> items;
+    for (const RowJson& item : json_->at(key)) {
+      items.push_back(read(AnswerPart(item)));
+    }
+    return items;
+  }
+
+ private:
+  template <typename T>
+  static T required(const Result<T>& result) {
+    if (!result) {
+      throw std::runtime_error(result.error().message);
+    }
+    return *result;
+  }
+
+  const RowJson* json_;
+};
+
+BalanceRow::ValidGrant read_valid_grant(const AnswerPart& grant) {
+  return {.number = grant.integer("number"),
+          .from = grant.time("from"),
+          .to = grant.time("to"),
+          .granted = grant.amount("granted"),
+          .left = grant.amount("left"),
+          .held = grant.amount("held"),
+          .overdraft = grant.amount("overdraft"),
+          .partition = grant.has("partition") ? grant.text("partition") : "",
+          .rank = grant.integer("rank")};
 }
 
-RowJson members_json(const Book& book, const Use& besides, const std::string& unit, const Balance& balance) {
-  std::map<std::string, Sum> totals;
-  for (const Use* use : {&book.use, &besides}) {
-    spend(4 * use->size());
-    for (const auto& [key, amount] : *use) {
-      if (key.unit == unit && key.start >= balance.since && !key.user.empty()) {
-        totals[key.user].add(amount);
-      }
-    }
+BalanceRow::UpcomingGrant read_upcoming_grant(const AnswerPart& grant) {
+  return {grant.integer("number"), grant.time("from"), grant.time("to"), grant.amount("granted")};
+}
+
+BalanceRow::Member read_account_member(const AnswerPart& member) {
+  return {member.text("user"), member.amount("used"),
+          member.has("share") ? std::optional(member.amount("share")) : std::nullopt};
+}
+
+Balances::Charge read_latest_charge(const AnswerPart& charge) {
+  return {charge.text("job"), charge.text("account"), charge.time("end"), charge.amount("exact"), charge.text("unit")};
+}
+
+/// Earlier releases send no kind. There the account's own funds are the limit if nothing allows less.
+Funds::HolderKind read_holder_kind(const AnswerPart& row) {
+  const auto found = std::ranges::find(kHolderKinds, row.has("holder_kind") ? row.text("holder_kind") : "");
+  if (found != kHolderKinds.end()) {
+    return static_cast<Funds::HolderKind>(found - kHolderKinds.begin());
   }
-  std::ranges::for_each(balance.shares, [&](const auto& share) { totals[share.first]; });
-  RowJson list = RowJson::array();
-  for (auto member = totals.begin(); member != totals.end() && list.size() < kMostMembersShown; ++member) {
-    spend(60);
-    const auto share = balance.shares.find(member->first);
-    list.push_back({{"user", member->first},
-                    {"used", member->second.value().exact()},
-                    {"share", share == balance.shares.end() ? RowJson() : RowJson(share->second.granted.exact())}});
+  const bool is_own = row.truth("has_grants") && row.amount("spendable") == row.amount("available");
+  return is_own ? Funds::HolderKind::own_account : Funds::HolderKind::account_above;
+}
+
+BalanceRow read_balance_row(const AnswerPart& part) {
+  BalanceRow row{.account = part.text("account"),
+                 .unit = part.text("unit"),
+                 .granted = part.amount("granted"),
+                 .used = part.amount("used"),
+                 .held = part.amount("held"),
+                 .available = part.amount("available"),
+                 .has_grants = part.truth("has_grants"),
+                 .runs_out = part.time("runs_out"),
+                 .grants = part.each("grants", read_valid_grant),
+                 .upcoming = part.each("upcoming", read_upcoming_grant)};
+  if (part.has("spendable")) {
+    row.limit = BalanceRow::Limit{part.amount("spendable"), part.text("limited_by"), read_holder_kind(part)};
   }
-  return list;
+  if (part.has("members")) {
+    row.members = part.each("members", read_account_member);
+  }
+  return row;
 }
 
 }  // namespace
 
-void add_balance_rows(Budgets& budgets, const std::string& account, const BalanceView& view, RowJson& rows) {
-  const Budgets::Line line = budgets.line_of(account);
-  Names units = Budgets::units_of(*line.front());
-  for (const Budgets::Account* above : line) {
-    std::ranges::for_each(above->book->grants(), [&](const Grant& grant) { add_once(units, grant.unit); });
-  }
-  for (const std::string& unit : units) {
-    spend(400);
-    const auto funds = budgets.funds(account, view.user, std::nullopt, unit, view.now, view.counts_queued);
-    const Balance& balance = Budgets::balance(*line.front(), unit, view.now, view.counts_queued);
-    const Book& book = *line.front()->book;
-    RowJson row = {{"account", account},
-                   {"unit", unit},
-                   {"granted", balance.granted.exact()},
-                   {"used", balance.used.exact()},
-                   {"balance", balance.balance().exact()},
-                   {"held", balance.held.exact()},
-                   {"available", balance.available().exact()},
-                   {"has_grants", book.has_funds()},
-                   {"spendable", funds ? RowJson(funds->available.exact()) : RowJson()},
-                   {"limited_by", funds ? RowJson(funds->holder) : RowJson()},
-                   {"runs_out", time_json(runs_out(book, unit, balance, view.now), view.zone)},
-                   {"grants", grants_json(balance, view.zone)},
-                   {"upcoming", upcoming_json(book, unit, view)}};
-    if (view.members != nullptr) {
-      row["members"] = members_json(*view.members, Budgets::charges_besides(*line.front(), view.now), unit, balance);
-    }
-    rows.push_back(std::move(row));
-  }
+RowJson balances_json(const Balances& balances, BalancesForm form) {
+  return {{"rows", json_of_each(balances.rows, [form](const BalanceRow& row) { return balance_row_json(row, form); })},
+          {"charges", json_of_each(balances.charges, latest_charge_json)}};
 }
 
-RowJson charges_json(const std::vector<LatestCharge>& charges, const TimeZone& zone) {
-  RowJson list = RowJson::array();
-  for (const auto& [job, account, end, amount, unit] : charges) {
-    list.push_back({{"job", job},
-                    {"account", account},
-                    {"end", format_instant(end, zone)},
-                    {"exact", amount.exact()},
-                    {"unit", unit}});
-  }
-  return list;
+Balances read_balances_answer(const RowJson& answer) {
+  const AnswerPart whole(answer);
+  return {whole.each("rows", read_balance_row), whole.each("charges", read_latest_charge)};
 }
 
 }  // namespace tollgate

@@ -4,6 +4,14 @@
 
 namespace tollgate {
 
+Book::Book(std::vector<Grant> grants) : grants_(std::move(grants)) {
+  for (const Grant& grant : grants_) {
+    if (!grant.partition.empty() && std::ranges::count(partitions_, grant.partition) == 0) {
+      partitions_.push_back(grant.partition);
+    }
+  }
+}
+
 bool Book::has_funds() const {
   return std::ranges::any_of(grants_, [](const Grant& grant) { return grant.user.empty(); });
 }
@@ -33,7 +41,7 @@ UseKey Book::summed_key(UseKey key) const {
     std::ranges::sort(boundaries_);
   }
   key.start = *std::prev(std::ranges::upper_bound(boundaries_, std::max(key.start, Instant())));
-  if (std::ranges::count(grants_, key.partition, &Grant::partition) == 0) {
+  if (std::ranges::count(partitions_, key.partition) == 0) {
     key.partition.clear();
   }
   return key;

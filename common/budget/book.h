@@ -31,7 +31,7 @@ class Book {
  public:
   Book() = default;
   /// From standing_grants.
-  explicit Book(std::vector<Grant> grants) : grants_(std::move(grants)) {}
+  explicit Book(std::vector<Grant> grants);
 
   [[nodiscard]] const std::vector<Grant>& grants() const { return grants_; }
   /// Users' shares are none.
@@ -51,6 +51,8 @@ class Book {
 
  private:
   std::vector<Grant> grants_;
+  /// Those that a grant is only for.
+  Names partitions_;
   /// In order, and complete up to `known_until_`.
   mutable std::vector<Instant> boundaries_;
   mutable Instant known_until_ = Instant::min();

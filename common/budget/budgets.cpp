@@ -122,9 +122,10 @@ std::optional<Funds> Budgets::funds(std::string_view name, std::string_view user
                                     std::optional<std::string_view> partition, std::string_view unit, Instant now,
                                     bool counts_queued) {
   std::optional<Funds> funds;
-  const auto allow_only = [&](const Fraction& available, const auto&... words) {
+  const auto allow_only = [&](const Fraction& available, Funds::HolderKind kind, const auto&... words) {
     if (funds->holder.empty() || available < funds->available) {
       funds->available = available;
+      funds->holder_kind = kind;
       funds->holder.clear();
       (funds->holder.append(words), ...);
     }
@@ -145,12 +146,13 @@ std::optional<Funds> Budgets::funds(std::string_view name, std::string_view user
       if (!funds) {
         funds = {its.granted, its.used, its.balance()};
       }
-      allow_only(partition ? its.available_in(*partition) : its.available(), "account ", holder.name);
+      const auto kind = depth == 0 ? Funds::HolderKind::own_account : Funds::HolderKind::account_above;
+      allow_only(partition ? its.available_in(*partition) : its.available(), kind, "account ", holder.name);
     }
     if (const auto share = depth == 0 ? its.shares.find(user) : its.shares.end(); share != its.shares.end()) {
       funds =
           funds.value_or(Funds{share->second.granted, share->second.used, share->second.granted - share->second.used});
-      allow_only(share->second.available(), user, "'s share of ", holder.name);
+      allow_only(share->second.available(), Funds::HolderKind::share, user, "'s share of ", holder.name);
     }
   }
   return funds || !is_short_without_grant ? funds : Funds{.holder = describe_account(name)};

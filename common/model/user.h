@@ -32,13 +32,16 @@ inline constexpr std::string_view kRootAccount = "root";
 
 /// An account's budget in one unit, as it bears on one user's job in one partition.
 struct Funds {
+  enum class HolderKind : std::uint8_t { own_account, account_above, share };
+
   Fraction granted;
   Fraction used;
   Fraction balance;
   /// The least that the account, each parent with a grant, and the user's share allow.
   Fraction available;
-  /// Which of those that is, as in "account physics".
+  /// Which of those that is, in words such as "account physics". A share's begin with its user's name.
   std::string holder;
+  HolderKind holder_kind = HolderKind::own_account;
   /// False while the controller has no balances. Nothing is available then, and the other amounts mean nothing.
   bool is_known = true;
 };

@@ -39,10 +39,6 @@ Result<std::shared_ptr<const PolicySnapshot>> restore_snapshot(const std::string
 /// What a price sees of a run. Throws BadInput if its TRES cannot be read.
 [[nodiscard]] Run run_to_price(const FinishedRun& run);
 
-/// The note on a run for which PriceBook::began_before_record holds.
-inline constexpr std::string_view kBeganBeforeRecord =
-    "it started before the controller's record of prices begins, so other prices may have been in force";
-
 /// Says which policy prices a run: the one that the controller had in force at its start, else the current one.
 class PriceBook {
  public:

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "budget/balance_json.h"
+#include "budget/balances_file.h"
 #include "slurm/accounts.h"
 #include "slurm/queue.h"
 
@@ -67,12 +68,17 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
     pick(own);
   }
 
-  AnswerJson json = {{"rows", AnswerJson::array()}, {"charges", charges_json(charges, now->policy->zone)}};
+  Balances balances;
+  for (const LatestCharge& charge : charges) {
+    balances.charges.push_back(
+        {charge.job, charge.account, {charge.end, now->policy->zone}, charge.amount, charge.unit});
+  }
+  std::optional<std::string> goes_on_after;
   WorkBudget budget;
   const WorkScope scope(budget);
   for (std::size_t index = 0; index < accounts.size(); ++index) {
     if (index == kAccountsInAnswer || (index > 0 && budget.spent > budget.limit / 8)) {
-      json["after"] = accounts[index - 1];
+      goes_on_after = accounts[index - 1];
       break;
     }
     const auto line = published->accounts.find(accounts[index]);
@@ -85,7 +91,11 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
     keeper.learn_line(accounts[index]);
     add_balance_rows(keeper.books->funds.budgets, accounts[index],
                      {user, current_instant(), now->policy->zone, now->refuses, sees_members ? &members : nullptr},
-                     json["rows"]);
+                     balances.rows);
+  }
+  AnswerJson json = balances_json(balances, BalancesForm::answer);
+  if (goes_on_after) {
+    json["after"] = *goes_on_after;
   }
   return as_answer(json);
 }

@@ -4,10 +4,12 @@ import csv
 import io
 import os
 import random
+import re
 from collections import Counter
 from datetime import date, datetime, timezone
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 
@@ -247,3 +249,12 @@ def test_a_closed_period_keeps_its_tree_and_its_runs(tree):
     tree.run("close --ledger l.db 2025-02")
     assert totals(tree, options="--period 2025-01 --under science") == before
     assert "no such run" in tree.run("refund --ledger l.db --period 2025-02 --reason x", 1).stderr
+
+
+def test_each_kind_of_entry_has_a_command(here):
+    manual = (Path(__file__).parents[2] / "docs/formats.md").read_text()
+    kinds = re.findall(r"`(\w+)`", re.search(r"\| `kind` \| (`charge`[^;|]*)", manual)[1])
+    assert len(kinds) >= 3
+    for kind in kinds:
+        command = {"charge": "import", "correction": "correct"}.get(kind, kind)
+        assert "--ledger" in here.run(f"{command} --help").stdout
