@@ -29,7 +29,7 @@ USUAL = {
     "grant": "grant --policy=policy.yaml --account=project7 --amount=100 --reason=bench",
     "grant --list": "grant --list",
     "transfer": "transfer --policy=policy.yaml --account=project7 --to-account=project8 --amount=1 --reason=bench",
-    "refund": "refund --state=TIMEOUT --account=project7 --reason=bench",
+    "refund": "refund --state=COMPLETED --account=project7 --reason=bench",
     "debit": "debit --policy=policy.yaml --account=project7 --amount=1 --reason=bench",
     "close": "close 2025-03",
     "statements": "statements --policy=policy.yaml --period=2025-02 --out=statements",
