@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "acct/cells.h"
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 namespace {
@@ -54,13 +54,13 @@ std::optional<TableRow> table_row(const TableHeader& header, const Cells& cells)
       cells.size() < width && std::ranges::count(header.columns.begin() + cells.size(), header.columns.end(), "") <
                                   static_cast<std::ptrdiff_t>(width - cells.size());
   if (is_short || (cells.size() > width && !std::all_of(cells.begin() + width, cells.end(), is_empty))) {
-    throw BadInput(fmt::format("it has {} cells, and the header has {}", cells.size(), width));
+    throw bad_input(fmt::format("it has {} cells, and the header has {}", cells.size(), width));
   }
   TableRow row;
   for (std::size_t index = 0; index < std::min(width, cells.size()); ++index) {
     const std::string& column = header.columns[index];
     if (!column.empty() && !row.cells.emplace(column, cell_text(cells[index])).second) {
-      throw BadInput(fmt::format("the header has two columns for `{}`", column));
+      throw bad_input(fmt::format("the header has two columns for `{}`", column));
     }
   }
   return row;
@@ -91,31 +91,34 @@ Names read_table(std::string_view text, const std::string& name, const std::vect
     }
   }
   if (!header.missing.empty() || header_line.find('\0') != std::string_view::npos) {
-    throw BadInput(header.missing.empty()
-                       ? fmt::format("{} is not UTF-8; save it as that", name)
-                       : fmt::format("{} has no header with the column `{}`", name, join(header.missing, "` and `")));
+    throw bad_input(header.missing.empty()
+                        ? fmt::format("{} is not UTF-8; save it as that", name)
+                        : fmt::format("{} has no header with the column `{}`", name, join(header.missing, "` and `")));
   }
   for (Cells cells; !text.empty();) {
     const std::size_t first_line = ++lines;
     try {
       std::string line(take_line(text));
       if (line.starts_with('#') && !line.starts_with("# ") && line.find(header.delimiter) != std::string::npos) {
-        throw BadInput("it may be a row or a comment; quote the first cell, or put a space after the `#`");
+        throw bad_input("it may be a row or a comment; quote the first cell, or put a space after the `#`");
       }
       if (line.starts_with('#') || without_byte_order_mark(line) == header_line) {
         continue;
       }
       while (!split_quoted_cells(line, header.delimiter, cells)) {
         if (text.empty() || ++lines - first_line > kMaxLinesInTableRow) {
-          throw BadInput("a quote is not closed");
+          throw bad_input("a quote is not closed");
         }
         line.append("\n").append(take_line(text));
       }
       if (const auto row = table_row(header, cells)) {
         visit(*row);
       }
-    } catch (const BadInput& error) {
-      throw BadInput(fmt::format("{}, line {}: {}", name, first_line, error.what()));
+    } catch (const Failure& error) {
+      if (!error.is_bad_input) {
+        throw;
+      }
+      throw bad_input(fmt::format("{}, line {}: {}", name, first_line, error.what()));
     }
   }
   return header.others;

@@ -28,7 +28,7 @@ struct TableRow {
 };
 
 /// Cells are separated by commas, semicolons, tabs or `|`, and may be quoted. Lines above the header, empty rows and
-/// `#` comments are passed over. Throws BadInput with the file's `name` and the line, also for one from `visit`. Gives
+/// `#` comments are passed over. Throws bad_input with the file's `name` and the line, also for one from `visit`. Gives
 /// the names of the columns that were not asked for.
 Names read_table(std::string_view text, const std::string& name, const std::vector<TableColumn>& columns,
                  const std::function<void(const TableRow&)>& visit);

@@ -38,8 +38,7 @@ const Command* command_named_by(const Names& words) {
     for (const auto& [name, command] : commands()) {
       names.emplace_back(name);
     }
-    throw CommandError(
-        fmt::format("there is no command `{}`; {}", printable(words.front()), suggest(words.front(), names)));
+    throw Failure(fmt::format("there is no command `{}`; {}", printable(words.front()), suggest(words.front(), names)));
   }
   return &found->second;
 }
@@ -66,9 +65,9 @@ Exit dispatch(Names words) {
     return Exit::yes;
   } catch (const CLI::ParseError& error) {
     const bool lacks_dashes = takes_command_line && arguments.command_line.empty();
-    throw CommandError(fmt::format("{}\n{}See `tollgate {}--help`.", printable(error.what()),
-                                   lacks_dashes ? "Slurm's command goes after `--`. " : "",
-                                   command == nullptr ? "" : std::string(command->name) + " "));
+    throw in_lines(Failure(fmt::format("{}\n{}See `tollgate {}--help`.", printable(error.what()),
+                                       lacks_dashes ? "Slurm's command goes after `--`. " : "",
+                                       command == nullptr ? "" : std::string(command->name) + " ")));
   }
   const CLI::App* parser = app.get_subcommands().front();
   for (const CLI::Option* option : parser->get_options()) {
@@ -90,11 +89,12 @@ Exit run_program(const Names& words) {
   try {
     const Exit status = dispatch(words);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      throw CommandError("cannot write to standard output");
+      throw Failure("cannot write to standard output");
     }
     return status;
-  } catch (const CommandError& stop) {
-    return report_failure(stop.what(), stop.status);
+  } catch (const Failure& failure) {
+    return report_failure(failure.has_lines ? failure.what() : printable(failure.what()),
+                          failure.is_bad_input ? Exit::no : Exit::could_not_run);
   } catch (const std::exception& error) {
     return report_failure(printable(error.what()), Exit::could_not_run);
   }

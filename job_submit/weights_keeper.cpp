@@ -38,9 +38,9 @@ unsigned WeightsKeeper::repair(const std::vector<PartitionWeights>& wanted,
     if (earlier != rejections_.end() && earlier->second.weights == weights &&
         abs(now - earlier->second.at) < kRetryRejectedAfter) {
       rejections.insert(*earlier);
-    } else if (const auto error = set_weights_(partition, weights)) {
+    } else if (const Result<> taken = set_weights_(partition, weights); !taken) {
       const std::string text = fmt::format(R"(Slurm rejects TRESBillingWeights="{}" for partition {}: {})", weights,
-                                           partition, error->text());
+                                           partition, taken.error().text());
       log_.error(text);
       rejections[partition] = {weights, text, now};
     } else {

@@ -18,7 +18,7 @@ namespace tollgate {
 /// for which there are none any more.
 class WeightsKeeper {
  public:
-  using SetWeights = std::function<std::optional<Error>(const std::string& partition, const std::string& weights)>;
+  using SetWeights = std::function<Result<>(const std::string& partition, const std::string& weights)>;
 
   WeightsKeeper(SetWeights set_weights, Log log) : set_weights_(std::move(set_weights)), log_(std::move(log)) {}
 

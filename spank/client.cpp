@@ -65,8 +65,8 @@ bool take_option(const Host& host, int index, const char* value) {
     return false;
   }
   const std::string text = value != nullptr ? value : "1";
-  if (const auto error = UserOptions().set(option, text)) {
-    host.log_error(error->text());
+  if (const Result<> valid = UserOptions().set(option, text); !valid) {
+    host.log_error(valid.error().text());
     return false;
   }
   given_values().at(index) = text;

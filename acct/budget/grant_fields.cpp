@@ -8,7 +8,7 @@
 
 #include "acct/ledger/corrections.h"
 #include "acct/ledger/period.h"
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 namespace {
@@ -21,10 +21,10 @@ Instant grant_date(std::string text, std::string_view field, const TimeZone& zon
   const auto month = parse_month(text);
   const auto instant = month ? month_start(*month, zone) : parse_instant(text, zone);
   if (!instant) {
-    throw BadInput(fmt::format("{}: {}", field, instant.error().text()));
+    throw bad_input(fmt::format("{}: {}", field, instant.error().text()));
   }
   if (const auto year = cctz::convert(*instant, zone).year(); year < 2000 || year > 2200) {
-    throw BadInput(fmt::format("{}: the year {} is not from 2000 to 2200", field, year));
+    throw bad_input(fmt::format("{}: the year {} is not from 2000 to 2200", field, year));
   }
   return *instant;
 }
@@ -33,7 +33,7 @@ void read_periods(const TableRow& row, Instant now, Grant& grant) {
   const Names words{"", "month", "quarter", "year"};
   const std::string every = to_lower(row["every"]);
   if (!contains(words, every)) {
-    throw BadInput(fmt::format("every: `{}` is not month, quarter or year", every));
+    throw bad_input(fmt::format("every: `{}` is not month, quarter or year", every));
   }
   grant.months = std::array{0, 1, 3, 12}.at(std::ranges::find(words, every) - words.begin());
   const cctz::civil_month month(cctz::convert(now, grant.zone));
@@ -42,12 +42,12 @@ void read_periods(const TableRow& row, Instant now, Grant& grant) {
                                     : now;
   grant.to = row["to"].empty() ? Instant::max() : grant_date(row["to"], "to", grant.zone);
   if (grant.to <= grant.from) {
-    throw BadInput(fmt::format("it would end at {}, which is not after its start at {}",
-                               format_instant(grant.to, grant.zone), format_instant(grant.from, grant.zone)));
+    throw bad_input(fmt::format("it would end at {}, which is not after its start at {}",
+                                format_instant(grant.to, grant.zone), format_instant(grant.from, grant.zone)));
   }
   const std::string carry = to_lower(row["carryover"]);
   if (!carry.empty() && grant.months == 0) {
-    throw BadInput("carry-over needs `every`");
+    throw bad_input("carry-over needs `every`");
   }
   if (carry == "all") {
     grant.carry_over.reset();
@@ -64,7 +64,7 @@ Fraction grant_amount(std::string text, std::string_view field) {
   static const RE2 kGrouped(R"([1-9]\d{0,2}(?:(?:(,)\d{3})+(?:\.\d+)?|(?:\.\d{3})+,\d+|(?:\.\d{3}){2,}))");
   static const RE2 kSpaced(R"((\d)[ '\x{a0}\x{202f}](\d{3})\b)");
   if (RE2::FullMatch(text, kTwoReadings)) {
-    throw BadInput(fmt::format(
+    throw bad_input(fmt::format(
         "{}: `{}` has two readings; write it with no separator of thousands, or with four decimals", field, text));
   }
   while (RE2::Replace(&text, kSpaced, R"(\1\2)")) {
@@ -75,7 +75,7 @@ Fraction grant_amount(std::string text, std::string_view field) {
   std::ranges::replace(text, ',', '.');
   const auto amount = parse_fraction(text);
   if (!amount || *amount < 0) {
-    throw BadInput(fmt::format("{}: {}", field, amount ? "it is negative" : amount.error().text()));
+    throw bad_input(fmt::format("{}: {}", field, amount ? "it is negative" : amount.error().text()));
   }
   require_sane_amount(*amount, field);
   return *amount;
@@ -121,15 +121,15 @@ Grant parse_grant(const TableRow& row, const TimeZone& zone, Instant now) {
   read_periods(row, now, grant);
   const auto rank = parse_integer(row["rank"].empty() ? "0" : row["rank"]);
   if (!rank) {
-    throw BadInput(fmt::format("rank: `{}` is not a whole number", row["rank"]));
+    throw bad_input(fmt::format("rank: `{}` is not a whole number", row["rank"]));
   }
   grant.rank = *rank;
   if (grant.is_percentage && (grant.user.empty() || grant.amount > 100)) {
-    throw BadInput("amount: a percentage is a user's share, so it needs `user` and is at most 100%");
+    throw bad_input("amount: a percentage is a user's share, so it needs `user` and is at most 100%");
   }
   if (!grant.user.empty() &&
       (grant.months != 0 || grant.overdraft != 0 || !grant.partition.empty() || grant.rank != 0)) {
-    throw BadInput("a user's share has only an amount and dates");
+    throw bad_input("a user's share has only an amount and dates");
   }
   return grant;
 }

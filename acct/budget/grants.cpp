@@ -6,7 +6,7 @@
 #include <array>
 
 #include "budget/balance.h"
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 namespace {
@@ -77,16 +77,16 @@ std::vector<GrantEntry> append_grants(
 GrantEntry undoing(const std::vector<GrantEntry>& so_far, std::int64_t number) {
   const auto found = std::ranges::find_if(so_far, [&](const GrantEntry& it) { return it.grant.number == number; });
   if (found == so_far.end() || found->grant.kind != Grant::Kind::grant) {
-    throw BadInput(found == so_far.end()
-                       ? fmt::format("there is no grant {}; `tollgate grant --list` shows them", number)
-                       : fmt::format("entry {} is no grant; a transfer is undone by another", number));
+    throw bad_input(found == so_far.end()
+                        ? fmt::format("there is no grant {}; `tollgate grant --list` shows them", number)
+                        : fmt::format("entry {} is no grant; a transfer is undone by another", number));
   }
   for (const GrantEntry& later : so_far) {
     if (later.grant.refers == number) {
-      throw BadInput(later.grant.kind == Grant::Kind::undo
-                         ? fmt::format("grant {} is undone already", number)
-                         : fmt::format("entry {} has passed a part of grant {} on; enter a debit instead",
-                                       later.grant.number, number));
+      throw bad_input(later.grant.kind == Grant::Kind::undo
+                          ? fmt::format("grant {} is undone already", number)
+                          : fmt::format("entry {} has passed a part of grant {} on; enter a debit instead",
+                                        later.grant.number, number));
     }
   }
   GrantEntry entry{found->grant};

@@ -31,7 +31,7 @@ struct GrantEntry {
 std::vector<GrantEntry> append_grants(
     Ledger& ledger, bool dry_run, const std::function<std::vector<GrantEntry>(const std::vector<GrantEntry>&)>& make);
 
-/// The entry by which the grant with that number counts as never made. Throws BadInput.
+/// The entry by which the grant with that number counts as never made. Throws bad_input.
 [[nodiscard]] GrantEntry undoing(const std::vector<GrantEntry>& so_far, std::int64_t number);
 
 /// Whether that entry would leave its account, or the user of its share, with no limit of their own. With

@@ -9,7 +9,7 @@
 #include "budget/balance.h"
 #include "core/descriptor.h"
 #include "core/file.h"
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 
@@ -75,9 +75,7 @@ void Publisher::write_file(Ledger& ledger) {
   for (const auto* lines : {&state_.account_lines, &state_.user_lines}) {
     std::ranges::for_each(*lines, [&](const auto& line) { text += line.second; });
   }
-  if (const auto error = replace_file(*file_, text, std::filesystem::perms{0600})) {
-    throw Failure(error->text());
-  }
+  or_throw(replace_file(*file_, text, std::filesystem::perms{0600}));
   hand_to_folder_owner(Descriptor(::open(file_->c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW)).get(), *file_);
   state_.written_place = std::move(place);
 }

@@ -5,7 +5,7 @@
 #include "acct/budget/ledger_books.h"
 #include "acct/report/html.h"
 #include "budget/balance.h"
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 namespace {

@@ -19,7 +19,7 @@
 #include "acct/progress.h"
 #include "core/descriptor.h"
 #include "core/file.h"
-#include "runs/failure.h"
+#include "core/result.h"
 #include "state/status.h"
 
 namespace tollgate::acct {
@@ -265,10 +265,11 @@ class Collector {
     }
     status_.heartbeat = now;
     written_ = status_;
-    const auto error = write_collect_status(options_->ledger, status_);
-    if (!std::exchange(status_failing_, error.has_value()) && error) {
-      say_on_stderr(error->text());
+    const Result<> saved = write_collect_status(options_->ledger, status_);
+    if (!saved && !status_failing_) {
+      say_on_stderr(saved.error().text());
     }
+    status_failing_ = !saved;
   }
 
   void record_tree() {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 namespace {

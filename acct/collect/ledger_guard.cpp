@@ -10,7 +10,7 @@
 #include "budget/balances_file.h"
 #include "core/descriptor.h"
 #include "core/file.h"
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 namespace {
@@ -33,15 +33,14 @@ nlohmann::json read_guard_file(const std::filesystem::path& path) {
   return json.is_object() && json.contains("version") ? json : nlohmann::json();
 }
 
-std::optional<Error> write_guard_file(const std::filesystem::path& path, nlohmann::json json,
-                                      std::filesystem::perms permissions) {
+Result<> write_guard_file(const std::filesystem::path& path, nlohmann::json json, std::filesystem::perms permissions) {
   json["version"] = kGuardFilesVersion;
-  auto error =
+  Result<> written =
       replace_file(path, json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n', permissions);
-  if (!error) {
+  if (written) {
     hand_to_folder_owner(Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW)).get(), path);
   }
-  return error;
+  return written;
 }
 
 }  // namespace
@@ -180,16 +179,14 @@ void LedgerGuard::adopt(Ledger& ledger) const {
   if (std::error_code absent; !std::filesystem::exists(folder_.path(), absent) || now == noted_origin()) {
     return;
   }
-  if (const auto error = write_guard_file(folder_.balances_origin(),
-                                          {{"ledger", now.path},
-                                           {"entries", now.entries},
-                                           {"entry_recorded", now.entry_recorded},
-                                           {"grant", now.grant},
-                                           {"grant_terms", now.grant_terms},
-                                           {"grant_recorded", now.grant_recorded}},
-                                          std::filesystem::perms{0600})) {
-    throw Failure(error->text());
-  }
+  or_throw(write_guard_file(folder_.balances_origin(),
+                            {{"ledger", now.path},
+                             {"entries", now.entries},
+                             {"entry_recorded", now.entry_recorded},
+                             {"grant", now.grant},
+                             {"grant_terms", now.grant_terms},
+                             {"grant_recorded", now.grant_recorded}},
+                            std::filesystem::perms{0600}));
 }
 
 void LedgerGuard::report(const std::optional<std::string>& fault) const {

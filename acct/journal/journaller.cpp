@@ -68,10 +68,10 @@ bool Journaller::write_waiting() {
     lines_ += format_journal_line(line);
     UnwrittenRuns::of_this_process().add(std::move(line));
   }
-  const auto error = lines_.empty() ? std::nullopt : writer_->append(lines_);
+  const Result<> written = lines_.empty() ? Result<>() : writer_->append(lines_);
 
   std::size_t dropped = 0;
-  if (!error) {
+  if (written) {
     lines_ = {};
     UnwrittenRuns::of_this_process().clear();
     lock.lock();
@@ -80,8 +80,8 @@ bool Journaller::write_waiting() {
     lock.unlock();
     written_.notify_all();
   }
-  report(error, dropped);
-  return !error;
+  report(written, dropped);
+  return static_cast<bool>(written);
 }
 
 void Journaller::report_lost(std::size_t runs) {
@@ -90,13 +90,15 @@ void Journaller::report_lost(std::size_t runs) {
   }
 }
 
-void Journaller::report(const std::optional<Error>& error, std::size_t dropped) {
-  if (std::exchange(failing_, error.has_value()) != error.has_value()) {
-    log_(failing_, error ? error->text() +
-                               "; finished runs wait in memory, so run `tollgate reconcile` if slurmctld "
-                               "is stopped or reconfigured first"
-                         : "the journal is being written again");
+void Journaller::report(const Result<>& written, std::size_t dropped) {
+  if (written && failing_) {
+    log_(false, "the journal is being written again");
+  } else if (!written && !failing_) {
+    log_(true, written.error().text() +
+                   "; finished runs wait in memory, so run `tollgate reconcile` if slurmctld is stopped or "
+                   "reconfigured first");
   }
+  failing_ = !written;
   report_lost(dropped);
   if (writer_->take_deleted_count() > 0) {
     log_(true,

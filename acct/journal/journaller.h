@@ -41,7 +41,7 @@ class Journaller {
 
  private:
   void report_lost(std::size_t runs);
-  void report(const std::optional<Error>& error, std::size_t dropped);
+  void report(const Result<>& written, std::size_t dropped);
 
   LogLine log_;
   std::mutex mutex_;

@@ -35,7 +35,7 @@ void JournalWriter::keep_within_limit() {
   }
 }
 
-std::optional<Error> JournalWriter::open_segment() {
+Result<> JournalWriter::open_segment() {
   make_folder();
   keep_within_limit();
   opened_ = std::chrono::system_clock::now();
@@ -43,15 +43,17 @@ std::optional<Error> JournalWriter::open_segment() {
                                            kSegmentExtension);
   file_ = Descriptor(::mkostemps(name.data(), static_cast<int>(kSegmentExtension.size()), O_APPEND | O_CLOEXEC));
   path_ = name;
-  return file_ ? std::nullopt : std::optional(file_error("write to the journal", folder_));
+  return file_ ? Result<>() : file_error("write to the journal", folder_);
 }
 
-std::optional<Error> JournalWriter::append(std::string_view lines) {
+Result<> JournalWriter::append(std::string_view lines) {
   if (const auto room = room_in(folder_); room && !room->takes_journal(lines.size())) {
     return Error{journal_has_no_room(folder_, *room)};
   }
-  if (auto error = segment_is_usable() ? std::nullopt : open_segment()) {
-    return error;
+  if (!segment_is_usable()) {
+    if (Result<> opened = open_segment(); !opened) {
+      return opened;
+    }
   }
   const bool was_empty = ::lseek(file_.get(), 0, SEEK_END) == 0;
   if (write_all(file_.get(), lines) && ::fdatasync(file_.get()) == 0) {

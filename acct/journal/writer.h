@@ -30,14 +30,14 @@ class JournalWriter {
 
   /// Writes whole lines, and waits for the disk. After an error some may have been written; giving all of them again
   /// does no harm. It writes nothing into the room that is left to Slurm.
-  [[nodiscard]] std::optional<Error> append(std::string_view lines);
+  Result<> append(std::string_view lines);
 
   /// How many segments have been deleted for the size limit since the last call.
   [[nodiscard]] int take_deleted_count() { return std::exchange(deleted_, 0); }
 
  private:
   [[nodiscard]] bool segment_is_usable() const;
-  [[nodiscard]] std::optional<Error> open_segment();
+  Result<> open_segment();
   void keep_within_limit();
 
   std::filesystem::path folder_;

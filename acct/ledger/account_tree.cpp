@@ -6,8 +6,8 @@
 #include <set>
 
 #include "acct/table.h"
+#include "core/result.h"
 #include "model/user.h"
-#include "runs/failure.h"
 
 namespace tollgate::acct {
 namespace {
@@ -19,7 +19,7 @@ void refuse_loops(const Parents& parents) {
     std::size_t depth = 0;
     for (auto above = parents.find(parent); above != parents.end(); above = parents.find(above->second)) {
       if (++depth >= kMaxTreeDepth) {
-        throw BadInput(fmt::format("`{}` would be below itself, or over {} levels deep", above->first, kMaxTreeDepth));
+        throw bad_input(fmt::format("`{}` would be below itself, or over {} levels deep", above->first, kMaxTreeDepth));
       }
     }
   }
@@ -104,7 +104,7 @@ Parents record_parents(Database& database, const Parents& parents, Instant since
     for (const auto& [account, parent] : parents) {
       const std::string before = std::exchange(tree[account], parent);
       if (before != parent && !before.empty() && since < closed) {
-        throw BadInput(fmt::format("moving `{}` as of then would change a closed period", account));
+        throw bad_input(fmt::format("moving `{}` as of then would change a closed period", account));
       }
       if (before != parent || !recorded.has_record_by(account, since)) {
         changes.emplace(account, parent);
@@ -140,9 +140,11 @@ void record_tree_history(Database& database, const TreeHistory& history, Instant
     };
     try {
       record_parents(database, parents, std::max(since, end_of_closed_periods(database)));
-    } catch (const BadInput&) {
+    } catch (const Failure& failure) {
       // A loop with parents from a file must not hold up the later changes.
-      note_as_taken();
+      if (failure.is_bad_input) {
+        note_as_taken();
+      }
       throw;
     }
     note_as_taken();
@@ -165,11 +167,11 @@ Parents parse_parents(std::string_view text, const std::string& name) {
     const std::string account = to_lower(row["account"]);
     const std::string parent = to_lower(row["parent"]);
     if (account.empty()) {
-      throw BadInput("the account is empty");
+      throw bad_input("the account is empty");
     }
     // The top has no parent, and nor has a user's association.
     if (!parent.empty() && parents.emplace(account, parent).first->second != parent) {
-      throw BadInput(fmt::format("`{}` is below both `{}` and `{}`", account, parents[account], parent));
+      throw bad_input(fmt::format("`{}` is below both `{}` and `{}`", account, parents[account], parent));
     }
   });
   return parents;

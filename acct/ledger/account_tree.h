@@ -44,7 +44,7 @@ class AccountTree {
   std::int64_t last_record_ = 0;
 };
 
-/// Appends those of `parents` that are new or have moved, and gives them. Throws BadInput for a loop, or for a move
+/// Appends those of `parents` that are new or have moved, and gives them. Throws bad_input for a loop, or for a move
 /// that would change a closed period.
 Parents record_parents(Database& database, const Parents& parents, Instant since, bool dry_run = false);
 
@@ -56,7 +56,7 @@ void record_tree_history(Database& database, const TreeHistory& history, Instant
 /// stands.
 void record_answer_of_slurm(Database& database, Parents parents, Instant asked);
 
-/// From a table with the columns Account and Parent, such as sacctmgr's. Throws BadInput, which names the line.
+/// From a table with the columns Account and Parent, such as sacctmgr's. Throws bad_input, which names the line.
 [[nodiscard]] Parents parse_parents(std::string_view text, const std::string& name);
 
 }  // namespace tollgate::acct

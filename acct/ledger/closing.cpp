@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 
@@ -23,7 +23,7 @@ std::vector<ClosedPeriod> close_month(Ledger& ledger, cctz::civil_month month, I
     return {};
   }
   if (last.ends > now) {
-    throw BadInput(
+    throw bad_input(
         fmt::format("{} has not ended; it can be closed from {}", last.name, format_instant(last.ends, zone)));
   }
 

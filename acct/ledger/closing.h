@@ -18,7 +18,7 @@ struct ClosedPeriod {
   std::map<std::string, Sum, std::less<>> totals = {};
 };
 
-/// Closes `month` and each open month before it, and gives them: none if it is closed already. Throws BadInput if it
+/// Closes `month` and each open month before it, and gives them: none if it is closed already. Throws bad_input if it
 /// has not ended by `now`.
 std::vector<ClosedPeriod> close_month(Ledger& ledger, cctz::civil_month month, Instant now, const std::string& author,
                                       bool dry_run);

@@ -7,8 +7,8 @@
 
 #include "acct/ledger/identity.h"
 #include "acct/ledger/run_history.h"
+#include "core/result.h"
 #include "pricing/charge.h"
-#include "runs/failure.h"
 
 namespace tollgate::acct {
 namespace {
@@ -81,8 +81,8 @@ void require_one_job(const std::vector<Entry>& runs, const std::string& id, cons
                                           first.user, first.account, job.size(), job.size() == 1 ? "" : "s")));
   }
   if (jobs.size() > 1) {
-    throw BadChoice(fmt::format("{} jobs have had the id {}; add the options of the one that you mean:{}", jobs.size(),
-                                printable(id), listed(lines)));
+    throw in_lines(bad_input(fmt::format("{} jobs have had the id {}; add the options of the one that you mean:{}",
+                                         jobs.size(), printable(id), listed(lines))));
   }
 }
 
@@ -93,8 +93,8 @@ void require_one_run(const std::vector<Entry>& runs, const TimeZone& zone) {
         printable(fmt::format("--job {} --start {}  ({})", run.job, format_instant(run.start, zone), run.state)));
   }
   if (runs.size() > 1) {
-    throw BadChoice(
-        fmt::format("an amount is for one run, and there are several; give one of these:{}", listed(lines)));
+    throw in_lines(
+        bad_input(fmt::format("an amount is for one run, and there are several; give one of these:{}", listed(lines))));
   }
 }
 
@@ -159,7 +159,7 @@ std::vector<Entry> amend(Ledger& ledger, const Correction& correction, Reach rea
       change(amendment);
     });
     if (added.empty()) {
-      throw BadInput(has_runs ? std::string(if_nothing) : "the ledger has no such run");
+      throw bad_input(has_runs ? std::string(if_nothing) : "the ledger has no such run");
     }
     return added;
   });
@@ -169,27 +169,27 @@ std::vector<Entry> amend(Ledger& ledger, const Correction& correction, Reach rea
 
 void require_sane_amount(const Fraction& amount, std::string_view what) {
   if (amount.floor() > kMaxAmount || amount.floor() < -kMaxAmount) {
-    throw BadInput(fmt::format("{} is over the limit of 10^15", what));
+    throw bad_input(fmt::format("{} is over the limit of 10^15", what));
   }
   if (amount.denominator() > kMaxTypedDenominator) {
-    throw BadInput(fmt::format("{} has more than 12 decimals", what));
+    throw bad_input(fmt::format("{} has more than 12 decimals", what));
   }
 }
 
 void require_reason(const std::string& reason) {
   if (trim(reason).empty()) {
-    throw BadInput("the reason is empty; say why, for whoever reads the ledger later");
+    throw bad_input("the reason is empty; say why, for whoever reads the ledger later");
   }
 }
 
 std::vector<Entry> refund(Ledger& ledger, const Correction& correction, const std::optional<Fraction>& amount) {
   if (amount && *amount <= 0) {
-    throw BadInput("--amount is what is given back, so it is more than 0");
+    throw bad_input("--amount is what is given back, so it is more than 0");
   }
   const auto give_back = [&](RunAmendment& run) {
     const Fraction owed = run.history.owed();
     if (amount && *amount > owed) {
-      throw BadInput(fmt::format("the run is charged only {} {}", owed.decimal(), run.unit()));
+      throw bad_input(fmt::format("the run is charged only {} {}", owed.decimal(), run.unit()));
     }
     if (owed > 0) {
       run.post(kRefund, -amount.value_or(owed), run.unit());
@@ -201,11 +201,11 @@ std::vector<Entry> refund(Ledger& ledger, const Correction& correction, const st
 std::vector<Entry> correct_to(Ledger& ledger, const Correction& correction, const Fraction& amount,
                               const std::string& unit) {
   if (amount < 0) {
-    throw BadInput("--amount is what the run is to cost in all, so it is not negative");
+    throw bad_input("--amount is what the run is to cost in all, so it is not negative");
   }
   return amend(ledger, correction, Reach::one_run, "the run costs that already", [&](RunAmendment& run) {
     if (unit.empty() && !run.history.is_priced()) {
-      throw BadInput("the run is unpriced, so it has no unit yet; give --unit");
+      throw bad_input("the run is unpriced, so it has no unit yet; give --unit");
     }
     run.bring_to(amount, unit.empty() ? run.unit() : unit);
   });
@@ -237,7 +237,7 @@ std::vector<Entry> reprice(Ledger& ledger, const Correction& correction, const P
 std::vector<Entry> move_to(Ledger& ledger, const Correction& correction, const std::string& account) {
   return amend(ledger, correction, Reach::any_runs, "that account pays for it already", [&](RunAmendment& run) {
     if (!run.history.is_priced()) {
-      throw BadInput(fmt::format("job {} is unpriced; `tollgate correct` gives it a price", run.run().job));
+      throw bad_input(fmt::format("job {} is unpriced; `tollgate correct` gives it a price", run.run().job));
     }
     if (run.run().account != account) {
       run.post(kCorrection, -run.history.owed(), run.unit());

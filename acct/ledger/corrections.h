@@ -6,7 +6,7 @@
 
 #include "acct/ledger/intake.h"
 
-// No entry ever changes: each of these appends some, and gives them. They throw BadInput if there is nothing to do, or
+// No entry ever changes: each of these appends some, and gives them. They throw bad_input if there is nothing to do, or
 // if the id that selects the runs is that of several jobs.
 namespace tollgate::acct {
 
@@ -19,7 +19,7 @@ struct Correction {
   bool dry_run = false;
 };
 
-/// Throws BadInput for an amount that someone typed and no sum could hold exactly. `what` is like "--amount".
+/// Throws bad_input for an amount that someone typed and no sum could hold exactly. `what` is like "--amount".
 void require_sane_amount(const Fraction& amount, std::string_view what);
 void require_reason(const std::string& reason);
 

@@ -4,8 +4,8 @@
 #include <sqlite3.h>
 #include <thread>
 
+#include "core/result.h"
 #include "core/text.h"
-#include "runs/failure.h"
 
 namespace tollgate::acct {
 namespace {

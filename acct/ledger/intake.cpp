@@ -7,9 +7,9 @@
 
 #include "acct/ledger/identity.h"
 #include "acct/progress.h"
+#include "core/result.h"
 #include "core/units.h"
 #include "pricing/charge.h"
-#include "runs/failure.h"
 
 namespace tollgate::acct {
 namespace {
@@ -98,7 +98,7 @@ void Intake::require_columns(const Policy& policy, const FinishedRun& run, const
       continue;
     }
     if (reads_slot(*card, slot)) {
-      throw BadInput(
+      throw bad_input(
           fmt::format("the price depends on {0}, and there is no such column; add {0} to sacct's --format", column));
     }
     checked_.insert({card, slot});
@@ -133,7 +133,7 @@ void Intake::price(const FinishedRun& run, const Policy& policy, Allocation& all
   if (charge && charge->amount.floor() > kMaxAmount) {
     charge = Error{"the charge would be over the limit of 10^15"};
     if (is_from_sacct) {
-      throw BadInput(charge.error().text() + "; look at its AllocTRES");
+      throw bad_input(charge.error().text() + "; look at its AllocTRES");
     }
   } else if (charge && is_from_sacct && allocation.gpu_type == "none") {
     if (prices_->hides_gpus(run) && would_cost_more_with_a_gpu(policy, priced, *charge)) {
@@ -162,8 +162,8 @@ void Intake::take(FinishedRun run, const SourceLimits& limits) {
   try {
     require_columns(*snapshot.policy, run, limits);
     price(run, *snapshot.policy, allocation);
-  } catch (const BadInput&) {
-    if (is_known(*ledger_, run, std::nullopt)) {
+  } catch (const Failure& failure) {
+    if (failure.is_bad_input && is_known(*ledger_, run, std::nullopt)) {
       return;  // so it needs no price
     }
     throw;
@@ -243,7 +243,7 @@ std::vector<bool> Intake::find_known() {
     }
   }
   if (zone_assumed_ && 2 * shifted_ > summary_.known) {
-    throw BadInput(fmt::format(
+    throw bad_input(fmt::format(
         "the ledger has {}, so these times seem not to be in {}; name sacct's zone with --timezone, or run it with "
         "SLURM_TIME_FORMAT=%s",
         first_shifted_, prices_->newest().policy->zone.name()));

@@ -62,10 +62,10 @@ class Intake {
   /// Its counts go on from `so_far`.
   Intake(Ledger& ledger, PriceBook& prices, std::string source, IntakeSummary so_far = {});
 
-  /// Throws BadInput for a run that cannot be read, or could be charged wrongly for the source's limits.
+  /// Throws bad_input for a run that cannot be read, or could be charged wrongly for the source's limits.
   void take(FinishedRun run, const SourceLimits& limits = {});
   void note(std::string_view remark) { count_remark(summary_.notes, remark); }
-  /// Without this, nothing is added. `at_the_end` runs inside the last transaction. Throws BadInput, and adds nothing,
+  /// Without this, nothing is added. `at_the_end` runs inside the last transaction. Throws bad_input, and adds nothing,
   /// if the runs seem to be in another zone than was assumed.
   void commit(const std::function<void()>& at_the_end = [] {});
   /// Counts as `commit` would.

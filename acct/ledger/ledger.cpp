@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "acct/progress.h"
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "core/descriptor.h"
 #include "core/file.h"
+#include "core/result.h"
 #include "core/text.h"
-#include "runs/failure.h"
 
 namespace tollgate::acct {
 namespace {

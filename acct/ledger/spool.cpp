@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "core/file.h"
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 namespace {

@@ -15,7 +15,7 @@ EntryUse use_of(Ledger& ledger, const Entry& entry, std::span<const Period> peri
     // Shards that had no price at first get their hours with it.
     gpu_time = posting.kind == kCharge && posting.gpu_share && !entries.front().posting.gpu_share ? gpu_time : hours;
   }
-  const TresCounts tres = run_to_price(run).tres;
+  const TresCounts tres = or_throw(parse_tres_counts(run.tres), "AllocTRES");
   std::optional<Fraction> gpus = shared_gpu_tres_in(tres).empty() ? 0 : posting.gpu_share;
   for (const auto& [type, count] : gpus_by_type(tres)) {
     *gpus += count;

@@ -25,7 +25,11 @@ std::vector<ItemisedEntry> itemise(Ledger& ledger, const Selection& selection) {
         policies[*posting.card] = kept_policy(ledger, *posting.card);
       }
       const auto& policy = policies[*posting.card];
-      auto charge = policy ? price_run(*policy, run_to_price(entry.run)) : Error{};
+      Result<Charge> charge = Error{};
+      if (policy) {
+        or_throw(parse_tres_counts(entry.run.tres), "AllocTRES");  // damage to the ledger is no bad input
+        charge = price_run(*policy, run_to_price(entry.run));
+      }
       if (charge && charge->amount == *posting.amount) {
         const bool has_own_note = !posting.note.empty() && posting.note != charge->caveat;
         working.resize(has_own_note ? 1 : 0);

@@ -7,8 +7,8 @@
 
 #include "acct/progress.h"
 #include "admission/rules/judge.h"
+#include "core/result.h"
 #include "pricing/charge.h"
-#include "runs/failure.h"
 
 namespace tollgate::acct {
 namespace {
@@ -49,7 +49,7 @@ Request request_for(const FinishedRun& run, const TresCounts& tres) {
 Policy with_card_of(const Policy& policy, Instant instant) {
   const Card* card = policy.billing ? policy.billing->card_at(instant) : nullptr;
   if (card == nullptr) {
-    throw BadInput("--at: the policy has no rate card in force then");
+    throw bad_input("--at: the policy has no rate card in force then");
   }
   auto billing = std::make_shared<Billing>(*policy.billing);
   billing->cards = {*card};

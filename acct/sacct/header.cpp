@@ -32,7 +32,7 @@ std::string_view delimiter_of(std::string_view line) {
   return trim(between).empty() && between.find('\t') != std::string_view::npos ? "\t" : trim(between);
 }
 
-std::optional<Error> find_missing_column(const SacctHeader& header) {
+Result<> check_columns(const SacctHeader& header) {
   using enum SacctColumn;
   const bool has_elapsed = header.has(elapsed) || header.has(elapsed_raw);
   Names missing;
@@ -47,7 +47,7 @@ std::optional<Error> find_missing_column(const SacctHeader& header) {
   need(header.has(state) || header.has(end), "State");
   need(header.has(tres), "AllocTRES");
   if (missing.empty()) {
-    return std::nullopt;
+    return {};
   }
   return Error{fmt::format("the header lacks {}", join(missing, ", ")), "add that to sacct's --format"};
 }
@@ -94,8 +94,8 @@ Result<SacctHeader> parse_sacct_header(std::string_view line) {
     }
     header.is_free_text.push_back(std::ranges::count(kFreeTextColumns, name) > 0);
   }
-  if (auto missing = find_missing_column(header)) {
-    return std::move(*missing);
+  if (const Result<> complete = check_columns(header); !complete) {
+    return complete.error();
   }
   return header;
 }

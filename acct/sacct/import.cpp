@@ -6,7 +6,7 @@
 #include "acct/progress.h"
 #include "acct/sacct/reader.h"
 #include "core/file.h"
-#include "runs/failure.h"
+#include "core/result.h"
 
 namespace tollgate::acct {
 namespace {
@@ -33,7 +33,7 @@ class CutOffWatch {
     // sacct ends each with the count of nodes.
     const bool is_whole = run.tres.find("node=") != std::string::npos;
     if (!has_line_end && !is_whole && others_whole_.value_or(false)) {
-      throw BadInput("the file seems to be cut off, inside AllocTRES; run sacct again");
+      throw bad_input("the file seems to be cut off, inside AllocTRES; run sacct again");
     }
     others_whole_ = is_whole && others_whole_.value_or(true);
   }
@@ -77,7 +77,7 @@ class RowTaker {
       return;
     }
     if (run.end > now_ + kFarFuture) {
-      throw BadInput(
+      throw bad_input(
           fmt::format("the run ends at {}, which is years from now", format_instant(run.end, options_->zone)));
     }
     if (run.end > now_ + std::chrono::days(1)) {
@@ -169,7 +169,7 @@ void import_sacct(std::istream& input, const std::string& name, std::int64_t siz
       bytes += input.gcount();
       auto row = reader.read({line.data(), static_cast<std::size_t>(input.gcount() - (input.good() ? 1 : 0))});
       if (!row) {
-        throw BadInput(row.error().text());
+        throw bad_input(row.error().text());
       }
       skipped.steps += row->kind == SacctRow::Kind::step ? 1 : 0;
       skipped.unfinished += row->kind == SacctRow::Kind::unfinished && !options.ended_before ? 1 : 0;
@@ -186,12 +186,15 @@ void import_sacct(std::istream& input, const std::string& name, std::int64_t siz
     if (input.bad()) {
       throw Failure(file_error("read", name).text());
     }
-    if (const auto error = reader.finish()) {
-      throw BadInput(error->text());
+    if (const Result<> finished = reader.finish(); !finished) {
+      throw bad_input(finished.error().text());
     }
     taker.finish();
-  } catch (const BadInput& error) {
-    throw BadInput(fmt::format("{}, line {}: {}", printable(name), reader.line_number(), error.what()));
+  } catch (const Failure& error) {
+    if (!error.is_bad_input) {
+      throw;
+    }
+    throw bad_input(fmt::format("{}, line {}: {}", printable(name), reader.line_number(), error.what()));
   }
 }
 

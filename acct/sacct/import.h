@@ -38,7 +38,7 @@ struct SkippedRows {
   std::int64_t unfinished = 0;
 };
 
-/// Reads sacct's output into `intake`, in constant memory. `size` is 0 if it is not known. Throws BadInput, which
+/// Reads sacct's output into `intake`, in constant memory. `size` is 0 if it is not known. Throws bad_input, which
 /// names the line.
 void import_sacct(std::istream& input, const std::string& name, std::int64_t size, const ImportOptions& options,
                   Intake& intake, SkippedRows& skipped);

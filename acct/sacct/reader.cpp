@@ -151,11 +151,11 @@ Error SacctReader::no_header() {
           "run sacct with --parsable2 and without --noheader, and save it as UTF-8"};
 }
 
-std::optional<Error> SacctReader::finish() {
+Result<> SacctReader::finish() {
   if (!header_) {
     return no_header();
   }
-  return unfinished_row_.empty() ? std::nullopt : std::optional(too_few_fields());
+  return unfinished_row_.empty() ? Result<>() : too_few_fields();
 }
 
 Result<std::vector<FinishedRun>> parse_sacct(std::string_view text, const TimeZone& zone) {
@@ -175,8 +175,8 @@ Result<std::vector<FinishedRun>> parse_sacct(std::string_view text, const TimeZo
       runs.push_back(std::move(row->run));
     }
   }
-  if (const auto error = reader.finish()) {
-    return located(*error);
+  if (const Result<> finished = reader.finish(); !finished) {
+    return located(finished.error());
   }
   return runs;
 }

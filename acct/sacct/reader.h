@@ -24,7 +24,7 @@ class SacctReader {
   /// Takes the next line, without its line feed.
   Result<SacctRow> read(std::string_view line);
   /// To be called after the last line.
-  [[nodiscard]] std::optional<Error> finish();
+  Result<> finish();
 
   /// Where the latest row, or the faulty one, begins.
   [[nodiscard]] std::int64_t line_number() const { return row_line_; }

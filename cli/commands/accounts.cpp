@@ -36,7 +36,7 @@ Exit run_accounts(const Arguments& arguments) {
   const auto file = arguments.get("--file");
   std::optional<acct::Parents> given;
   if (file) {
-    given = acct::parse_parents(or_fail(read_file(*file == "-" ? "/dev/stdin" : *file)), *file);
+    given = acct::parse_parents(or_throw(read_file(*file == "-" ? "/dev/stdin" : *file)), *file);
   } else if (!arguments.has("--at")) {
     given = parents_in_slurm();
   }
@@ -67,7 +67,7 @@ const Registered kAccounts({"accounts",
                              {"--file", "FILE", "A table with the columns Account and Parent"},
                              {"--at", "TIME", "Since when the file holds; without --file, show the tree of that time"},
                              kDryRunOption},
-                            refusing_bad_input<run_accounts>});
+                            run_accounts});
 
 }  // namespace
 }  // namespace tollgate::cli

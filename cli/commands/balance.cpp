@@ -98,7 +98,7 @@ Exit run_balance(const Arguments& arguments) {
       print_note("what jobs hold is left out: " + why_no_holds);
     }
   } else {
-    balances = or_fail(balances_from_controller(account));
+    balances = or_throw(balances_from_controller(account));
   }
   arguments.json() ? print_json(balances) : print_balances(balances);
   return Exit::yes;

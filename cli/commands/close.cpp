@@ -36,7 +36,7 @@ void print_closed(const std::vector<acct::ClosedPeriod>& closed, bool dry_run) {
 }
 
 Exit run_close(const Arguments& arguments) {
-  const cctz::civil_month month = or_fail(acct::parse_month(*arguments.get("MONTH")));
+  const cctz::civil_month month = or_throw(acct::parse_month(*arguments.get("MONTH")));
   acct::Ledger ledger = ledger_to_write(arguments, acct::Access::write);
   const bool dry_run = arguments.has("--dry-run");
   const auto closed = acct::close_month(ledger, month, current_instant(), author_of_entry(), dry_run);
@@ -55,7 +55,7 @@ const Registered kClose({"close",
                          {{"MONTH", "", "Such as 2026-03", true},
                           kLedgerOption,
                           {"--dry-run", "", "Say what would be closed, and close nothing"}},
-                         refusing_bad_input<run_close>});
+                         run_close});
 
 }  // namespace
 }  // namespace tollgate::cli

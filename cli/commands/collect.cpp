@@ -23,7 +23,7 @@ std::vector<acct::Receiver> receivers_argument(const Arguments& arguments) {
   auto receivers = acct::load_receivers(read_source(path), diagnostics);
   print_diagnostics(diagnostics);
   if (has_errors(diagnostics)) {
-    throw CommandError("", Exit::no);
+    throw bad_input("");
   }
   return receivers;
 }
@@ -51,7 +51,7 @@ Exit print_set_aside(const Arguments& arguments) {
 Exit start_anew(const Arguments& arguments) {
   const auto installation = local_installation();
   if (!installation) {
-    throw CommandError("this machine has no slurm.conf, and so no balances to replace; run this on the controller");
+    throw Failure("this machine has no slurm.conf, and so no balances to replace; run this on the controller");
   }
   const std::filesystem::path path = ledger_path(arguments);
   acct::Ledger ledger(path, acct::Access::create);
@@ -84,7 +84,7 @@ Exit run_collect(const Arguments& arguments) {
   options.journal =
       arguments.has("--journal") ? std::optional<std::filesystem::path>(arguments.get("--journal")) : local_journal();
   if (!options.journal && options.receivers.empty()) {
-    throw CommandError(
+    throw Failure(
         "there is no journal and no receiver; set JobCompType=jobcomp/tollgate in slurm.conf, or give --journal");
   }
   const auto [added, status] = acct::collect(options);

@@ -81,7 +81,7 @@ case $words[1] in
 Exit run_completion(const Arguments& arguments) {
   const std::string shell = *arguments.get("SHELL");
   if (shell != "bash" && shell != "zsh") {
-    throw CommandError(fmt::format("there is no completion for `{}`; there are bash and zsh", printable(shell)));
+    throw Failure(fmt::format("there is no completion for `{}`; there are bash and zsh", printable(shell)));
   }
   print_document(arguments.json(), "script", shell == "bash" ? bash_completion() : zsh_completion());
   return Exit::yes;

@@ -15,11 +15,11 @@ acct::Correction correction_argument(const Arguments& arguments, acct::Ledger& l
   acct::Selection runs = selection_argument(arguments, ledger, zone);
   if (runs.job.empty() && !runs.unpriced && !(runs.from && runs.to) && !arguments.has("--period") &&
       runs.states.empty()) {
-    throw CommandError("say which runs: --job, --period, --state, or --from and --to");
+    throw Failure("say which runs: --job, --period, --state, or --from and --to");
   }
   if (const auto start = arguments.get("--start")) {
     runs.dated_by = acct::DatedBy::start;
-    runs.from = or_fail(parse_instant(*start, zone), "--start");
+    runs.from = or_throw(parse_instant(*start, zone), "--start");
     runs.to = *runs.from + std::chrono::seconds(1);
   }
   return {std::move(runs), *arguments.get("--reason"), author_of_entry(), arguments.has("--dry-run")};
@@ -72,10 +72,13 @@ std::vector<acct::Entry> correct_runs(const Arguments& arguments, acct::Ledger& 
                                       const acct::Correction& correction) {
   if (const auto amount = amount_argument(arguments)) {
     std::string unit = arguments.get("--unit").value_or("");
-    try {
-      unit = unit.empty() ? unit : EntryNames(arguments, ledger).unit(unit);
-    } catch (const BadInput& doubt) {
-      print_note(printable(doubt.what()));  // it may be an earlier policy's
+    if (!unit.empty()) {
+      const EntryNames names(arguments, ledger);
+      try {
+        unit = names.unit(unit);
+      } catch (const Failure& doubt) {
+        print_note(printable(doubt.what()));  // it may be an earlier policy's
+      }
     }
     return acct::correct_to(ledger, correction, *amount, unit);
   }
@@ -87,8 +90,10 @@ std::vector<acct::Entry> correct_runs(const Arguments& arguments, acct::Ledger& 
     print_remarks(left_alone, "left alone");
     print_remarks(caveats, "charged with a warning");
     return added;
-  } catch (const BadInput&) {
-    print_remarks(left_alone, "left alone");
+  } catch (const Failure& failure) {
+    if (failure.is_bad_input) {
+      print_remarks(left_alone, "left alone");
+    }
     throw;
   }
 }
@@ -102,7 +107,7 @@ template <int Sign>
 Exit run_without_job(const Arguments& arguments) {
   const Fraction amount = *amount_argument(arguments);
   if (amount <= 0) {
-    throw BadInput("--amount is more than 0: `credit` lowers an account's bill, and `debit` raises it");
+    throw bad_input("--amount is more than 0: `credit` lowers an account's bill, and `debit` raises it");
   }
   acct::Ledger ledger = ledger_to_write(arguments, acct::Access::write);
   const TimeZone zone = ledger.zone();
@@ -112,7 +117,7 @@ Exit run_without_job(const Arguments& arguments) {
                           .account = names.account(*arguments.get("--account")),
                           .end = date_argument(arguments, "--at", zone).value_or(now)};
   if (whose.end > now || whose.end < Instant(std::chrono::sys_days(std::chrono::year(2000) / 1 / 1))) {
-    throw BadInput("--at is in the future, or before the year 2000");
+    throw bad_input("--at is in the future, or before the year 2000");
   }
   const acct::Correction correction{{}, *arguments.get("--reason"), author_of_entry(), arguments.has("--dry-run")};
   const std::string unit = names.unit(arguments.get("--unit").value_or(""));
@@ -139,7 +144,7 @@ const Registered kRefund({"refund", "Give a charge back, as a new entry",
                                                    "How much of one run's charge; by default all of each run's"},
                                                   kStartOption,
                                                   kDryRunOption}),
-                          refusing_bad_input<run_amendment<refund_runs>>});
+                          run_amendment<refund_runs>});
 
 const Registered kCorrect({"correct", "Price runs again by the policy, or set one's charge, as new entries",
                            with_selection_options({kReasonOption,
@@ -151,19 +156,18 @@ const Registered kCorrect({"correct", "Price runs again by the policy, or set on
                                                    {"--unit", "NAME", "The unit of --amount; by default the run's"},
                                                    kStartOption,
                                                    kDryRunOption}),
-                           refusing_bad_input<run_amendment<correct_runs>>});
+                           run_amendment<correct_runs>});
 
 const Registered kMove({"move", "Have another account pay for runs, as new entries",
                         with_selection_options({{"--to-account", "NAME", "The account that is to pay", true},
                                                 kReasonOption,
                                                 kStartOption,
                                                 kDryRunOption}),
-                        refusing_bad_input<run_amendment<move_runs>>});
+                        run_amendment<move_runs>});
 
 const Registered kCredit({"credit", "Lower an account's bill, with no job", options_without_job(),
-                          refusing_bad_input<run_without_job<-1>>});
-const Registered kDebit({"debit", "Charge an account, with no job", options_without_job(),
-                         refusing_bad_input<run_without_job<1>>});
+                          run_without_job<-1>});
+const Registered kDebit({"debit", "Charge an account, with no job", options_without_job(), run_without_job<1>});
 
 }  // namespace
 }  // namespace tollgate::cli

@@ -20,7 +20,7 @@ std::shared_ptr<const Policy> policy_to_compare(const std::string& path) {
   auto policy = load_policy(read_source(path), files_beside(path), diagnostics);
   if (!policy) {
     print_diagnostics(diagnostics);
-    throw CommandError("");
+    throw Failure("");
   }
   return policy;
 }
@@ -33,17 +33,16 @@ ClusterFile cluster_with_all_users(const Arguments& arguments) {
     LiveCluster live = read_live_cluster();
     read_live_users(live);
     return std::move(live.facts);
-  } catch (const CommandError& stop) {
-    throw CommandError(
-        std::string(stop.what()) +
-        (arguments.has("--cluster") ? "" : "; away from the cluster, name a cluster file with --cluster"));
+  } catch (const Failure& stop) {
+    throw Failure(std::string(stop.what()) +
+                  (arguments.has("--cluster") ? "" : "; away from the cluster, name a cluster file with --cluster"));
   }
 }
 
 std::vector<RecordedRequest> requests_to_replay(const Arguments& arguments, Instant now, const TimeZone& zone) {
   const auto since = moment_argument(arguments, "--since", zone, now);
   if (!since && arguments.has("--log")) {
-    throw CommandError("--log goes with --since");
+    throw Failure("--log goes with --since");
   }
   return since ? read_recorded_requests(log_argument(arguments), *since) : std::vector<RecordedRequest>();
 }

@@ -15,7 +15,7 @@ Names ignored_faults(const Arguments& arguments) {
   const Names ignored = split(join(arguments.all("--ignore"), ","), ',');
   for (const std::string& id : ignored) {
     if (!contains(known, id)) {
-      throw CommandError(fmt::format("--ignore: there is no fault `{}`; {}", printable(id), suggest(id, known)));
+      throw Failure(fmt::format("--ignore: there is no fault `{}`; {}", printable(id), suggest(id, known)));
     }
   }
   return ignored;

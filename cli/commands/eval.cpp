@@ -25,7 +25,7 @@ Exit run_eval(const Arguments& arguments) {
   }
   const SimulationResult simulated = simulate(*policy, facts, simulation);
   if (simulated.invalid) {
-    throw CommandError(*simulated.invalid, Exit::no);
+    throw bad_input(*simulated.invalid);
   }
   const ComponentResult& component = simulated.components.front();
   const auto result =

@@ -148,7 +148,7 @@ Names option_variables(const std::string& program) {
 
 Exit run_explain(const Arguments& arguments) {
   if (arguments.command_line.empty()) {
-    throw CommandError("give a Slurm command after `--`, as in: tollgate explain -- sbatch -t 1:00:00 job.sh");
+    throw Failure("give a Slurm command after `--`, as in: tollgate explain -- sbatch -t 1:00:00 job.sh");
   }
   const auto policy = policy_argument(arguments);
   const ClusterFile facts = cluster_argument(arguments, users_of_simulation(arguments));

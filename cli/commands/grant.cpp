@@ -106,7 +106,7 @@ class GrantReader {
                              std::back_inserter(partitions_.emplace()), &Partition::name);
     }
     if (!partitions_->empty() && !contains(*partitions_, name)) {
-      throw BadInput(fmt::format("the cluster has no partition `{}`; {}", name, suggest(name, *partitions_)));
+      throw bad_input(fmt::format("the cluster has no partition `{}`; {}", name, suggest(name, *partitions_)));
     }
   }
 
@@ -125,9 +125,9 @@ GrantEntries grants_in_file(const std::string& file, GrantReader& reader, const 
   GrantEntries added;
   Names present;
   const Names unknown =
-      acct::read_table(or_fail(read_file(file)), file, acct::grant_columns(), [&](const acct::TableRow& row) {
+      acct::read_table(or_throw(read_file(file)), file, acct::grant_columns(), [&](const acct::TableRow& row) {
         if (row["id"].empty()) {
-          throw BadInput("the id is empty");
+          throw bad_input("the id is empty");
         }
         std::ranges::for_each(row.cells, [&](const auto& cell) { add_once(present, cell.first); });
         const auto found = by_key.find(row["id"]);
@@ -135,7 +135,7 @@ GrantEntries grants_in_file(const std::string& file, GrantReader& reader, const 
         const auto [earlier, is_new] = by_key.try_emplace(entry.key, entry.grant);
         entry.grant.from = row["from"].empty() ? earlier->second.from : entry.grant.from;
         if (!acct::is_same_grant(earlier->second, entry.grant)) {
-          throw BadInput(fmt::format(
+          throw bad_input(fmt::format(
               "the id `{}` is that of another grant; to change one, undo it and give the row a new id", entry.key));
         }
         is_new ? added.push_back(std::move(entry)) : void(++known);
@@ -143,7 +143,7 @@ GrantEntries grants_in_file(const std::string& file, GrantReader& reader, const 
   for (const std::string& name : unknown) {
     // Such a column would be a term that is silently lost.
     if (const auto likely = acct::column_meant_by(name, present); likely && !present.empty()) {
-      throw BadInput(fmt::format("{} has a column `{}`; did you mean `{}`?", file, name, *likely));
+      throw bad_input(fmt::format("{} has a column `{}`; did you mean `{}`?", file, name, *likely));
     }
   }
   if (!unknown.empty()) {
@@ -167,7 +167,7 @@ void require_budget_left(acct::Ledger& ledger, const Policy* policy, const Grant
   const Instant now = current_instant();
   if (acct::lifts_budget(so_far, undo, ledger.tree().line_at(undo.account, now),
                          terms != nullptr && terms->is_short_without_grant, now)) {
-    throw BadInput(fmt::format(
+    throw bad_input(fmt::format(
         "undoing grant {} would lift the budget of {}{}, and let waiting jobs start. Enter the right grant first, or "
         "one of 0 to allow nothing; to lift the budget, give --force",
         undo.refers, undo.user.empty() ? "" : undo.user + " in ", undo.account));
@@ -183,7 +183,7 @@ Exit run_grant(const Arguments& arguments) {
   const auto ways = std::ranges::count(
       std::array{has_terms, arguments.has("--file"), arguments.has("--undo"), arguments.has("--list")}, true);
   if (ways != 1 || (has_terms && !(arguments.has("--account") && arguments.has("--amount")))) {
-    throw CommandError("give either --account and --amount, or --file, or --undo, or --list");
+    throw Failure("give either --account and --amount, or --file, or --undo, or --list");
   }
   if (arguments.has("--list")) {
     acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
@@ -234,21 +234,21 @@ Exit run_transfer(const Arguments& arguments) {
   const std::string reason = *arguments.get("--reason");
   acct::require_reason(reason);
   if (amount <= 0 || from == to) {
-    throw BadInput("a transfer is of more than 0, and to another account");
+    throw bad_input("a transfer is of more than 0, and to another account");
   }
   const std::int64_t seen = acct::last_grant_number(ledger);
   std::string why_no_holds;
   const Json rows = balances_from_ledger(ledger, from, std::nullopt, why_no_holds).at("rows");
   if (!why_no_holds.empty() && why_no_holds != kNoBudgetsAnswer) {
-    throw BadInput(fmt::format("nothing was moved, since only the controller knows what the jobs of {} hold: {}", from,
-                               why_no_holds));
+    throw bad_input(fmt::format("nothing was moved, since only the controller knows what the jobs of {} hold: {}", from,
+                                why_no_holds));
   }
   const auto row = std::ranges::find_if(rows, [&](const Json& it) { return it.at("unit") == unit; });
   // A debt on one grant is owed from the others.
   const Fraction free =
       row == rows.end() ? 0 : std::max<Fraction>(exact_at(*row, "balance") - exact_at(*row, "held"), 0);
   if (amount > free) {
-    throw BadInput(fmt::format("{} has only {} {} that is neither used nor held", from, free.decimal(), unit));
+    throw bad_input(fmt::format("{} has only {} {} that is neither used nor held", from, free.decimal(), unit));
   }
   const Json receiver = balances_from_ledger(ledger, to, std::nullopt, why_no_holds).at("rows");
   if (std::ranges::any_of(receiver, [&](const Json& it) {
@@ -272,7 +272,7 @@ Exit run_transfer(const Arguments& arguments) {
           const Grant& source = so_far.at(period.at("number").get<std::size_t>() - 1).grant;
           const auto time = [&](const char* key) {
             return period.at(key).is_null() ? Instant::max()
-                                            : or_fail(parse_instant(period.at(key).get<std::string>(), {}));
+                                            : or_throw(parse_instant(period.at(key).get<std::string>(), {}));
           };
           Grant moved{.kind = Grant::Kind::transfer,
                       .account = from,
@@ -319,7 +319,7 @@ const Registered kGrant(
       {"--force", "", "With --undo, also where that lifts a budget"},
       {"--list", "", "Only list the grants, or those of --account"},
       kDryRunOption},
-     refusing_bad_input<run_grant>});
+     run_grant});
 
 const Registered kTransfer({"transfer",
                             "Move funds to another account, with their dates",
@@ -331,7 +331,7 @@ const Registered kTransfer({"transfer",
                              kGrantUnitOption,
                              kReasonOption,
                              kDryRunOption},
-                            refusing_bad_input<run_transfer>});
+                            run_transfer});
 
 }  // namespace
 }  // namespace tollgate::cli

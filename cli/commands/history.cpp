@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t kShortestHash = 6;
 
 std::vector<PastPolicy> past_policies() {
-  return or_fail(list_history(StateFolder(state_save_location(read_slurm_conf()))), "run this as root or SlurmUser");
+  return or_throw(list_history(StateFolder(state_save_location(read_slurm_conf()))), "run this as root or SlurmUser");
 }
 
 /// `which` is how many changes ago, or the start of a hash.
@@ -30,9 +30,8 @@ std::size_t place_in_history(const std::vector<PastPolicy>& history, const std::
   const auto found = std::ranges::find_if(
       history, [&](const PastPolicy& it) { return which.size() >= kShortestHash && it.hash.starts_with(which); });
   if (found == history.end()) {
-    throw CommandError(
-        fmt::format("the history has no policy `{}`; `tollgate history` lists those that it has", printable(which)),
-        Exit::no);
+    throw bad_input(
+        fmt::format("the history has no policy `{}`; `tollgate history` lists those that it has", printable(which)));
   }
   return static_cast<std::size_t>(found - history.begin());
 }
@@ -43,7 +42,7 @@ std::map<std::string, std::string> with_policy_file(PolicyFiles files) {
 }
 
 Exit show_past_policy(const PastPolicy& past, const Arguments& arguments) {
-  const auto files = with_policy_file(or_fail(read_packed_policy(past.path)));
+  const auto files = with_policy_file(or_throw(read_packed_policy(past.path)));
   if (const auto folder = arguments.get("--out")) {
     for (const auto& [name, content] : files) {
       const std::filesystem::path relative = std::filesystem::path(name).lexically_normal();
@@ -52,9 +51,7 @@ Exit show_past_policy(const PastPolicy& past, const Arguments& arguments) {
         continue;
       }
       std::filesystem::create_directories((*folder / relative).parent_path());
-      if (const auto error = replace_file(*folder / relative, content, std::filesystem::perms{0640})) {
-        throw CommandError(error->text());
-      }
+      or_throw(replace_file(*folder / relative, content, std::filesystem::perms{0640}));
     }
   }
   if (arguments.json()) {
@@ -111,7 +108,7 @@ bool file_holds(const std::filesystem::path& path, const std::string& content) {
 }
 
 bool is_installed(const PastPolicy& past, const std::filesystem::path& installed) {
-  const PolicyFiles files = or_fail(read_packed_policy(past.path));
+  const PolicyFiles files = or_throw(read_packed_policy(past.path));
   return file_holds(installed, files.policy) && std::ranges::all_of(files.named, [&](const auto& it) {
            return file_holds(installed.parent_path() / it.first, it.second);
          });
@@ -138,7 +135,7 @@ Exit run_rollback(const Arguments& arguments) {
   }
   const PastPolicy& past =
       history.at(place_in_history(history, arguments.get("WHICH").value_or(has_loaded ? "1" : "0")));
-  const PolicyFiles files = or_fail(read_packed_policy(past.path));
+  const PolicyFiles files = or_throw(read_packed_policy(past.path));
   Installation installation(installed, files.policy, [&](const std::string& name) { return files.reader()(name); });
   Diagnostics diagnostics;
   const auto policy = load_policy({installed.string(), files.policy}, installation.reader(), diagnostics);
@@ -153,7 +150,7 @@ Exit run_rollback(const Arguments& arguments) {
   }
   print_diagnostics(diagnostics);
   if (!policy || has_errors(diagnostics)) {
-    throw CommandError("nothing was installed", Exit::no);
+    throw bad_input("nothing was installed");
   }
   const Names written = installation.files_to_write();
   Confirmation confirmation = installation.install(live);

@@ -23,7 +23,7 @@ Exit run_import(const Arguments& arguments) {
       std::ios::sync_with_stdio(false);
 
     } else if (input.open(file); input.peek(), input.fail()) {
-      throw CommandError(file_error("read", file).text());
+      throw Failure(file_error("read", file).text());
     }
   }
   acct::Ledger ledger = ledger_to_write(arguments, acct::Access::create);
@@ -38,8 +38,11 @@ Exit run_import(const Arguments& arguments) {
                          options, intake, skipped);
     }
     arguments.has("--dry-run") ? intake.rehearse() : intake.commit();
-  } catch (const BadInput& error) {
-    throw CommandError(printable(error.what()) + "\nNothing was imported.", Exit::no);
+  } catch (const Failure& error) {
+    if (!error.is_bad_input) {
+      throw;
+    }
+    throw in_lines(bad_input(printable(error.what()) + "\nNothing was imported."));
   }
   print_intake(arguments, intake.summary(), skipped);
   return Exit::yes;

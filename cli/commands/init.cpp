@@ -109,7 +109,7 @@ billing:
                                  cluster.billing_mode == BillingMode::sum ? "sum" : "max");
   for (const Partition& partition : cluster.partitions) {
     PriceTable prices = with_types_of(
-        partition, or_fail(prices_like(live.weights.at(partition.name), partition, cluster.billing_mode)));
+        partition, or_throw(prices_like(live.weights.at(partition.name), partition, cluster.billing_mode)));
     PriceTable added;
     if (cluster.billing_mode == BillingMode::max_tres_gres) {
       const auto is_gres = [](const auto& entry) {

@@ -22,7 +22,7 @@ Names comma_listed(const Arguments& arguments, std::string_view option) {
     add_once(names, name);
   }
   if (names.empty() && arguments.has(option)) {
-    throw CommandError(fmt::format("{} names nothing", option));
+    throw Failure(fmt::format("{} names nothing", option));
   }
   return names;
 }
@@ -72,12 +72,12 @@ LogFilter filter_argument(const Arguments& arguments, const TimeZone& zone) {
   }
   if (const auto verdict = arguments.get("--verdict")) {
     if (!contains({"accept", "refuse"}, *verdict)) {
-      throw CommandError(fmt::format("--verdict is `accept` or `refuse`, not `{}`", printable(*verdict)));
+      throw Failure(fmt::format("--verdict is `accept` or `refuse`, not `{}`", printable(*verdict)));
     }
     filter.accepted = verdict == "accept";
   }
   if (filter.query.to && filter.query.to < filter.query.from) {
-    throw CommandError("--to is before --from");
+    throw Failure("--to is before --from");
   }
   filter.query.needles = filter.needles();
   return filter;
@@ -135,8 +135,9 @@ class LogReport {
       }
     });
     if (!unreadable) {
-      throw CommandError(unreadable.error().text() +
-                         (is_named_ ? "" : "\nRun this as root on the controller. Users have `tollgate why JOBID`."));
+      throw in_lines(
+          Failure(unreadable.error().text() +
+                  (is_named_ ? "" : "\nRun this as root on the controller. Users have `tollgate why JOBID`.")));
     }
     unreadable_ = *unreadable;
     read_lost();
@@ -208,10 +209,10 @@ Exit run_log(const Arguments& arguments) {
   const std::int64_t usual = arguments.json() ? 0 : kListedDecisions;
   const auto limit = arguments.has("--last") ? parse_integer(*arguments.get("--last")) : usual;
   if (limit < 0) {
-    throw CommandError("--last takes a count, or 0 for all");
+    throw Failure("--last takes a count, or 0 for all");
   }
   if (arguments.has("--by") && arguments.has("--last")) {
-    throw CommandError("--by counts all decisions, so it takes no --last; narrow them with --from");
+    throw Failure("--by counts all decisions, so it takes no --last; narrow them with --from");
   }
   LogReport report(arguments);
   if (arguments.has("--by")) {

@@ -89,7 +89,7 @@ std::string policy_manual() {
 Exit run_manual(const Arguments& arguments) {
   const std::string page = arguments.get("PAGE").value_or("tollgate");
   if (page != "tollgate" && page != "tollgate.yaml") {
-    throw CommandError(fmt::format("there is no page `{}`; there are tollgate and tollgate.yaml", printable(page)));
+    throw Failure(fmt::format("there is no page `{}`; there are tollgate and tollgate.yaml", printable(page)));
   }
   print_document(arguments.json(), "roff", page == "tollgate" ? command_manual() : policy_manual());
   return Exit::yes;

@@ -36,11 +36,11 @@ Exit run_price(const Arguments& arguments) {
           .account = arguments.get("--account").value_or(""),
           .qos = arguments.get("--qos").value_or(""),
           .state = arguments.get("--state").value_or("COMPLETED"),
-          .tres = or_fail(parse_tres_counts(*arguments.get("--tres")), "--tres"),
+          .tres = or_throw(parse_tres_counts(*arguments.get("--tres")), "--tres"),
           .start = time_argument(arguments, policy->zone),
-          .elapsed = or_fail(parse_duration(*arguments.get("--elapsed")), "--elapsed")};
+          .elapsed = or_throw(parse_duration(*arguments.get("--elapsed")), "--elapsed")};
   if (run.elapsed >= kUnlimitedTime) {
-    throw CommandError("--elapsed: a run has a length; give one such as `24h`");
+    throw Failure("--elapsed: a run has a length; give one such as `24h`");
   }
   const auto user = arguments.get("--user");
   const bool needs_cluster =
@@ -57,7 +57,7 @@ Exit run_price(const Arguments& arguments) {
     print_json(charge_json(charge));
   }
   if (!charge) {
-    throw CommandError("the run is unpriced: " + charge.error().text(), Exit::no);
+    throw bad_input("the run is unpriced: " + charge.error().text());
   }
   if (!arguments.json()) {
     const Fraction& amount = charge->amount;

@@ -14,7 +14,7 @@ Submitter submitter_argument(const Arguments& arguments, const Policy& policy) {
   ClusterFile facts = cluster_argument(arguments, arguments.all("--user"));
   const User user = name ? user_named(facts, *name) : ordinary_user(facts.cluster);
   if (user.default_account.empty()) {
-    throw CommandError(fmt::format("--user: `{}` has no account on this cluster", printable(user.name)));
+    throw Failure(fmt::format("--user: `{}` has no account on this cluster", printable(user.name)));
   }
   facts.users = {user};
   return {std::move(facts), time_argument(arguments, policy.zone), arguments.get("--work-dir").value_or("/")};
@@ -28,8 +28,8 @@ void report_gaps(const Survey& found) {
     }
   }
   if (std::ranges::all_of(found.partitions, [](const PartitionSurvey& one) { return one.kinds.empty(); })) {
-    throw CommandError(
-        "no partition takes a plain job; if that depends on who submits or where, give --user or --work-dir", Exit::no);
+    throw bad_input(
+        "no partition takes a plain job; if that depends on who submits or where, give --user or --work-dir");
   }
   Names silent;
   for (const Rule* rule : found.rules) {

@@ -28,7 +28,7 @@ std::string ask_sacct(Instant from, Instant to, const Names& clusters, const cha
   words.insert(words.end(), {"--starttime=" + utc(from), "--endtime=" + utc(to)});
   // With fed_display, sacct would list the whole federation's jobs.
   words.push_back(clusters.empty() ? "--local" : "--clusters=" + join(clusters, ","));
-  return or_fail(output_of(words, std::chrono::hours(1)));
+  return or_throw(output_of(words, std::chrono::hours(1)));
 }
 
 /// Only a requeued run's batch step says how it had ended, so those rows are replaced by the same with their steps.
@@ -89,7 +89,7 @@ const Registered kReconcile({"reconcile",
                                true},
                               kNoRecordOption,
                               kDryRunOption},
-                             refusing_bad_input<run_reconcile>});
+                             run_reconcile});
 
 }  // namespace
 }  // namespace tollgate::cli

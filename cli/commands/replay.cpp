@@ -133,7 +133,7 @@ Exit run_replay(const Arguments& arguments) {
   const acct::GroupBy by = grouping_argument(arguments, ledger);
   const auto listed = parse_integer(arguments.get("--list").value_or(arguments.json() ? "10000" : "20"));
   if (!listed || *listed < 0) {
-    throw CommandError("--list takes a number of jobs");
+    throw Failure("--list takes a number of jobs");
   }
   Names users;
   for (const acct::ReportRow& row : acct::make_report(ledger, selection, {{"user"}}, policy->zone).rows) {
@@ -184,7 +184,7 @@ const Registered kReplay(
                              {"--at", "TIME", "Price every run by the card in force then, such as a future one"},
                              {"--list", "COUNT",
                               "How many jobs of each kind to list; by default 20, or 10000 in JSON"}}),
-     refusing_bad_input<run_replay>});
+     run_replay});
 
 }  // namespace
 }  // namespace tollgate::cli

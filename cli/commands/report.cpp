@@ -94,9 +94,8 @@ void print_item(const acct::ItemisedEntry& item, const TimeZone& zone) {
 void print_job(const Arguments& arguments, const std::vector<acct::ItemisedEntry>& items, const acct::Report& report,
                const TimeZone& zone) {
   if (items.empty()) {
-    throw CommandError(
-        fmt::format("the ledger has no job {}; a job is entered once it has ended", printable(*arguments.get("--job"))),
-        Exit::no);
+    throw bad_input(fmt::format("the ledger has no job {}; a job is entered once it has ended",
+                                printable(*arguments.get("--job"))));
   }
   if (arguments.json()) {
     Json json = report_json(report);

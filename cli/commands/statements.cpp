@@ -29,12 +29,12 @@ Exit run_statements(const Arguments& arguments) {
   const TimeZone zone = ledger.zone();
   acct::Selection period = selection_argument(arguments, ledger, zone);
   if (!period.through) {
-    throw CommandError("a statement is for a closed month", Exit::no);
+    throw bad_input("a statement is for a closed month");
   }
   const Names only = std::exchange(period.accounts, {});
   for (const std::string& account : only) {
     if (why_unknown_account(ledger, account)) {
-      throw CommandError("no statement was written for an unknown account", Exit::no);
+      throw bad_input("no statement was written for an unknown account");
     }
   }
   const EntryNames names(arguments, ledger);
@@ -55,9 +55,7 @@ Exit run_statements(const Arguments& arguments) {
     for (const auto& [kind, text] :
          {std::pair("html", acct::statement_page(heading, statement)), {"csv", csv.entry_header() + statement.csv}}) {
       const std::filesystem::path path = folder / fmt::format("{}.{}", file_name_of(account), kind);
-      if (const auto error = replace_file(path, text, std::filesystem::perms{0640})) {
-        throw CommandError(error->text());
-      }
+      or_throw(replace_file(path, text, std::filesystem::perms{0640}));
       written[kind] = path.string();
     }
   }

@@ -110,14 +110,14 @@ Exit run_status(const Arguments& arguments) {
   auto status = read_status(folder);
   const StateRoom room = read_state_room(conf);
   if (!status && room.is_full) {
-    throw CommandError(status.error().text() + "\n" + join(room.problems, "\n"));
+    throw in_lines(Failure(status.error().text() + "\n" + join(room.problems, "\n")));
   }
   if (!status) {
-    throw CommandError(status.error().text() +
-                       "\nRun this on the controller; `tollgate doctor` there says why it has no status.");
+    throw in_lines(Failure(status.error().text() +
+                           "\nRun this on the controller; `tollgate doctor` there says why it has no status."));
   }
   if (arguments.has("--metrics")) {
-    const std::string metrics = or_fail(read_file(folder.metrics()));
+    const std::string metrics = or_throw(read_file(folder.metrics()));
     const auto budgets = read_file(folder.budget_metrics(), 64 * kMaxFileSize);
     const auto collected = read_file(collect_metrics_path(ledger));
     print_document(arguments.json(), "metrics", metrics + (budgets ? *budgets : "") + (collected ? *collected : ""));

@@ -23,7 +23,7 @@ std::set<path> find_test_files(const Names& places) {
   std::set<path> files;
   for (const path place : places) {
     if (!std::filesystem::exists(place)) {
-      throw CommandError(fmt::format("there is no folder {}", printable(place.string())));
+      throw Failure(fmt::format("there is no folder {}", printable(place.string())));
     }
     if (!std::filesystem::is_directory(place)) {
       files.insert(place.lexically_normal());
@@ -153,7 +153,7 @@ class Suite {
     }
     Simulation simulation = test.simulation;
     simulation.read_file = [&](const std::string& name) -> Result<std::string> {
-      return simulation.script && !test.files.contains(name) ? *simulation.script : or_fail(read(name));
+      return simulation.script && !test.files.contains(name) ? *simulation.script : or_throw(read(name));
     };
     const SimulationResult simulated = simulate(*policy, *facts_, simulation);
     CaseResult result{unmet_expectations(test.expected, simulated), simulated.messages(),
@@ -175,7 +175,7 @@ class Suite {
     CaseResult result;
     try {
       result = test.price ? run_price_case(test) : run_job_case(test);
-    } catch (const CommandError& stop) {
+    } catch (const Failure& stop) {
       result.failures = {stop.what()};
     }
     ++(result.failures.empty() ? passed : failed);
@@ -223,8 +223,8 @@ SuiteInputs suite_inputs(const path& tests, const Arguments& arguments) {
   const path policy = arguments.get("--policy").value_or(tests.parent_path() / "policy.yaml");
   const auto cluster = arguments.has("--cluster") ? path(*arguments.get("--cluster")) : nearest_cluster_file(tests);
   if (!cluster) {
-    throw CommandError(fmt::format("there is no cluster.yaml beside {} or above it; `tollgate snapshot` prints one",
-                                   printable(tests.string())));
+    throw Failure(fmt::format("there is no cluster.yaml beside {} or above it; `tollgate snapshot` prints one",
+                              printable(tests.string())));
   }
   return {.policy = policy, .read_named_file = files_beside(policy), .cluster = cluster, .as_json = arguments.json()};
 }
@@ -256,8 +256,7 @@ Exit run_test(const Arguments& arguments) {
                unreached == 0 ? "" : ", " + counted(unreached, "rule") + " not reached");
   }
   if (files.empty()) {
-    throw CommandError(fmt::format("found no {} in {}", kTestFileName, printable(join(arguments.all("DIR"), ", "))),
-                       Exit::no);
+    throw bad_input(fmt::format("found no {} in {}", kTestFileName, printable(join(arguments.all("DIR"), ", "))));
   }
   return failed + invalid + (arguments.has("--require-coverage") ? unreached : 0) == 0 ? Exit::yes : Exit::no;
 }

@@ -18,14 +18,14 @@ JobHistory history_from_controller(const JobQuestion& question) {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + 2min;
   for (auto pause = 40ms; std::chrono::steady_clock::now() < deadline; pause = std::min(2 * pause, 1000ms)) {
-    const Json answer = or_fail(ask_controller(kWhyQuestion, format_job_question(question), "answer",
-                                               "away from Slurm, name a decision log with --log"));
+    const Json answer = or_throw(ask_controller(kWhyQuestion, format_job_question(question), "answer",
+                                                "away from Slurm, name a decision log with --log"));
     if (!answer.contains("wait")) {
-      return or_fail(parse_job_history(answer.dump()));
+      return or_throw(parse_job_history(answer.dump()));
     }
     std::this_thread::sleep_for(pause);
   }
-  throw CommandError("the controller has not searched its decision log within 2 minutes; try again later");
+  throw Failure("the controller has not searched its decision log within 2 minutes; try again later");
 }
 
 bool can_read_the_log() {
@@ -39,7 +39,7 @@ JobHistory history_of_job(const Arguments& arguments, const JobQuestion& questio
     std::this_thread::sleep_for(std::chrono::milliseconds(250));  // for a decision of this moment to reach the log
   }
   if (arguments.has("--log") || can_read_the_log()) {
-    return or_fail(find_job_history(log_argument(arguments), question, std::nullopt));
+    return or_throw(find_job_history(log_argument(arguments), question, std::nullopt));
   }
   return history_from_controller(question);
 }
@@ -82,8 +82,7 @@ Exit run_why(const Arguments& arguments) {
   const std::string named = *arguments.get("JOBID");
   const JobHistory history = history_of_job(arguments, question_about_job(named));
   if (history.decisions.empty()) {
-    throw CommandError(fmt::format("the decision log has nothing on job {} that you may see", printable(named)),
-                       Exit::no);
+    throw bad_input(fmt::format("the decision log has nothing on job {} that you may see", printable(named)));
   }
   arguments.json() ? print_json(Json::parse(format_job_history(history))) : print_history(history);
   return Exit::yes;

@@ -104,9 +104,7 @@ Simulation Comparer::simulation_of(const DiffExample& example) {
       .read_file = [](const std::string&) -> Result<std::string> { return std::string("#!/bin/sh\n"); }};
   simulation.host = example.host.empty() ? simulation.host : example.host;
   for (const auto& [name, number] : example.facts) {
-    if (const auto error = simulation.facts.set(name, std::to_string(number))) {
-      throw CommandError(error->text());
-    }
+    or_throw(simulation.facts.set(name, std::to_string(number)));
   }
   return simulation;
 }

@@ -13,7 +13,7 @@ namespace tollgate::cli {
 std::vector<RecordedRequest> read_recorded_requests(const std::filesystem::path& log, Instant since) {
   std::map<std::tuple<std::string, Names, std::string, std::string>, std::size_t> counts;
   std::size_t unusable = 0;
-  const std::uint64_t damaged = or_fail(read_decisions(log, {.from = since}, [&](const DecisionRecord& record) {
+  const std::uint64_t damaged = or_throw(read_decisions(log, {.from = since}, [&](const DecisionRecord& record) {
     if (record.hook != "submit") {
       return;
     }

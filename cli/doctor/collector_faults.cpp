@@ -4,8 +4,8 @@
 #include "acct/collect/ledger_guard.h"
 #include "acct/ledger/ledger.h"
 #include "cli/doctor/faults.h"
+#include "core/result.h"
 #include "core/units.h"
-#include "runs/failure.h"
 #include "runs/price_book.h"
 #include "state/collect_status.h"
 

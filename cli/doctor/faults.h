@@ -55,7 +55,7 @@ struct DoctorInput {
   Instant now;
 };
 
-/// Whether slurmctld answers is itself a finding. Throws CommandError if there is no slurm.conf.
+/// Whether slurmctld answers is itself a finding. Throws Failure if there is no slurm.conf.
 [[nodiscard]] DoctorReport diagnose(const std::filesystem::path& policy_path, const std::filesystem::path& ledger);
 
 /// `plugins` is the value of JobSubmitPlugins, JobCompType or BurstBufferType.

@@ -64,7 +64,7 @@ NamedCluster with_names(LiveCluster live, const Policy& policy) {
       }
     }
     read_live_users(live, examples.empty() ? Names{"root"} : examples);
-  } catch (const CommandError& stop) {
+  } catch (const Failure& stop) {
     print_note(std::string("going on without the names in Slurm's database: ") + stop.what());
     members.clear();
   }

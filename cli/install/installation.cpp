@@ -39,11 +39,9 @@ void install_file(const std::filesystem::path& name, const std::string& content)
   const mode_t mask = ::umask(022);  // SlurmUser and users must be able to enter a new folder
   std::filesystem::create_directories(path.parent_path(), reported_by_the_write);
   ::umask(mask);
-  if (const auto error = replace_file(path, content, std::filesystem::perms(existed ? old.st_mode & 0644U : 0644U))) {
-    throw CommandError(error->text());
-  }
+  or_throw(replace_file(path, content, std::filesystem::perms(existed ? old.st_mode & 0644U : 0644U)));
   if (existed && (old.st_mode & S_IROTH) == 0 && ::chown(path.c_str(), old.st_uid, old.st_gid) != 0) {
-    throw CommandError(file_error("restore the owner of", path).text());
+    throw Failure(file_error("restore the owner of", path).text());
   }
 }
 
@@ -174,15 +172,18 @@ std::shared_ptr<const Policy> installed_policy(const std::filesystem::path& path
 std::optional<LiveCluster> cluster_if_it_answers() {
   try {
     return read_live_cluster();
-  } catch (const CommandError& stop) {
+  } catch (const Failure& stop) {
     print_note(std::string("going on without the controller: ") + stop.what());
     return std::nullopt;
   }
 }
 
 void report_doubt(const Confirmation& confirmation) {
-  if (confirmation.status != Exit::yes) {
-    throw CommandError(confirmation.doubt, confirmation.status);
+  if (confirmation.status == Exit::no) {
+    throw in_lines(bad_input(confirmation.doubt));
+  }
+  if (confirmation.status == Exit::could_not_run) {
+    throw Failure(confirmation.doubt);
   }
   if (!confirmation.doubt.empty()) {
     print_note("not confirmed: " + confirmation.doubt);

@@ -57,7 +57,7 @@ class Installation {
 /// With a note if it does not.
 [[nodiscard]] std::optional<LiveCluster> cluster_if_it_answers();
 
-/// Throws CommandError if the policy was refused or the controller is silent, and notes any other doubt.
+/// Throws Failure if the policy was refused or the controller is silent, and notes any other doubt.
 void report_doubt(const Confirmation& confirmation);
 
 }  // namespace tollgate::cli

@@ -30,7 +30,7 @@ SlurmRecord record_of(std::string_view text, char separator) {
 /// `scontrol show KIND`, whose lines start with `first_key`.
 std::vector<SlurmRecord> show_records(const std::string& kind, const std::string& first_key) {
   std::vector<SlurmRecord> records;
-  for (const std::string& line : split(or_fail(output_of({"scontrol", "--all", "--oneliner", "show", kind})), '\n')) {
+  for (const std::string& line : split(or_throw(output_of({"scontrol", "--all", "--oneliner", "show", kind})), '\n')) {
     if (line.starts_with(first_key + "=")) {
       records.push_back(record_of(line, ' '));
     }
@@ -52,7 +52,7 @@ JobDefaults live_job_defaults(const SlurmRecord& record) {
 Cluster live_settings(const SlurmRecord& config) {
   Cluster cluster{
       .name = config.text("ClusterName"),
-      .release = or_fail(parse_slurm_release(config.text("SLURM_VERSION")), "scontrol show config"),
+      .release = or_throw(parse_slurm_release(config.text("SLURM_VERSION")), "scontrol show config"),
       .allow_spec_resources_usage = contains({"yes", "1"}, to_lower(config.text("AllowSpecResourcesUsage"))),
       .defaults = live_job_defaults(config),
       .billing_mode = billing_mode_of(split(config.text("PriorityFlags"), ',')),
@@ -104,7 +104,7 @@ std::string shown_nodes(const SlurmRecord& record, const std::set<std::string>& 
   if (listed.empty() || listed == "ALL") {
     return listed;
   }
-  Names names = or_fail(expand_hostlist(listed), "scontrol");
+  Names names = or_throw(expand_hostlist(listed), "scontrol");
   std::erase_if(names, [&](const std::string& name) { return !shown.contains(name); });
   return compress_hostlist(names);
 }
@@ -171,13 +171,14 @@ std::optional<std::filesystem::path> find_slurm_conf() {
 LiveCluster read_live_cluster() {
   ::setenv("SLURM_TIME_FORMAT", "%s", 1);
   LiveCluster live;  // not in braces: GCC 14 destroys `facts` twice if the next member's initialiser throws
-  live.config = record_of(or_fail(output_of({"scontrol", "show", "config"})), '\n');
+  live.config = record_of(or_throw(output_of({"scontrol", "show", "config"})), '\n');
   ClusterFile& facts = live.facts;
   facts.cluster = live_settings(live.config);
   const auto nodes = add_live_nodes(facts);
   for (const SlurmRecord& record : show_records("partition", "PartitionName")) {
     const std::string name = record.text("PartitionName");
-    facts.cluster.partitions.push_back(live_partition(record, or_fail(facts.select_nodes(shown_nodes(record, nodes)))));
+    facts.cluster.partitions.push_back(
+        live_partition(record, or_throw(facts.select_nodes(shown_nodes(record, nodes)))));
     const SlurmRecord& setter = contains({"NONE", ""}, record.text("OverTimeLimit")) ? live.config : record;
     const std::string over_time = setter.text("OverTimeLimit");  // the cluster's is like "60 min"
     facts.cluster.partitions.back().over_time =
@@ -196,7 +197,7 @@ LiveCluster read_live_cluster() {
   for (const SlurmRecord& record : show_records("reservation", "ReservationName")) {
     facts.cluster.reservations.push_back(live_reservation(record));
     const std::string& reserved = facts.reserved_nodes[record.text("ReservationName")] = shown_nodes(record, nodes);
-    facts.cluster.reservations.back().partitions = facts.partitions_with(or_fail(facts.select_nodes(reserved)));
+    facts.cluster.reservations.back().partitions = facts.partitions_with(or_throw(facts.select_nodes(reserved)));
   }
   for (const SlurmRecord& record : show_records("licenses", "LicenseName")) {
     facts.licenses[record.text("LicenseName")] = record.number("Total").value_or(0);

@@ -8,7 +8,7 @@
 
 #include "cluster_file/cluster_file.h"
 
-// The running cluster, from the plain output of scontrol and sacctmgr. Each function throws CommandError if they fail.
+// The running cluster, from the plain output of scontrol and sacctmgr. Each function throws Failure if they fail.
 namespace tollgate::cli {
 
 /// Keys and values as scontrol prints them. A value of "(null)" is empty.

@@ -15,7 +15,7 @@ std::vector<Names> database_rows(Names query, const Names& columns) {
   query.insert(query.begin(), {"sacctmgr", "--noheader", "--parsable2", "show"});
   query.push_back("format=" + join(columns, ","));
   std::vector<Names> rows;
-  for (const std::string& line : split(or_fail(output_of(query)), '\n')) {
+  for (const std::string& line : split(or_throw(output_of(query)), '\n')) {
     Names& row = rows.emplace_back(1);
     for (const char character : line) {
       if (character == '|') {

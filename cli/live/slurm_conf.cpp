@@ -21,11 +21,11 @@ constexpr std::size_t kMaxConfSize = std::size_t{64} << 20U;
 /// Without comments, and with continued lines joined.
 std::vector<ConfValue> logical_lines(const std::filesystem::path& path, int depth) {
   if (depth > kMaxIncludeDepth) {
-    throw CommandError(fmt::format("{}: includes nest more than {} deep", printable(path.string()), kMaxIncludeDepth));
+    throw Failure(fmt::format("{}: includes nest more than {} deep", printable(path.string()), kMaxIncludeDepth));
   }
   static const RE2 kComment(R"((^|[^\\])#.*)", RE2::Latin1);
   std::vector<ConfValue> lines;
-  std::istringstream file(or_fail(read_file(path, kMaxConfSize)));
+  std::istringstream file(or_throw(read_file(path, kMaxConfSize)));
   bool continued = false;
   std::string line;
   for (int number = 1; std::getline(file, line); ++number) {
@@ -148,7 +148,7 @@ std::string SlurmConf::place(std::string_view key) const {
 SlurmConf read_slurm_conf() {
   const auto path = find_slurm_conf();
   if (!path) {
-    throw CommandError("there is no slurm.conf here; run this on the controller, or name the file in SLURM_CONF");
+    throw Failure("there is no slurm.conf here; run this on the controller, or name the file in SLURM_CONF");
   }
   return SlurmConfReader(*path).conf;
 }

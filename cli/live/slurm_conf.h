@@ -34,7 +34,7 @@ struct SlurmConf {
   [[nodiscard]] std::string place(std::string_view key) const;
 };
 
-/// Follows `Include`. Throws CommandError if there is no slurm.conf, or a file cannot be read.
+/// Follows `Include`. Throws Failure if there is no slurm.conf, or a file cannot be read.
 [[nodiscard]] SlurmConf read_slurm_conf();
 
 [[nodiscard]] std::filesystem::path state_save_location(const SlurmConf& conf);

@@ -66,7 +66,7 @@ JobQuestion question_about_job(const std::string& named) {
   JobQuestion question;
   std::string part;
   if (!RE2::FullMatch(named, R"((\d+)((?:[_+]\d+)?))", &question.job_id, &part) || question.job_id == 0) {
-    throw CommandError(fmt::format("`{}` is not a job id; write it like 1234, 1234_5 or 1234+1", printable(named)));
+    throw Failure(fmt::format("`{}` is not a job id; write it like 1234, 1234_5 or 1234+1", printable(named)));
   }
   std::vector<ListedRun> runs = runs_of_job(question.job_id, part.starts_with('_') ? part : "");
   const auto meant = std::ranges::find_if(runs, [&](const ListedRun& run) {
@@ -80,7 +80,7 @@ JobQuestion question_about_job(const std::string& named) {
   } else if (!runs.empty() && runs.front().part.starts_with('_') && part.starts_with('_')) {
     question.part_id = question.job_id;  // the task has no record of its own yet
   } else if (!part.empty() && !(runs.empty() ? runs_of_job(question.job_id) : runs).empty()) {
-    throw CommandError(fmt::format("job {} has no part `{}`", question.job_id, part), Exit::no);
+    throw bad_input(fmt::format("job {} has no part `{}`", question.job_id, part));
   }
   std::erase_if(runs, [](const ListedRun& run) { return run.part.starts_with('+') && run.part != "+0"; });
   if (!runs.empty()) {

@@ -56,8 +56,8 @@ class TestFileReader {
     simulation.host = yaml_.text(node.find("host")).value_or(simulation.host);
     simulation.work_dir = yaml_.text(node.find("work_dir")).value_or(simulation.work_dir);
     for (const auto& [name, value] : yaml_.entries(node.find("facts"))) {
-      if (const auto error = simulation.facts.set(name.text, value.text)) {
-        yaml_.error(name.span, error->message, error->hint);
+      if (const Result<> stated = simulation.facts.set(name.text, value.text); !stated) {
+        yaml_.error(name.span, stated.error().message, stated.error().hint);
       }
     }
   }

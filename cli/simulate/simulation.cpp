@@ -27,8 +27,7 @@ CommandContext context_of(const Simulation& simulation, const Policy& policy) {
 Result<JobCommand> read_simulation_job(const Names& words, const SimulationResult& result,
                                        const Simulation& simulation) {
   if (!contains({"sbatch", "srun", "salloc"}, program_of(words))) {
-    throw CommandError(
-        fmt::format("`{}` is not sbatch, srun, salloc or scontrol update", printable(program_of(words))));
+    throw Failure(fmt::format("`{}` is not sbatch, srun, salloc or scontrol update", printable(program_of(words))));
   }
   return read_job_command(words, *result.cluster, context_of(simulation, *result.policy));
 }
@@ -70,10 +69,10 @@ Request waiting_job(SimulationResult& result, const Request& typed, const UserOp
 
 void simulate_update(SimulationResult& result, const Simulation& simulation, const User& caller) {
   if (simulation.submitted.empty()) {
-    throw CommandError("an update needs its job; describe it, as in --job 'sbatch -t 1:00:00'");
+    throw Failure("an update needs its job; describe it, as in --job 'sbatch -t 1:00:00'");
   }
   const JobCommand command =
-      or_fail(read_simulation_job(simulation.submitted, result, simulation), "the job to be updated");
+      or_throw(read_simulation_job(simulation.submitted, result, simulation), "the job to be updated");
   std::vector<Request> components;
   for (const Request& typed : command.components) {
     components.push_back(waiting_job(result, typed, command.user_options.at(components.size())));
@@ -213,7 +212,7 @@ SimulationResult simulate(const Policy& policy, const ClusterFile& facts, const 
   if (program_of(simulation.command) == "scontrol") {
     simulate_update(result, simulation, user_named(facts, simulation.by.empty() ? simulation.user : simulation.by));
   } else if (!simulation.submitted.empty() || !simulation.by.empty()) {
-    throw CommandError("only `scontrol update` has an earlier job, or a caller other than the owner");
+    throw Failure("only `scontrol update` has an earlier job, or a caller other than the owner");
   } else {
     simulate_submission(result, simulation);
   }
@@ -266,19 +265,17 @@ Simulation simulation_argument(const Arguments& arguments, const Policy& policy,
   StatedFacts stated;
   for (const std::string& fact : arguments.all("--fact")) {
     const std::size_t equals = std::min(fact.find('='), fact.size());
-    if (const auto error = stated.set(fact.substr(0, equals), fact.substr(std::min(equals + 1, fact.size())))) {
-      throw CommandError("--fact: " + error->text());
-    }
+    or_throw(stated.set(fact.substr(0, equals), fact.substr(std::min(equals + 1, fact.size()))), "--fact");
   }
   return {
       .command = arguments.command_line,
-      .submitted = or_fail(split_command_line(arguments.get("--job").value_or("")), "--job"),
+      .submitted = or_throw(split_command_line(arguments.get("--job").value_or("")), "--job"),
       .user = arguments.get("--user").value_or(user),
       .by = arguments.get("--by").value_or(""),
       .at = time_argument(arguments, policy.zone),
       .host = arguments.get("--host").value_or(std::string(full_host.substr(0, full_host.find('.')))),
       .work_dir = arguments.has("--work-dir") ? *arguments.get("--work-dir") : std::filesystem::current_path().string(),
-      .read_file = [](const std::string& name) -> Result<std::string> { return or_fail(read_file(name)); },
+      .read_file = [](const std::string& name) -> Result<std::string> { return or_throw(read_file(name)); },
       .facts = stated};
 }
 

@@ -72,7 +72,7 @@ struct SimulationResult {
   [[nodiscard]] std::vector<FieldValue> changes_in(const ComponentResult& component) const;
 };
 
-/// The result borrows `policy` and `facts`. Throws CommandError for what is no Slurm command, or an update with no job.
+/// The result borrows `policy` and `facts`. Throws Failure for what is no Slurm command, or an update with no job.
 [[nodiscard]] SimulationResult simulate(const Policy& policy, const ClusterFile& facts, const Simulation& simulation);
 
 /// The key under which JSON and tests.yaml list the rules with one kind of finding.

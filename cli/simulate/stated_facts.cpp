@@ -6,7 +6,7 @@
 
 namespace tollgate::cli {
 
-std::optional<Error> StatedFacts::set(std::string_view name, std::string_view value) {
+Result<> StatedFacts::set(std::string_view name, std::string_view value) {
   const Names known{"budget.granted",
                     "budget.used",
                     "budget.balance",
@@ -29,7 +29,7 @@ std::optional<Error> StatedFacts::set(std::string_view name, std::string_view va
     return Error{fmt::format("`{}` is a count", name)};
   }
   values_[std::string(name)] = *number;
-  return std::nullopt;
+  return {};
 }
 
 User StatedFacts::added_to(User user) const {

@@ -13,7 +13,7 @@ namespace tollgate::cli {
 /// What only the controller knows, such as `budget.balance`, stated for a simulation.
 class StatedFacts {
  public:
-  [[nodiscard]] std::optional<Error> set(std::string_view name, std::string_view value);
+  Result<> set(std::string_view name, std::string_view value);
   /// An amount of `budget` that is not stated follows from the others.
   [[nodiscard]] User added_to(User user) const;
 

@@ -77,7 +77,7 @@ std::optional<std::filesystem::path> local_journal() {
 
 std::shared_ptr<const PolicySnapshot> policy_snapshot_argument(const Arguments& arguments) {
   if (!policy_argument(arguments)->billing) {
-    throw CommandError("the policy has no prices; add a `billing` section", Exit::no);
+    throw bad_input("the policy has no prices; add a `billing` section");
   }
   Diagnostics shown_already;
   return read_snapshot(policy_path(arguments), shown_already);
@@ -89,7 +89,7 @@ PriceBook price_book_argument(const Arguments& arguments) {
 
 TimeZone zone_argument(const Arguments& arguments, const TimeZone& otherwise) {
   const auto name = arguments.get("--timezone");
-  return name ? or_fail(load_time_zone(*name), "--timezone") : otherwise;
+  return name ? or_throw(load_time_zone(*name), "--timezone") : otherwise;
 }
 
 Json sum_json(const Sum& sum) {

@@ -10,8 +10,8 @@
 #include "cli/live/slurm_conf.h"
 #include "cli/support/command.h"
 #include "cli/support/output.h"
+#include "core/result.h"
 #include "core/sum.h"
-#include "runs/failure.h"
 
 // What the commands on the ledger share.
 namespace tollgate::cli {
@@ -22,18 +22,6 @@ inline constexpr Option kReasonOption{"--reason", "TEXT", "Why; it is kept with 
 inline constexpr Option kSpreadsheetOption{
     "--spreadsheet", "", "Print CSV in which a spreadsheet reads dates as dates, and no fraction as one"};
 inline constexpr Option kDryRunOption{"--dry-run", "", "Say what would be added, and add nothing"};
-
-/// Runs a command, and makes BadInput its exit status of 1.
-template <Exit (*Run)(const Arguments&)>
-Exit refusing_bad_input(const Arguments& arguments) {
-  try {
-    return Run(arguments);
-  } catch (const BadChoice& error) {
-    throw CommandError(error.what(), Exit::no);
-  } catch (const BadInput& error) {
-    throw CommandError(printable(error.what()), Exit::no);
-  }
-}
 
 [[nodiscard]] std::filesystem::path ledger_path(const Arguments& arguments);
 

@@ -46,7 +46,7 @@ std::optional<acct::Parents> parents_in_slurm() {
                     "associations",
                     "cluster=" + conf->text("ClusterName"),
                     "format=Account,ParentName"};
-  return acct::parse_parents(or_fail(output_of(words, kSacctmgrLimit)), "sacctmgr's output");
+  return acct::parse_parents(or_throw(output_of(words, kSacctmgrLimit)), "sacctmgr's output");
 }
 
 void record_slurms_tree(acct::Ledger& ledger) {
@@ -87,7 +87,7 @@ EntryNames::EntryNames(const Arguments& arguments, acct::Ledger& ledger)
 std::string EntryNames::account(const std::string& typed) {
   std::string name = to_lower(trim(typed));
   if (name.empty() || printable(name) != name || name.find(',') != std::string::npos) {
-    throw BadInput(fmt::format("`{}` is not the name of one account", name));
+    throw bad_input(fmt::format("`{}` is not the name of one account", name));
   }
   if (!accounts_.contains(name) && std::exchange(may_ask_slurm_, false)) {
     if (!dry_run_) {
@@ -101,7 +101,7 @@ std::string EntryNames::account(const std::string& typed) {
   }
   if (!accounts_.contains(name)) {
     if (has_tree_ && !ledger_->has_name("account", name)) {
-      throw BadInput(unknown_name("account", name, {accounts_.begin(), accounts_.end()}));
+      throw bad_input(unknown_name("account", name, {accounts_.begin(), accounts_.end()}));
     }
     if (!known_) {
       known_ = ledger_->names_in("account");
@@ -117,7 +117,7 @@ std::string EntryNames::account(const std::string& typed) {
 std::string EntryNames::unit(const std::string& typed) const {
   const Billing* billing = policy_ ? policy_->billing.get() : nullptr;
   if (billing == nullptr && typed.empty()) {
-    throw BadInput("there is no policy with prices to take the unit from; give --unit or --policy");
+    throw bad_input("there is no policy with prices to take the unit from; give --unit or --policy");
   }
   if (billing == nullptr || typed.empty()) {
     return typed.empty() ? billing->unit : typed;
@@ -127,7 +127,7 @@ std::string EntryNames::unit(const std::string& typed) const {
     std::ranges::for_each(card.prices, [&](const Price& price) { add_once(units, price.terms.unit); });
   }
   if (!contains(units, typed)) {
-    throw BadInput(fmt::format("the policy has no unit `{}`; {}", typed, suggest(typed, units)));
+    throw bad_input(fmt::format("the policy has no unit `{}`; {}", typed, suggest(typed, units)));
   }
   return typed;
 }
@@ -137,7 +137,7 @@ std::optional<Fraction> amount_argument(const Arguments& arguments) {
   if (!text) {
     return std::nullopt;
   }
-  const Fraction amount = or_fail(parse_fraction(*text), "--amount");
+  const Fraction amount = or_throw(parse_fraction(*text), "--amount");
   acct::require_sane_amount(amount, "--amount");
   return amount;
 }

@@ -23,7 +23,7 @@ void record_slurms_tree(acct::Ledger& ledger);
 /// Nothing if an entry, a grant or the tree has the account.
 [[nodiscard]] std::optional<std::string> why_unknown_account(acct::Ledger& ledger, const std::string& name);
 
-/// Checks what is typed for new entries against the ledger, Slurm's accounts and the policy. Throws BadInput.
+/// Checks what is typed for new entries against the ledger, Slurm's accounts and the policy. Throws bad_input.
 class EntryNames {
  public:
   EntryNames(const Arguments& arguments, acct::Ledger& ledger);

@@ -40,7 +40,7 @@ void add_holds(Json& rows, const Json& of_controller) {
 
 }  // namespace
 
-Fraction exact_at(const Json& row, const char* key) { return or_fail(parse_fraction(row.at(key).get<std::string>())); }
+Fraction exact_at(const Json& row, const char* key) { return or_throw(parse_fraction(row.at(key).get<std::string>())); }
 
 Result<Json> balances_from_controller(const std::string& account) {
   Json all = {{"rows", Json::array()}};

@@ -4,10 +4,8 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "core/result.h"
@@ -23,22 +21,6 @@ enum class Exit : std::uint8_t {
   no,
   could_not_run,
 };
-
-/// Ends the program. The text, if any, goes to standard error.
-struct CommandError : std::runtime_error {
-  explicit CommandError(const std::string& text, Exit exit_status = Exit::could_not_run)
-      : std::runtime_error(text), status(exit_status) {}
-  Exit status;
-};
-
-/// The value, or a CommandError that gives the cause, after `place` if there is one.
-template <typename T>
-T or_fail(Result<T> result, std::string_view place = {}) {
-  if (!result) {
-    throw CommandError((place.empty() ? "" : std::string(place) + ": ") + result.error().text());
-  }
-  return std::move(*result);
-}
 
 struct Option {
   /// "--policy", or "POLICY" for a positional argument.

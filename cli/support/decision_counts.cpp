@@ -44,7 +44,7 @@ DecisionCounts::DecisionCounts(Names by, Names rules, TimeZone zone)
   const Names keys{"user", "rule", "verdict", "day", "hour", "hook", "partition", "account", "policy"};
   for (const std::string& key : by_) {
     if (!contains(keys, key)) {
-      throw CommandError(fmt::format("--by: decisions have no `{}`; {}", printable(key), suggest(key, keys)));
+      throw Failure(fmt::format("--by: decisions have no `{}`; {}", printable(key), suggest(key, keys)));
     }
   }
 }

@@ -16,7 +16,7 @@ namespace tollgate::cli {
 /// Counts decisions for `log --by`.
 class DecisionCounts {
  public:
-  /// Only what `rules` did is counted, if there are any. Throws CommandError for an unknown key in `by`.
+  /// Only what `rules` did is counted, if there are any. Throws Failure for an unknown key in `by`.
   DecisionCounts(Names by, Names rules, TimeZone zone);
 
   void add(const DecisionRecord& record);

@@ -49,7 +49,7 @@ void print_notes(const std::vector<RecordedNote>& notes, const std::string& kind
 std::filesystem::path log_argument(const Arguments& arguments) {
   if (const auto named = arguments.get("--log")) {
     if (std::error_code absent; !std::filesystem::exists(*named, absent) && !exists(archive_of(*named), absent)) {
-      throw CommandError("there is no decision log " + printable(*named));
+      throw Failure("there is no decision log " + printable(*named));
     }
     return *named;
   }
@@ -70,7 +70,7 @@ std::optional<Instant> moment_argument(const Arguments& arguments, std::string_v
   if (const auto ago = parse_duration(*text); ago && text->find(':') == std::string::npos) {
     return now - *ago;
   }
-  throw CommandError(
+  throw Failure(
       fmt::format("{}: `{}` is not a time; write it like `2027-03-01T14:00`, `14:00` for today, or `2h` "
                   "for two hours ago",
                   option, printable(*text)));

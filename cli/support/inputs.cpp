@@ -18,14 +18,14 @@ LiveCluster live_cluster_with(const Names& users) {
       read_live_users(live, users);
     }
     return live;
-  } catch (const CommandError& stop) {
-    throw CommandError(std::string(stop.what()) + "; away from the cluster, name a cluster file with --cluster");
+  } catch (const Failure& stop) {
+    throw Failure(std::string(stop.what()) + "; away from the cluster, name a cluster file with --cluster");
   }
 }
 
 }  // namespace
 
-Source read_source(const std::filesystem::path& path) { return {path.string(), or_fail(read_file(path))}; }
+Source read_source(const std::filesystem::path& path) { return {path.string(), or_throw(read_file(path))}; }
 
 ReadNamedFile files_beside(const std::filesystem::path& policy) {
   return [folder = policy.parent_path()](const std::string& name) { return read_file(folder / name); };
@@ -42,13 +42,13 @@ std::shared_ptr<const Policy> policy_argument(const Arguments& arguments) {
   const auto path = policy_path(arguments);
   auto text = read_file(path);
   if (!text) {
-    throw CommandError(text.error().text() + (arguments.has("--policy") ? "" : "; name a policy with --policy"));
+    throw Failure(text.error().text() + (arguments.has("--policy") ? "" : "; name a policy with --policy"));
   }
   Diagnostics diagnostics;
   auto policy = load_policy({path.string(), std::move(*text)}, files_beside(path), diagnostics);
   if (!policy) {
     print_diagnostics(diagnostics);
-    throw CommandError("", Exit::no);
+    throw bad_input("");
   }
   return policy;
 }
@@ -59,7 +59,7 @@ ClusterFile cluster_argument(const Arguments& arguments, const Names& users) {
     auto facts = load_cluster_file(read_source(*path), diagnostics);
     print_diagnostics(diagnostics);
     if (!facts) {
-      throw CommandError("", Exit::no);
+      throw bad_input("");
     }
     return std::move(*facts);
   }
@@ -80,7 +80,7 @@ std::optional<LiveCluster> live_cluster_if_any(const Names& users) {
   }
   try {
     return live_cluster_with(users);
-  } catch (const CommandError& stop) {
+  } catch (const Failure& stop) {
     print_note(std::string("going on without the cluster's facts: ") + stop.what());
     return std::nullopt;
   }
@@ -88,7 +88,7 @@ std::optional<LiveCluster> live_cluster_if_any(const Names& users) {
 
 Instant time_argument(const Arguments& arguments, const TimeZone& zone) {
   const auto text = arguments.get("--at");
-  return text ? or_fail(parse_instant(*text, zone), "--at") : current_instant();
+  return text ? or_throw(parse_instant(*text, zone), "--at") : current_instant();
 }
 
 User user_named(const ClusterFile& facts, const std::string& name) {

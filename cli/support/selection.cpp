@@ -15,7 +15,7 @@ Names listed_names(const Arguments& arguments, std::string_view option, bool in_
   Names names = split(in_lower_case ? to_lower(list) : list, ',');
   // An empty value, as from an unset shell variable, must not come to mean "all".
   if (arguments.has(option) && names.empty()) {
-    throw CommandError(fmt::format("{} is empty", option));
+    throw Failure(fmt::format("{} is empty", option));
   }
   return names;
 }
@@ -25,8 +25,8 @@ Names states_argument(const Arguments& arguments) {
   for (std::string& word : states) {
     const auto state = final_state(word);
     if (!state) {
-      throw CommandError(fmt::format("--state: no run ends as `{}`; {}", printable(word),
-                                     suggest(word, {kFinalStates.begin(), kFinalStates.end()})));
+      throw Failure(fmt::format("--state: no run ends as `{}`; {}", printable(word),
+                                suggest(word, {kFinalStates.begin(), kFinalStates.end()})));
     }
     word = *state;
   }
@@ -84,7 +84,7 @@ std::optional<Instant> date_argument(const Arguments& arguments, std::string_vie
     return std::nullopt;
   }
   const auto month = acct::parse_month(*text);
-  return month ? acct::month_start(*month, zone) : or_fail(parse_instant(*text, zone), option);
+  return month ? acct::month_start(*month, zone) : or_throw(parse_instant(*text, zone), option);
 }
 
 acct::Selection span_argument(const Arguments& arguments, const TimeZone& zone) {
@@ -92,7 +92,7 @@ acct::Selection span_argument(const Arguments& arguments, const TimeZone& zone) 
                             .to = date_argument(arguments, "--to", zone),
                             .clusters = listed_names(arguments, "--cluster-name", true)};
   if (selection.from && selection.to && *selection.to < *selection.from) {
-    throw CommandError("--to is before --from");
+    throw Failure("--to is before --from");
   }
   return selection;
 }
@@ -101,15 +101,14 @@ void select_period(acct::Ledger& ledger, const std::string& name, acct::Selectio
   const std::vector<acct::Period> periods = ledger.periods();
   auto found = periods.end();
   if (name != acct::kOpenPeriod) {
-    const cctz::civil_month month = or_fail(acct::parse_month(name), "--period");
+    const cctz::civil_month month = or_throw(acct::parse_month(name), "--period");
     const std::string wanted = acct::month_name(month);
     found = std::ranges::lower_bound(periods, wanted, {}, &acct::Period::name);
     if (found == periods.end()) {
-      throw CommandError(
+      throw bad_input(
           fmt::format("{0} is not closed; `tollgate close {0}` closes it, and `--period open` shows what is "
                       "in no period yet",
-                      wanted),
-          Exit::no);
+                      wanted));
     }
     // A month before the first period had no entries when that was closed.
     selection.through =
@@ -124,7 +123,7 @@ acct::Selection selection_argument(const Arguments& arguments, acct::Ledger& led
   const Names dates{"start", "end", "recorded"};
   const std::string date = arguments.get("--date").value_or("start");
   if (!contains(dates, date)) {
-    throw CommandError(fmt::format("--date: there is no `{}`; {}", printable(date), suggest(date, dates)));
+    throw Failure(fmt::format("--date: there is no `{}`; {}", printable(date), suggest(date, dates)));
   }
   acct::Selection selection = span_argument(arguments, zone);
   selection.dated_by = static_cast<acct::DatedBy>(std::ranges::find(dates, date) - dates.begin());
@@ -147,7 +146,7 @@ acct::GroupBy grouping_argument(const Arguments& arguments, acct::Ledger& ledger
   for (std::string& word : split(to_lower(join(arguments.all("--by"), ",")), ',')) {
     std::ranges::replace(word, '-', '_');
     if (!contains(acct::report_dimensions(), word)) {
-      throw CommandError(
+      throw Failure(
           fmt::format("--by: there is no `{}`; {}", printable(word), suggest(word, acct::report_dimensions())));
     }
     add_once(by.dimensions, word);
@@ -155,7 +154,7 @@ acct::GroupBy grouping_argument(const Arguments& arguments, acct::Ledger& ledger
   if (const auto text = arguments.get("--level")) {
     const auto level = parse_integer(*text);
     if (!level || *level < 1 || !contains(by.dimensions, "parent")) {
-      throw CommandError("--level goes with --by parent, and is 1 for the accounts at the top, 2 for those below them");
+      throw Failure("--level goes with --by parent, and is 1 for the accounts at the top, 2 for those below them");
     }
     by.level = static_cast<std::size_t>(*level);
   }
@@ -168,7 +167,7 @@ acct::GroupBy grouping_argument(const Arguments& arguments, acct::Ledger& ledger
 void require_one_form(const Arguments& arguments) {
   const bool is_csv = arguments.has("--csv") || arguments.has("--spreadsheet");
   if ((is_csv && arguments.json()) || (arguments.has("--html") && (is_csv || arguments.json()))) {
-    throw CommandError("give only one of --json, --csv and --html");
+    throw Failure("give only one of --json, --csv and --html");
   }
 }
 

@@ -51,8 +51,7 @@ Result<std::string> read_file(const std::filesystem::path& path, std::size_t max
   return Error{fmt::format("{} is larger than the limit of {} KiB", printable(path.string()), max_size >> 10U)};
 }
 
-std::optional<Error> replace_file(const std::filesystem::path& path, std::string_view content,
-                                  std::filesystem::perms permissions) {
+Result<> replace_file(const std::filesystem::path& path, std::string_view content, std::filesystem::perms permissions) {
   std::string draft = (path.parent_path() / ("." + path.filename().string() + ".XXXXXX")).string();
   const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
   if (!file) {
@@ -60,7 +59,7 @@ std::optional<Error> replace_file(const std::filesystem::path& path, std::string
   }
   if (write_all(file.get(), content) && ::fchmod(file.get(), static_cast<mode_t>(permissions)) == 0 &&
       ::fsync(file.get()) == 0 && ::rename(draft.c_str(), path.c_str()) == 0) {
-    return std::nullopt;
+    return {};
   }
   Error error = file_error("write", path);
   ::unlink(draft.c_str());

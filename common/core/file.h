@@ -23,8 +23,7 @@ inline constexpr std::size_t kMaxFileSize = std::size_t{4} << 20U;
 Result<std::string> read_file(const std::filesystem::path& path, std::size_t max_size = kMaxFileSize);
 
 /// Writes a file beside `path`, syncs it and renames it into place, so readers see the old content or the new.
-[[nodiscard]] std::optional<Error> replace_file(const std::filesystem::path& path, std::string_view content,
-                                                std::filesystem::perms permissions);
+Result<> replace_file(const std::filesystem::path& path, std::string_view content, std::filesystem::perms permissions);
 
 /// One that all may enter, whatever the umask. False if it was there, or cannot be made.
 bool make_public_folder(const std::filesystem::path& path);

@@ -93,7 +93,7 @@ std::optional<Fraction> seconds_on_clock(std::string_view text) {
   return Fraction(*days) * kDay + Fraction(fields[0]) * kHour + Fraction(fields[1]) * kMinute + fields[2];
 }
 
-std::optional<Error> two_readings(std::string_view text) {
+Result<> check_one_reading(std::string_view text) {
   const auto fields = clock_fields(text);
   if (fields.size() == 2) {
     const auto reading = [&](char first, char second) {
@@ -107,7 +107,7 @@ std::optional<Error> two_readings(std::string_view text) {
     return Error{fmt::format("`{}` has no unit of time", text),
                  fmt::format("write `{0}h` for hours or `{0}m` for minutes", text)};
   }
-  return std::nullopt;
+  return {};
 }
 
 constexpr std::string_view kSizePrefixes = "kmgtp";
@@ -119,8 +119,8 @@ Result<seconds> parse_duration(std::string_view text) {
   if (lower == "unlimited" || lower == "infinite") {
     return seconds(kUnlimitedTime);
   }
-  if (auto ambiguity = two_readings(lower)) {
-    return *ambiguity;
+  if (const Result<> plain = check_one_reading(lower); !plain) {
+    return plain.error();
   }
   try {
     const auto total =

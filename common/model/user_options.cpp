@@ -29,11 +29,11 @@ Result<Fraction> parse_gpu_memory(std::string_view text) {
 
 }  // namespace
 
-std::optional<Error> UserOptions::set(std::string_view name, std::string_view value) {
+Result<> UserOptions::set(std::string_view name, std::string_view value) {
   quote = quote || name == kQuoteOption;
   const bool is_cost = name == kMaxCostOption;
   if (!is_cost && name != kGpuMemOption) {
-    return std::nullopt;
+    return {};
   }
   if (value.size() > kLongestOptionValue) {
     return Error{fmt::format("--{}: the value is longer than {} characters", name, kLongestOptionValue)};
@@ -43,7 +43,7 @@ std::optional<Error> UserOptions::set(std::string_view name, std::string_view va
     return Error{fmt::format("--{}: {}", name, amount.error().message), amount.error().hint};
   }
   (is_cost ? max_cost : gpu_memory) = *amount;
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace tollgate

@@ -22,7 +22,7 @@ struct UserOptions {
   std::optional<Fraction> gpu_memory;
 
   /// Reads one option as typed. A name that is none of the three is ignored.
-  [[nodiscard]] std::optional<Error> set(std::string_view name, std::string_view value);
+  Result<> set(std::string_view name, std::string_view value);
 };
 
 }  // namespace tollgate

@@ -75,7 +75,7 @@ Result<std::vector<RecordedCard>> list_recorded_cards(const StateFolder& folder)
   return cards;
 }
 
-std::optional<Error> record_card(const StateFolder& folder, const PolicyFiles& files, Instant from, Instant now) {
+Result<> record_card(const StateFolder& folder, const PolicyFiles& files, Instant from, Instant now) {
   auto cards = list_recorded_cards(folder);
   if (!cards) {
     return cards.error();
@@ -90,7 +90,7 @@ std::optional<Error> record_card(const StateFolder& folder, const PolicyFiles& f
   if (!cards->empty()) {
     const auto newest = read_packed_policy(cards->back().path);
     if (newest && price_fingerprint(*newest) == price_fingerprint(files)) {
-      return std::nullopt;
+      return {};
     }
     from = std::max(from, cards->back().from + std::chrono::seconds(1));
   }

@@ -32,7 +32,6 @@ inline constexpr std::chrono::seconds kClockTolerance{60};
 inline constexpr std::string_view kAheadExtension = ".ahead";
 
 /// Does nothing if the record ends with the same prices. It never changes what the record says of an earlier second.
-[[nodiscard]] std::optional<Error> record_card(const StateFolder& folder, const PolicyFiles& files, Instant from,
-                                               Instant now);
+Result<> record_card(const StateFolder& folder, const PolicyFiles& files, Instant from, Instant now);
 
 }  // namespace tollgate

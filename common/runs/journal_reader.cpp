@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/result.h"
 #include "core/text.h"
-#include "runs/failure.h"
 
 namespace tollgate {
 

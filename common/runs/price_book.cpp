@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/file.h"
+#include "core/result.h"
 #include "policy/billing/billing.h"
-#include "runs/failure.h"
 
 namespace tollgate {
 namespace {
@@ -43,7 +43,7 @@ Result<std::shared_ptr<const PolicySnapshot>> restore_snapshot(const std::string
 Run run_to_price(const FinishedRun& run) {
   auto tres = parse_tres_counts(run.tres);
   if (!tres) {
-    throw BadInput("AllocTRES: " + tres.error().text());
+    throw bad_input("AllocTRES: " + tres.error().text());
   }
   return {run.partition, run.account,     run.qos, run.user,    run.state,        std::move(*tres),
           run.start,     run.paid_time(), {},      run.cluster, run.before_resize};

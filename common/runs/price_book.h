@@ -36,7 +36,7 @@ struct PolicySnapshot {
 /// From a copy that the controller or the ledger has kept.
 Result<std::shared_ptr<const PolicySnapshot>> restore_snapshot(const std::string& name, PolicyFiles files);
 
-/// What a price sees of a run. Throws BadInput if its TRES cannot be read.
+/// What a price sees of a run. Throws bad_input if its TRES cannot be read.
 [[nodiscard]] Run run_to_price(const FinishedRun& run);
 
 /// The note on a run for which PriceBook::began_before_record holds.

@@ -61,7 +61,7 @@ class JobCommandReader {
  private:
   static void check_component_count(std::size_t count) {
     if (count > kMaxComponents) {
-      throw ClientError(fmt::format("a heterogeneous job has at most {} components", kMaxComponents));
+      throw bad_input(fmt::format("a heterogeneous job has at most {} components", kMaxComponents));
     }
   }
 
@@ -74,14 +74,14 @@ class JobCommandReader {
       }
     }
     if (wrapped_ && !file.empty()) {
-      throw ClientError(fmt::format("--wrap takes no script, but `{}` follows the options", printable(file)));
+      throw bad_input(fmt::format("--wrap takes no script, but `{}` follows the options", printable(file)));
     }
     if (wrapped_ || (file.empty() && !context_->standard_input)) {
       return {};
     }
     auto text = file.empty() ? *context_->standard_input : context_->read_file(file);
     if (!text) {
-      throw ClientError(text.error().text());
+      throw bad_input(text.error().text());
     }
     result_.script = std::make_shared<std::string>(std::move(*text));
     return read_directives(*result_.script, client_, result_.notes);
@@ -120,8 +120,8 @@ class JobCommandReader {
   void add_user_options(const GivenOptions& given_options) {
     UserOptions& options = result_.user_options.emplace_back();
     for (const GivenOption& given : given_options) {
-      if (const auto error = options.set(given.name, given.value.value_or(""))) {
-        throw ClientError(error->text());
+      if (const Result<> taken = options.set(given.name, given.value.value_or("")); !taken) {
+        throw bad_input(taken.error().text());
       }
     }
   }
@@ -145,7 +145,10 @@ Result<JobCommand> read_job_command(const Names& words, const Cluster& cluster, 
   try {
     const auto program = static_cast<client::ClientProgram>(found - programs.begin());
     return client::JobCommandReader(program, cluster, context).read(std::span(words).subspan(1));
-  } catch (const client::ClientError& refusal) {
+  } catch (const Failure& refusal) {
+    if (!refusal.is_bad_input) {
+      throw;  // it comes from `context.read_file`
+    }
     return Error{refusal.what()};
   }
 }

@@ -91,14 +91,14 @@ class CountDeriver {
         (client_.program == ClientProgram::salloc || node_count_is_one_number())) {
       job().tasks = wrapped_product(nodes().min, *job().tasks_per_node);
       if (job().tasks == 0 && client_.program == ClientProgram::salloc) {
-        throw ClientError("--nodes=0 with --ntasks-per-node leaves the job no task");
+        throw bad_input("--nodes=0 with --ntasks-per-node leaves the job no task");
       }
     }
     if (nodes().max != 0 && nodes().min > nodes().max) {
-      throw ClientError("--nodelist names more nodes than --nodes allows");
+      throw bad_input("--nodelist names more nodes than --nodes allows");
     }
     if (job().plane_size && (nodes().min - 1) * *job().plane_size >= job().tasks.value_or(1)) {
-      throw ClientError("there are too few tasks for this plane size and node count");
+      throw bad_input("there are too few tasks for this plane size and node count");
     }
     if (tasks_follow_from_nodes()) {
       implied_tasks_ = std::max<std::int64_t>(nodes().min, client_.program == ClientProgram::sbatch ? 1 : 0);

@@ -38,13 +38,13 @@ class GresReconciler {
     collect_demands();
     apply_tasks_per_gpu();
     if (!asks_for("gpu") && job_->memory_per_gpu > 0) {
-      throw ClientError("--mem-per-gpu needs a GPU");
+      throw bad_input("--mem-per-gpu needs a GPU");
     }
     if (!asks_for("gpu") && job_->cpus_per_gpu && since(23, 2)) {
-      throw ClientError("--cpus-per-gpu needs a GPU");
+      throw bad_input("--cpus-per-gpu needs a GPU");
     }
     if (asks_for("gpu") && (asks_for("shard") || asks_for("mps"))) {
-      throw ClientError("a job cannot ask for both GPUs and shares of GPUs");
+      throw bad_input("a job cannot ask for both GPUs and shares of GPUs");
     }
     std::int64_t cpus_for_gpus = 0;
     for (GresCounts& demand : demands_) {
@@ -128,13 +128,13 @@ class GresReconciler {
       }
       job_->tasks = capped_product(gpus, *job_->tasks_per_gpu);
     } else if (job_->tasks.value_or(0) == 0) {
-      throw ClientError("--ntasks-per-gpu needs a count of GPUs, tasks or nodes");
+      throw bad_input("--ntasks-per-gpu needs a count of GPUs, tasks or nodes");
     } else if (const std::int64_t gpus = *job_->tasks / *job_->tasks_per_gpu; gpus > 0) {
       GresCounts& demand = demand_for("gpu", "");
       demand.per_job = demand.total = gpus;
     }
     if (!demands_.empty() && *job_->tasks % *job_->tasks_per_gpu != 0) {
-      throw ClientError("--ntasks is not a multiple of --ntasks-per-gpu");
+      throw bad_input("--ntasks is not a multiple of --ntasks-per-gpu");
     }
   }
 
@@ -152,7 +152,7 @@ class GresReconciler {
       }
     }
     if (!contains(cluster_->tracked_tres, "gres/" + name)) {
-      throw ClientError(
+      throw bad_input(
           Error{fmt::format("the cluster has no generic resource `{}`", printable(name)), suggest(name, known)}.text());
     }
   }
@@ -160,7 +160,7 @@ class GresReconciler {
   void refuse_typed_with_untyped(const GresCounts& demand) const {
     if (demand.type.empty() && demand.is_counted() &&
         std::ranges::count(demands_, demand.name, &GresCounts::name) > 1) {
-      throw ClientError(fmt::format("`{}` is asked for both with and without a type", demand.name));
+      throw bad_input(fmt::format("`{}` is asked for both with and without a type", demand.name));
     }
   }
 
@@ -171,8 +171,8 @@ class GresReconciler {
       return std::nullopt;
     }
     if (whole % part != 0) {
-      throw ClientError(fmt::format("the `{}` count for each {} ({}) is not a multiple of that for each {} ({})",
-                                    demand.name, whole_per, whole, part_per, part));
+      throw bad_input(fmt::format("the `{}` count for each {} ({}) is not a multiple of that for each {} ({})",
+                                  demand.name, whole_per, whole, part_per, part));
     }
     return whole / part;
   }
@@ -180,7 +180,7 @@ class GresReconciler {
   /// Fills in `count`, unless it is set and differs.
   static void imply(Request::Count& count, Request::Count implied, const GresCounts& demand, std::string_view option) {
     if (implied && count.value_or(0) != 0 && count != implied) {
-      throw ClientError(fmt::format("the `{}` counts imply {}={}, not {}", demand.name, option, *implied, *count));
+      throw bad_input(fmt::format("the `{}` counts imply {}={}, not {}", demand.name, option, *implied, *count));
     }
     count = implied ? implied : count;
   }
@@ -188,14 +188,14 @@ class GresReconciler {
   void reconcile_counts(GresCounts& demand) {
     Request& job = *job_;
     if (demand.per_socket > 0 && !job.sockets_per_node) {
-      throw ClientError("--gpus-per-socket needs --sockets-per-node");
+      throw bad_input("--gpus-per-socket needs --sockets-per-node");
     }
     if (demand.per_job > 0 && demand.per_socket > demand.per_job) {
-      throw ClientError("--gpus-per-socket is more than --gpus");
+      throw bad_input("--gpus-per-socket is more than --gpus");
     }
     if (const auto nodes = quotient(demand, demand.per_job, demand.per_node, "job", "node")) {
       if (nodes < job.min_nodes || (job.max_nodes && nodes > job.max_nodes)) {
-        throw ClientError(
+        throw bad_input(
             fmt::format("the `{}` counts imply {} nodes, which --nodes does not allow", demand.name, *nodes));
       }
       job.min_nodes = job.max_nodes = nodes;
@@ -205,7 +205,7 @@ class GresReconciler {
     imply(job.tasks, quotient(demand, demand.per_job, demand.per_task, "job", "task"), demand, "--ntasks");
     if (demand.per_task > 0) {
       if (!job.tasks) {
-        throw ClientError(fmt::format("a `{}` count for each task needs --ntasks or --gpus", demand.name));
+        throw bad_input(fmt::format("a `{}` count for each task needs --ntasks or --gpus", demand.name));
       }
       demand.per_job = capped_product(*job.tasks, demand.per_task);
       if (demand.cpus_each > 0) {
@@ -218,7 +218,7 @@ class GresReconciler {
           "--ntasks-per-socket");
     if (demand.per_job > 0) {
       if (job.min_nodes > demand.per_job) {
-        throw ClientError(fmt::format("the job asks for fewer of `{}` than nodes", demand.name));
+        throw bad_input(fmt::format("the job asks for fewer of `{}` than nodes", demand.name));
       }
       job.max_nodes = std::min(job.max_nodes, Request::Count(demand.per_job));
     }

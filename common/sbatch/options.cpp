@@ -247,7 +247,7 @@ class OptionScanner {
   void add(const KnownOption& option, std::optional<std::string_view> value) {
     if (option.argument == kValue && !value) {
       if (words_->empty()) {
-        throw ClientError(fmt::format("the option --{} needs a value", option.name));
+        throw bad_input(fmt::format("the option --{} needs a value", option.name));
       }
       value = next_word();
     }
@@ -274,11 +274,11 @@ class OptionScanner {
     }
     const std::string typed = "--" + printable(start);
     if (matching.size() > 1) {
-      throw ClientError(fmt::format("the option {} is ambiguous: it could be {}", typed, join(matching, ", ")));
+      throw bad_input(fmt::format("the option {} is ambiguous: it could be {}", typed, join(matching, ", ")));
     }
     if (found == nullptr) {
       const auto near = nearest(typed, all);
-      throw ClientError(fmt::format("unknown option {}{}", typed, near ? "; did you mean " + *near + "?" : ""));
+      throw bad_input(fmt::format("unknown option {}{}", typed, near ? "; did you mean " + *near + "?" : ""));
     }
     return *found;
   }
@@ -288,7 +288,7 @@ class OptionScanner {
     const KnownOption& option = named(text.substr(0, equals));
     const bool has_value = equals != std::string_view::npos;
     if (has_value && option.argument == kFlag) {
-      throw ClientError(fmt::format("the option --{} takes no value", option.name));
+      throw bad_input(fmt::format("the option --{} takes no value", option.name));
     }
     add(option, has_value ? std::optional(text.substr(equals + 1)) : std::nullopt);
   }
@@ -297,7 +297,7 @@ class OptionScanner {
     while (!letters.empty()) {
       const auto option = std::ranges::find(known_, letters.front(), &KnownOption::letter);
       if (option == known_.end() || option->letter == 0) {
-        throw ClientError(fmt::format("unknown option -{}", printable(letters.substr(0, 1))));
+        throw bad_input(fmt::format("unknown option -{}", printable(letters.substr(0, 1))));
       }
       letters.remove_prefix(1);
       if (option->argument != kFlag && !letters.empty()) {

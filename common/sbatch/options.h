@@ -34,7 +34,7 @@ struct GivenOption {
 using GivenOptions = std::vector<GivenOption>;
 
 /// Takes options off the front of `words` as getopt_long does: abbreviated, bundled, and up to the first word that is
-/// none. Throws ClientError.
+/// none. Throws bad_input.
 void scan_options(std::span<const std::string>& words, const Client& client, GivenOptions& options);
 
 /// The last setting of that name, or null.

@@ -103,7 +103,7 @@ class OptionReader {
     } else if (name == "requeue" || name == "no-requeue") {
       job().requeue = name == "requeue";
     } else if (contains({"help", "usage", "version"}, name)) {
-      throw ClientError(fmt::format("with {} no job is submitted", option));
+      throw bad_input(fmt::format("with {} no job is submitted", option));
     }
   }
 
@@ -124,7 +124,7 @@ class OptionReader {
   static Names expanded(const std::string& option, const std::string& list) {
     auto hosts = expand_hostlist(list);
     if (!hosts) {
-      throw ClientError(fmt::format("{}: {}", option, hosts.error().text()));
+      throw bad_input(fmt::format("{}: {}", option, hosts.error().text()));
     }
     return *hosts;
   }
@@ -132,7 +132,7 @@ class OptionReader {
   [[nodiscard]] std::string hosts_in_file(const std::string& option, const std::string& name) const {
     const auto content = context_->read_file(name);
     if (!content) {
-      throw ClientError(fmt::format("{}: {}", option, content.error().text()));
+      throw bad_input(fmt::format("{}: {}", option, content.error().text()));
     }
     Names hosts;
     for (const std::string& line : split(*content, '\n')) {
@@ -178,7 +178,7 @@ class OptionReader {
   void refuse_together(std::string_view one, const Names& others) const {
     for (const std::string& other : others) {
       if (given(one) && given(other)) {
-        throw ClientError(fmt::format("--{} and --{} exclude each other", one, other));
+        throw bad_input(fmt::format("--{} and --{} exclude each other", one, other));
       }
     }
   }
@@ -202,22 +202,22 @@ class OptionReader {
     }
     if (given("ntasks-per-gpu") && given("ntasks-per-tres") &&
         value_of("ntasks-per-gpu") != value_of("ntasks-per-tres")) {
-      throw ClientError("--ntasks-per-gpu and --ntasks-per-tres differ");
+      throw bad_input("--ntasks-per-gpu and --ntasks-per-tres differ");
     }
     if (given("relative")) {
-      throw ClientError("--relative is for steps inside an allocation");
+      throw bad_input("--relative is for steps inside an allocation");
     }
     if (job().arbitrary_layout && !job().required_nodes) {
-      throw ClientError("--distribution=arbitrary needs --nodelist");
+      throw bad_input("--distribution=arbitrary needs --nodelist");
     }
     if (job().arbitrary_layout && parsed_.nodes && client_.since(23, 11)) {
-      throw ClientError("--nodes and --distribution=arbitrary exclude each other");
+      throw bad_input("--nodes and --distribution=arbitrary exclude each other");
     }
     if (job().begin && job().deadline && *job().deadline < *job().begin) {
-      throw ClientError("--deadline is before --begin");
+      throw bad_input("--deadline is before --begin");
     }
     if (client_.since(23, 2) && job().threads_per_core && job().tasks_per_core > job().threads_per_core) {
-      throw ClientError("--ntasks-per-core is more than --threads-per-core");
+      throw bad_input("--ntasks-per-core is more than --threads-per-core");
     }
   }
 

@@ -270,7 +270,7 @@ class WordSearch {
         program_ = program;
         best_ = std::move(options);
       }
-    } catch (const ClientError&) {
+    } catch (const Failure&) {
       return;
     }
   }

@@ -102,7 +102,7 @@ std::string_view update_key_named(std::string_view typed) {
     names.emplace_back(key.name);
   }
   const auto near = nearest(typed, names);
-  throw ClientError(
+  throw bad_input(
       fmt::format("a job has no `{}` to update{}", printable(typed), near ? "; did you mean " + *near + "?" : ""));
 }
 
@@ -132,11 +132,11 @@ class UpdateReader {
       }
       const std::string_view key = update_key_named(name);
       if (relative && key != "TimeLimit") {
-        throw ClientError(fmt::format("{} takes no += or -=", key));
+        throw bad_input(fmt::format("{} takes no += or -=", key));
       }
       if (equals == std::string::npos && key != "Nice" && key != "ResetAccrueTime") {
         if (++word == words.end()) {
-          throw ClientError(fmt::format("{} needs a value", key));
+          throw bad_input(fmt::format("{} needs a value", key));
         }
         value = *word;
       }
@@ -147,7 +147,7 @@ class UpdateReader {
       changes_something = changes_something || (key != "JobId" && key != "UserID");
     }
     if (!changes_something) {
-      throw ClientError("the update changes nothing");
+      throw bad_input("the update changes nothing");
     }
     return {std::move(change_), may_fail_anywhere};
   }
@@ -163,7 +163,7 @@ class UpdateReader {
     }
     if (key == "ArrayTaskThrottle") {
       if (!job_->array) {
-        throw ClientError("ArrayTaskThrottle is for an array");
+        throw bad_input("ArrayTaskThrottle is for an array");
       }
       change_.array = fmt::format("%{}", read_number(key, value, 0));
     } else if (key == "Nice") {
@@ -184,7 +184,7 @@ class UpdateReader {
     const auto limit = job_->time_limit.value_or(kUnlimitedTime);
     const auto step = read_minutes("TimeLimit", value.substr(1));
     if (limit == kUnlimitedTime || (value.starts_with('-') && step > limit)) {
-      throw ClientError(fmt::format("a time limit of {} cannot be changed by {}", format_duration(limit), value));
+      throw bad_input(fmt::format("a time limit of {} cannot be changed by {}", format_duration(limit), value));
     }
     return value.starts_with('+') ? std::min(limit + step, kUnlimitedTime) : limit - step;
   }
@@ -199,7 +199,7 @@ class UpdateReader {
     } else if (key == "StartTime" || key == "EligibleTime") {
       change_.begin = std::max(read_date(key, value, *context_), context_->now);
     } else if (key == "EndTime") {
-      throw ClientError("EndTime is for a running job, whose start is not known here; give TimeLimit");
+      throw bad_input("EndTime is for a running job, whose start is not known here; give TimeLimit");
     }
   }
 
@@ -214,7 +214,7 @@ class UpdateReader {
 
   void read_nodes(std::string_view key, const std::string& value) {
     if (to_lower(value) == "all") {
-      throw ClientError("NumNodes=ALL is for a running job, whose nodes are not known here");
+      throw bad_input("NumNodes=ALL is for a running job, whose nodes are not known here");
     }
     const NodeCount count = read_node_count(key, value);
     change_.min_nodes = count.min;
@@ -267,7 +267,7 @@ Result<UpdateCommand> read_update_command(const Names& words, const Request& job
   }
   try {
     return client::UpdateReader(job, context).read(std::span(words).subspan(2));
-  } catch (const client::ClientError& refusal) {
+  } catch (const Failure& refusal) {
     return Error{refusal.what()};
   }
 }

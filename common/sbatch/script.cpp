@@ -11,19 +11,19 @@ constexpr std::string_view kScriptSpace = " \t\r\v\f";
 
 void check_script(std::string_view script) {
   if (trim(script).empty()) {
-    throw ClientError("the script is empty");
+    throw bad_input("the script is empty");
   }
   if (without_byte_order_mark(script) != script) {
-    throw ClientError("the script starts with a byte-order mark, which hides its #! line; save it without one");
+    throw bad_input("the script starts with a byte-order mark, which hides its #! line; save it without one");
   }
   if (!script.starts_with("#!")) {
-    throw ClientError("the script's first line must start with #! and an interpreter, such as #!/bin/sh");
+    throw bad_input("the script's first line must start with #! and an interpreter, such as #!/bin/sh");
   }
   if (script.find('\0') != std::string_view::npos) {
-    throw ClientError("the script holds a NUL character");
+    throw bad_input("the script holds a NUL character");
   }
   if (script.find("\r\n") != std::string_view::npos) {
-    throw ClientError("the script has DOS line breaks (CRLF); convert them, for example with dos2unix");
+    throw bad_input("the script has DOS line breaks (CRLF); convert them, for example with dos2unix");
   }
 }
 
@@ -31,7 +31,7 @@ void check_script(std::string_view script) {
 std::optional<std::string> take_directive_word(std::string_view& line) {
   line.remove_prefix(std::min(line.find_first_not_of(kScriptSpace), line.size()));
   if (line.starts_with(':')) {
-    throw ClientError("a `:` cannot part components in a script; write `#SBATCH hetjob`");
+    throw bad_input("a `:` cannot part components in a script; write `#SBATCH hetjob`");
   }
   std::string word;
   char quote = 0;
@@ -53,7 +53,7 @@ std::optional<std::string> take_directive_word(std::string_view& line) {
     }
   }
   if (quote != 0) {
-    throw ClientError(fmt::format("a {} is never closed", quote));
+    throw bad_input(fmt::format("a {} is never closed", quote));
   }
   return word.empty() ? std::nullopt : std::optional(word);
 }
@@ -65,7 +65,7 @@ struct Directives {
 };
 
 [[noreturn]] void refuse_script_line(std::size_t line, std::string_view cause) {
-  throw ClientError(fmt::format("line {} of the script: {}", line, cause));
+  throw bad_input(fmt::format("line {} of the script: {}", line, cause));
 }
 
 void add_directive(std::string_view text, std::size_t line, std::vector<Directives>& components) {
@@ -78,7 +78,7 @@ void add_directive(std::string_view text, std::size_t line, std::vector<Directiv
         components.emplace_back();
       }
     }
-  } catch (const ClientError& refusal) {
+  } catch (const Failure& refusal) {
     refuse_script_line(line, refusal.what());
   }
 }
@@ -88,7 +88,7 @@ GivenOptions scan_directives(const Directives& directives, const Client& client)
   std::span<const std::string> rest(directives.words);
   try {
     scan_options(rest, client, options);
-  } catch (const ClientError& refusal) {
+  } catch (const Failure& refusal) {
     refuse_script_line(directives.lines.at(directives.words.size() - rest.size() - 1), refusal.what());
   }
   if (!rest.empty()) {

@@ -9,7 +9,7 @@
 #include "sbatch/options.h"
 #include "sbatch/values.h"
 
-// The steps by which a client turns options into a request. Each throws ClientError.
+// The steps by which a client turns options into a request. Each throws bad_input.
 namespace tollgate::client {
 
 /// What the options of one component say, before anything is derived from them.

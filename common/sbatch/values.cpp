@@ -211,7 +211,7 @@ class DateReader {
 }  // namespace
 
 void refuse_value(std::string_view option, std::string_view value, std::string_view expected) {
-  throw ClientError(fmt::format("{}={} is not valid: it takes {}", option, printable(value), expected));
+  throw bad_input(fmt::format("{}={} is not valid: it takes {}", option, printable(value), expected));
 }
 
 std::int64_t read_number(std::string_view option, std::string_view text, std::int64_t least) {
@@ -323,7 +323,7 @@ TresList read_resources(std::string_view option, std::string_view text, std::str
   }
   auto list = parse_tres_list(join(entries, ","));
   if (!list) {
-    throw ClientError(fmt::format("{}: {}", option, list.error().text()));
+    throw bad_input(fmt::format("{}: {}", option, list.error().text()));
   }
   return *list;
 }

@@ -2,19 +2,14 @@
 
 #include <chrono>
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include "sbatch/command_line.h"
 
 // Values as Slurm's clients read them, which is not always as a policy spells them. `option` names the place.
+// Where the client would stop, these throw bad_input. That never leaves the functions of command_line.h.
 namespace tollgate::client {
-
-/// The client would stop here. It never leaves the functions of command_line.h.
-struct ClientError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 [[noreturn]] void refuse_value(std::string_view option, std::string_view value, std::string_view expected);
 

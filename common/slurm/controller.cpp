@@ -54,9 +54,9 @@ std::map<std::string, std::string> billing_weights(const ClusterLock& /*lock*/) 
   return weights;
 }
 
-std::optional<Error> set_billing_weights(const std::string& partition, const std::string& weights) {
+Result<> set_billing_weights(const std::string& partition, const std::string& weights) {
   const char* fault = plugin.set_billing_weights(partition.c_str(), weights.c_str());
-  return fault == nullptr ? std::nullopt : std::optional(Error{fault});
+  return fault == nullptr ? Result<>() : Error{fault};
 }
 
 }  // namespace tollgate::slurm

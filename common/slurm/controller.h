@@ -48,6 +48,6 @@ class ClusterLock {
 [[nodiscard]] std::map<std::string, std::string> billing_weights(const ClusterLock& lock);
 
 /// Waits for Slurm's write locks, so the caller must hold none.
-[[nodiscard]] std::optional<Error> set_billing_weights(const std::string& partition, const std::string& weights);
+Result<> set_billing_weights(const std::string& partition, const std::string& weights);
 
 }  // namespace tollgate::slurm

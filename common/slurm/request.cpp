@@ -132,7 +132,7 @@ Result<TresList> read_tres(const char* text, const char* option) {
   return list;
 }
 
-std::optional<Error> read_tres_fields(Request& request, const Message& message) {
+Result<> read_tres_fields(Request& request, const Message& message) {
   for (const auto& [ours, slurms, option] : kTresLists) {
     if (message.*slurms != nullptr) {
       auto list = read_tres(message.*slurms, option);
@@ -151,7 +151,7 @@ std::optional<Error> read_tres_fields(Request& request, const Message& message) 
       request.*ours = list->empty() ? 0 : std::ranges::max(*list, {}, &TresItem::count).count;
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 void write_tres_fields(Message& message, const Request& before, const Request& after) {
@@ -174,8 +174,8 @@ Result<Request> read_request(const Message& message) {
   Result<Request> result(std::in_place);
   Request& request = *result;
   for_each_field([&](auto ours, auto slurms) { read_field(request.*ours, message.*slurms); });
-  if (auto error = read_tres_fields(request, message)) {
-    result = std::move(*error);
+  if (const Result<> read = read_tres_fields(request, message); !read) {
+    result = read.error();
     return result;
   }
   if (message.core_spec < TG_UNSET16) {

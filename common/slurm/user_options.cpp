@@ -14,8 +14,8 @@ Result<UserOptions> options_in(tg_entries entries) {
   UserOptions options;
   for (const auto& [option, variable] : kOptionChannels) {
     if (const auto value = spank_value(entries, variable)) {
-      if (auto error = options.set(option, *value)) {
-        return std::move(*error);
+      if (const Result<> taken = options.set(option, *value); !taken) {
+        return taken.error();
       }
     }
   }

@@ -108,10 +108,13 @@ Result<CollectStatus> read_collect_status(const std::filesystem::path& ledger) {
   }
 }
 
-std::optional<Error> write_collect_status(const std::filesystem::path& ledger, const CollectStatus& status) {
+Result<> write_collect_status(const std::filesystem::path& ledger, const CollectStatus& status) {
   constexpr std::filesystem::perms kReadByAll{0644};
-  const auto error = replace_file(collect_status_path(ledger), collect_status_to_json(status), kReadByAll);
-  return error ? error : replace_file(collect_metrics_path(ledger), collect_metrics(status), kReadByAll);
+  if (Result<> written = replace_file(collect_status_path(ledger), collect_status_to_json(status), kReadByAll);
+      !written) {
+    return written;
+  }
+  return replace_file(collect_metrics_path(ledger), collect_metrics(status), kReadByAll);
 }
 
 }  // namespace tollgate

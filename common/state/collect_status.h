@@ -67,7 +67,6 @@ struct CollectStatus {
 
 Result<CollectStatus> read_collect_status(const std::filesystem::path& ledger);
 /// The status and the metrics.
-[[nodiscard]] std::optional<Error> write_collect_status(const std::filesystem::path& ledger,
-                                                        const CollectStatus& status);
+Result<> write_collect_status(const std::filesystem::path& ledger, const CollectStatus& status);
 
 }  // namespace tollgate

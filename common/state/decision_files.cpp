@@ -79,12 +79,12 @@ Result<bool> LogLines::read_some(const Visit& visit) {
   return count > 0;
 }
 
-std::optional<Error> LogLines::read_all(const Visit& visit) {
+Result<> LogLines::read_all(const Visit& visit) {
   Result<bool> has_more = true;
   while (has_more && *has_more) {
     has_more = read_some(visit);
   }
-  return has_more ? std::nullopt : std::optional(has_more.error());
+  return has_more ? Result<>() : has_more.error();
 }
 
 Result<std::vector<LostDecisions>> read_losses(const std::filesystem::path& log) {
@@ -110,7 +110,7 @@ Result<std::vector<LostDecisions>> read_losses(const std::filesystem::path& log)
   return losses;
 }
 
-std::optional<Error> write_losses(const std::filesystem::path& log, const std::vector<LostDecisions>& losses) {
+Result<> write_losses(const std::filesystem::path& log, const std::vector<LostDecisions>& losses) {
   Names rows;
   for (const LostDecisions& lost : losses) {
     rows.push_back(fmt::format(R"({{"uid":{},"last":{},"count":{}}})", lost.uid, lost.last.time_since_epoch().count(),

@@ -41,7 +41,7 @@ class LogLines {
   [[nodiscard]] bool is_same_file(const LogLines& other) const;
   /// False at the end of the file.
   Result<bool> read_some(const Visit& visit);
-  [[nodiscard]] std::optional<Error> read_all(const Visit& visit);
+  Result<> read_all(const Visit& visit);
 
  private:
   std::filesystem::path path_;
@@ -57,7 +57,6 @@ struct LostDecisions {
 };
 
 Result<std::vector<LostDecisions>> read_losses(const std::filesystem::path& log);
-[[nodiscard]] std::optional<Error> write_losses(const std::filesystem::path& log,
-                                                const std::vector<LostDecisions>& losses);
+Result<> write_losses(const std::filesystem::path& log, const std::vector<LostDecisions>& losses);
 
 }  // namespace tollgate

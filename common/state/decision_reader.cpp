@@ -43,7 +43,7 @@ bool may_be_asked_for(std::string_view line, const DecisionQuery& query) {
 
 }  // namespace
 
-std::optional<Error> DecisionScan::list_files() {
+Result<> DecisionScan::list_files() {
   if (!newest_.emplace(log_).is_open()) {
     if (errno != ENOENT || ::access((log_.parent_path() / ".").c_str(), F_OK) != 0) {
       return file_error("read", log_);
@@ -60,10 +60,10 @@ std::optional<Error> DecisionScan::list_files() {
       older_.push_back(segment.path);
     }
   }
-  return std::nullopt;
+  return {};
 }
 
-std::optional<Error> DecisionScan::open_next_file() {
+Result<> DecisionScan::open_next_file() {
   for (; !older_.empty(); older_.pop_front()) {
     LogLines file(older_.front());
     if (!file.is_open() && errno != ENOENT) {
@@ -75,12 +75,12 @@ std::optional<Error> DecisionScan::open_next_file() {
     if (file.is_open()) {
       current_ = std::move(file);
       older_.pop_front();
-      return std::nullopt;
+      return {};
     }
   }
   older_.clear();
   current_ = std::exchange(newest_, std::nullopt);
-  return std::nullopt;
+  return {};
 }
 
 void DecisionScan::take(std::string_view line, const Visit& visit) {
@@ -103,12 +103,16 @@ void DecisionScan::take(std::string_view line, const Visit& visit) {
 }
 
 Result<bool> DecisionScan::advance(const Visit& visit) {
-  if (auto error = has_begun_ ? std::nullopt : list_files()) {
-    return *error;
+  if (!has_begun_) {
+    if (const Result<> listed = list_files(); !listed) {
+      return listed.error();
+    }
+    has_begun_ = true;
   }
-  has_begun_ = true;
-  if (auto error = current_ ? std::nullopt : open_next_file()) {
-    return *error;
+  if (!current_) {
+    if (const Result<> opened = open_next_file(); !opened) {
+      return opened.error();
+    }
   }
   if (!current_) {
     return false;

@@ -35,8 +35,8 @@ class DecisionScan {
   [[nodiscard]] std::uint64_t unreadable() const { return unreadable_; }
 
  private:
-  std::optional<Error> list_files();
-  std::optional<Error> open_next_file();
+  Result<> list_files();
+  Result<> open_next_file();
   void take(std::string_view line, const Visit& visit);
 
   std::filesystem::path log_;

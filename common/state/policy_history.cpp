@@ -30,23 +30,25 @@ Result<std::vector<PastPolicy>> list_history(const StateFolder& folder) {
   return history;
 }
 
-std::optional<Error> record_in_history(const StateFolder& folder, const PolicyFiles& files, Instant at) {
+Result<> record_in_history(const StateFolder& folder, const PolicyFiles& files, Instant at) {
   const auto history = list_history(folder);
   if (!history) {
     return history.error();
   }
   const std::string hash = files.hash();
   if (!history->empty() && history->front().hash == hash) {
-    return std::nullopt;
+    return {};
   }
   ::mkdir(folder.history().c_str(), 0700);
   const std::string name = fmt::format("{}-{}-{}.policy", history->empty() ? 1 : history->front().number + 1,
                                        at.time_since_epoch().count(), hash);
-  auto error = replace_file(folder.history() / name, pack_policy_files(files), std::filesystem::perms{0600});
-  for (std::size_t index = kPoliciesKept - 1; !error && index < history->size(); ++index) {
-    ::unlink((*history)[index].path.c_str());
+  Result<> written = replace_file(folder.history() / name, pack_policy_files(files), std::filesystem::perms{0600});
+  if (written) {
+    for (std::size_t index = kPoliciesKept - 1; index < history->size(); ++index) {
+      ::unlink((*history)[index].path.c_str());
+    }
   }
-  return error;
+  return written;
 }
 
 }  // namespace tollgate

@@ -27,6 +27,6 @@ struct PastPolicy {
 Result<std::vector<PastPolicy>> list_history(const StateFolder& folder);
 
 /// Does nothing if the newest has the same files.
-[[nodiscard]] std::optional<Error> record_in_history(const StateFolder& folder, const PolicyFiles& files, Instant at);
+Result<> record_in_history(const StateFolder& folder, const PolicyFiles& files, Instant at);
 
 }  // namespace tollgate

@@ -122,7 +122,7 @@ Result<Status> read_status(const StateFolder& folder) {
   return status;
 }
 
-std::optional<Error> write_status(const StateFolder& folder, const Status& status) {
+Result<> write_status(const StateFolder& folder, const Status& status) {
   return replace_file(folder.status(), status_to_json(status), std::filesystem::perms{0644});
 }
 

@@ -101,6 +101,6 @@ struct Status {
 Result<Status> status_from_json(std::string_view text);
 
 Result<Status> read_status(const StateFolder& folder);
-[[nodiscard]] std::optional<Error> write_status(const StateFolder& folder, const Status& status);
+Result<> write_status(const StateFolder& folder, const Status& status);
 
 }  // namespace tollgate

@@ -37,7 +37,7 @@ Result<TreeHistory> read_tree_history(const std::filesystem::path& path) {
   return history;
 }
 
-std::optional<Error> write_tree_history(const std::filesystem::path& path, const TreeHistory& history) {
+Result<> write_tree_history(const std::filesystem::path& path, const TreeHistory& history) {
   nlohmann::json json = {{"version", kTreeHistoryVersion}, {"changes", nlohmann::json::array()}};
   for (const auto& [since, parents] : history) {
     json["changes"].push_back({{"since", since.time_since_epoch().count()}, {"parents", parents}});

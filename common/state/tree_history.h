@@ -16,6 +16,6 @@ using TreeHistory = std::map<Instant, std::map<std::string, std::string, std::le
 
 /// Empty if there is no such file.
 Result<TreeHistory> read_tree_history(const std::filesystem::path& path);
-[[nodiscard]] std::optional<Error> write_tree_history(const std::filesystem::path& path, const TreeHistory& history);
+Result<> write_tree_history(const std::filesystem::path& path, const TreeHistory& history);
 
 }  // namespace tollgate

@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include "core/file.h"
-#include "runs/failure.h"
+#include "core/result.h"
 #include "runs/segments.h"
 
 namespace tollgate {
@@ -99,8 +99,8 @@ NewBalances BalancesReader::read() {
 
 void BalancesReader::keep_copy(Instant now) {
   if (now >= copy_due_) {
-    const auto error = replace_file(folder_.last_good_balances(), published_->text, std::filesystem::perms{0600});
-    copy_due_ = error ? now + std::chrono::seconds(10) : Instant::max();
+    const Result<> copied = replace_file(folder_.last_good_balances(), published_->text, std::filesystem::perms{0600});
+    copy_due_ = copied ? Instant::max() : now + std::chrono::seconds(10);
   }
 }
 

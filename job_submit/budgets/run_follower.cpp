@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/result.h"
 #include "pricing/charge.h"
-#include "runs/failure.h"
 #include "runs/journal_reader.h"
 
 namespace tollgate {

@@ -1,9 +1,9 @@
 #include "core/file.h"
+#include "core/result.h"
 #include "job_submit/budgets/budget_metrics.h"
 #include "job_submit/budgets/pacing.h"
 #include "job_submit/budgets/repricing.h"
 #include "job_submit/service.h"
-#include "runs/failure.h"
 #include "slurm/queue.h"
 
 namespace tollgate {
@@ -125,8 +125,10 @@ class FundsChore final : public Chore {
   void write_metrics(const KeeperTerms& terms) {
     const std::string text = format_budget_metrics(keeper_, terms);
     const std::size_t hash = std::hash<std::string>()(text);
-    if (hash != written_metrics_ &&
-        !replace_file(service_.folder.budget_metrics(), text, std::filesystem::perms{0640})) {
+    if (hash == written_metrics_) {
+      return;
+    }
+    if (replace_file(service_.folder.budget_metrics(), text, std::filesystem::perms{0640})) {
       written_metrics_ = hash;
     }
   }

@@ -28,16 +28,16 @@ class LogChore final : public Chore {
     }
     archive_.add_losses(lost, now);
     const auto room = room_in(service_.folder.path());
-    auto error = room ? archive_.give_way(*room, now) : std::nullopt;
+    Result<> done = room ? archive_.give_way(*room, now) : Result<>();
     // With no policy it is not known how much is to be kept.
-    if (!error && state->policy) {
+    if (done && state->policy) {
       const auto& retention = state->policy->log_retention;
-      error = archive_.tidy({std::chrono::days(retention.days), static_cast<std::uint64_t>(retention.mebibytes) << 20U},
-                            now);
+      done = archive_.tidy({std::chrono::days(retention.days), static_cast<std::uint64_t>(retention.mebibytes) << 20U},
+                           now);
     }
-    const Names problems = error ? Names{error->text()} : Names{};
-    if (error && problems != *service_.log_problems.get()) {
-      slurm::log_error(error->text());
+    const Names problems = done ? Names{} : Names{done.error().text()};
+    if (!done && problems != *service_.log_problems.get()) {
+      slurm::log_error(done.error().text());
     }
     service_.log_problems.set(std::make_shared<const Names>(problems));
   }

@@ -1,7 +1,7 @@
 #include <unordered_map>
 
+#include "core/result.h"
 #include "job_submit/service.h"
-#include "runs/failure.h"
 #include "slurm/accounts.h"
 #include "state/tree_history.h"
 
@@ -35,9 +35,7 @@ class TreeChore final : public Chore {
       note_changes(now + 1s);
     }
     if (is_unwritten_) {
-      if (const auto error = write_tree_history(path_, history_)) {
-        throw Failure(error->text());
-      }
+      or_throw(write_tree_history(path_, history_));
       is_unwritten_ = false;
     }
   }

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "admission/admit.h"
+#include "core/result.h"
 #include "job_submit/users/live_owner.h"
 #include "model/defaults.h"
 #include "pricing/run_rate.h"
-#include "runs/failure.h"
 #include "slurm/hook.h"
 #include "slurm/request.h"
 #include "slurm/start.h"

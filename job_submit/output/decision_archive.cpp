@@ -22,9 +22,9 @@ std::uint64_t segment_size(const DecisionArchive::Limits& limits) {
   return std::min(limits.bytes / 8, std::uint64_t{32} << 20U);
 }
 
-std::optional<Error> remove_segment(const LogSegment& segment) {
+Result<> remove_segment(const LogSegment& segment) {
   const bool gone = ::unlink(segment.path.c_str()) == 0 || errno == ENOENT;
-  return gone ? std::nullopt : std::optional(file_error("remove", segment.path));
+  return gone ? Result<>() : file_error("remove", segment.path);
 }
 
 std::optional<Instant> time_of_first_line(const std::filesystem::path& path) {
@@ -69,44 +69,47 @@ void DecisionArchive::add_losses(const ByUser& counts, Instant now) {
   }
 }
 
-std::optional<Error> DecisionArchive::tidy(const Limits& limits, Instant now) {
+Result<> DecisionArchive::tidy(const Limits& limits, Instant now) {
   // A segment is pruned no sooner than the call after it was closed, when any write to it has ended.
   const bool is_due = pruned_to_ != limits || abs(now - pruned_at_) >= 1h;
-  const auto pruning = is_due ? prune(limits, now) : std::nullopt;
-  if (is_due && !pruning) {
+  Result<> pruned = is_due ? prune(limits, now) : Result<>();
+  if (is_due && pruned) {
     pruned_to_ = limits;
     pruned_at_ = now;
   }
-  const auto saving = is_due || !unsaved_.empty() ? save_losses(now - limits.age) : std::nullopt;
-  const auto closing = close_newest_if_due(limits, now);
-  return pruning ? pruning : saving ? saving : closing;
+  Result<> saved = is_due || !unsaved_.empty() ? save_losses(now - limits.age) : Result<>();
+  Result<> closed = close_newest_if_due(limits, now);
+  if (!pruned) {
+    return pruned;
+  }
+  return saved ? closed : saved;
 }
 
-std::optional<Error> DecisionArchive::make_folder() const {
+Result<> DecisionArchive::make_folder() const {
   const bool is_there = ::mkdir(archive_of(log_).c_str(), 0700) == 0 || errno == EEXIST;
-  return is_there ? std::nullopt : std::optional(file_error("make", archive_of(log_)));
+  return is_there ? Result<>() : file_error("make", archive_of(log_));
 }
 
-std::optional<Error> DecisionArchive::close_newest_if_due(const Limits& limits, Instant now) {
+Result<> DecisionArchive::close_newest_if_due(const Limits& limits, Instant now) {
   struct stat facts{};
   if (::stat(log_.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) {
-    return std::nullopt;
+    return {};
   }
   const bool is_due = std::cmp_greater_equal(facts.st_size, segment_size(limits)) ||
                       now - time_of_first_line(log_).value_or(now) >= std::chrono::days(1);
   // A line may come in the next second, before the rename.
   const std::filesystem::path segment = segment_path(log_, now + 1s);
   if (!is_due || ::access(segment.c_str(), F_OK) == 0) {
-    return std::nullopt;
+    return {};
   }
-  if (auto error = make_folder()) {
-    return error;
+  if (Result<> made = make_folder(); !made) {
+    return made;
   }
   pruned_to_.reset();
-  return std::rename(log_.c_str(), segment.c_str()) == 0 ? std::nullopt : std::optional(file_error("rotate", log_));
+  return std::rename(log_.c_str(), segment.c_str()) == 0 ? Result<>() : file_error("rotate", log_);
 }
 
-std::optional<Error> DecisionArchive::prune(const Limits& limits, Instant now) {
+Result<> DecisionArchive::prune(const Limits& limits, Instant now) {
   const auto all = list_log_segments(log_);
   if (!all) {
     return all.error();
@@ -117,13 +120,13 @@ std::optional<Error> DecisionArchive::prune(const Limits& limits, Instant now) {
     if (now - segment.closed <= limits.age) {
       kept.push_back(segment);
       total += segment.size;
-    } else if (auto error = remove_segment(segment)) {
-      return error;
+    } else if (Result<> removed = remove_segment(segment); !removed) {
+      return removed;
     }
   }
   const std::uint64_t room = limits.bytes - segment_size(limits);
   if (total <= room) {
-    return std::nullopt;
+    return {};
   }
   // It makes more room than is needed, so that segments are seldom rewritten.
   auto excess = excess_over(room - (room / 8), kept);
@@ -135,11 +138,11 @@ std::optional<Error> DecisionArchive::prune(const Limits& limits, Instant now) {
     if (std::ranges::none_of(usage_[{segment.closed, segment.size}], must_give)) {
       continue;
     }
-    if (auto error = thin(segment, *excess)) {
-      return error;
+    if (Result<> thinned = thin(segment, *excess); !thinned) {
+      return thinned;
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 Result<DecisionArchive::ByUser> DecisionArchive::excess_over(std::uint64_t room,
@@ -149,8 +152,10 @@ Result<DecisionArchive::ByUser> DecisionArchive::excess_over(std::uint64_t room,
   for (const LogSegment& segment : segments) {
     ByUser usage = std::move(known[{segment.closed, segment.size}]);
     const auto count = [&](std::string_view line) { usage[uid_of_line(line).value_or(kNoUid)] += line.size() + 1; };
-    if (auto error = usage.empty() ? LogLines(segment.path).read_all(count) : std::nullopt) {
-      return *error;
+    if (usage.empty()) {
+      if (const Result<> read = LogLines(segment.path).read_all(count); !read) {
+        return read.error();
+      }
     }
     for (const auto& [uid, bytes] : usage) {
       totals[uid] += bytes;
@@ -164,10 +169,10 @@ Result<DecisionArchive::ByUser> DecisionArchive::excess_over(std::uint64_t room,
   return totals;
 }
 
-std::optional<Error> DecisionArchive::thin(const LogSegment& segment, ByUser& excess) {
+Result<> DecisionArchive::thin(const LogSegment& segment, ByUser& excess) {
   std::string kept;
   Losses removed;
-  auto error = LogLines(segment.path).read_all([&](std::string_view line) {
+  Result<> done = LogLines(segment.path).read_all([&](std::string_view line) {
     const std::uint32_t uid = uid_of_line(line).value_or(kNoUid);
     if (std::uint64_t& owed = excess[uid]; owed > 0) {
       owed -= std::min<std::uint64_t>(owed, line.size() + 1);
@@ -177,14 +182,13 @@ std::optional<Error> DecisionArchive::thin(const LogSegment& segment, ByUser& ex
       kept.append(line).push_back('\n');
     }
   });
-  if (!error) {
-    error = kept.empty() ? remove_segment(segment) : replace_file(segment.path, kept, std::filesystem::perms{0600});
+  if (done) {
+    done = kept.empty() ? remove_segment(segment) : replace_file(segment.path, kept, std::filesystem::perms{0600});
   }
-  if (error) {
-    return error;
+  if (done) {
+    count_as_lost(removed);
   }
-  count_as_lost(removed);
-  return std::nullopt;
+  return done;
 }
 
 void DecisionArchive::add_line(Losses& losses, std::string_view line, Instant closed) {
@@ -203,11 +207,11 @@ void DecisionArchive::count_as_lost(const Losses& removed) {
   }
 }
 
-std::optional<Error> DecisionArchive::give_way(const DiskRoom& room, Instant now) {
+Result<> DecisionArchive::give_way(const DiskRoom& room, Instant now) {
   constexpr std::uint64_t kWorthRemoving = std::uint64_t{1} << 20U;
   std::uint64_t owed = room.owed_by_log();
   if (owed == 0) {
-    return std::nullopt;
+    return {};
   }
   auto files = list_log_segments(log_);
   if (!files) {
@@ -221,10 +225,13 @@ std::optional<Error> DecisionArchive::give_way(const DiskRoom& room, Instant now
   }
   for (auto file = files->begin(); file != files->end() && owed > 0; ++file) {
     Losses removed;
-    auto error = LogLines(file->path).read_all([&](std::string_view line) { add_line(removed, line, file->closed); });
-    error = error ? error : remove_segment(*file);
-    if (error) {
-      return error;
+    Result<> done =
+        LogLines(file->path).read_all([&](std::string_view line) { add_line(removed, line, file->closed); });
+    if (done) {
+      done = remove_segment(*file);
+    }
+    if (!done) {
+      return done;
     }
     count_as_lost(removed);
     owed -= std::min(owed, file->size);
@@ -232,7 +239,7 @@ std::optional<Error> DecisionArchive::give_way(const DiskRoom& room, Instant now
   return std::nullopt;
 }
 
-std::optional<Error> DecisionArchive::save_losses(Instant oldest_kept) {
+Result<> DecisionArchive::save_losses(Instant oldest_kept) {
   const auto saved = read_losses(log_);
   if (!saved) {
     return saved.error();
@@ -248,14 +255,16 @@ std::optional<Error> DecisionArchive::save_losses(Instant oldest_kept) {
     }
   }
   if (unsaved_.empty() && kept.size() == saved->size()) {
-    return std::nullopt;
+    return {};
   }
-  auto error = make_folder();
-  error = error ? error : write_losses(log_, kept);
-  if (!error) {
+  if (Result<> made = make_folder(); !made) {
+    return made;
+  }
+  Result<> written = write_losses(log_, kept);
+  if (written) {
     unsaved_.clear();
   }
-  return error;
+  return written;
 }
 
 }  // namespace tollgate

@@ -32,19 +32,19 @@ class DecisionArchive {
   void add_losses(const ByUser& counts, Instant now);
 
   /// Removes the oldest segments, as far as the disk is short of room.
-  [[nodiscard]] std::optional<Error> give_way(const DiskRoom& room, Instant now);
+  Result<> give_way(const DiskRoom& room, Instant now);
 
   /// To be called about once a second. What fails is tried again.
-  [[nodiscard]] std::optional<Error> tidy(const Limits& limits, Instant now);
+  Result<> tidy(const Limits& limits, Instant now);
 
  private:
-  std::optional<Error> close_newest_if_due(const Limits& limits, Instant now);
-  std::optional<Error> prune(const Limits& limits, Instant now);
+  Result<> close_newest_if_due(const Limits& limits, Instant now);
+  Result<> prune(const Limits& limits, Instant now);
   /// The bytes that each user must give up for the segments to fit in `room`.
   Result<ByUser> excess_over(std::uint64_t room, const std::vector<LogSegment>& segments);
-  std::optional<Error> thin(const LogSegment& segment, ByUser& excess);
-  std::optional<Error> save_losses(Instant oldest_kept);
-  [[nodiscard]] std::optional<Error> make_folder() const;
+  Result<> thin(const LogSegment& segment, ByUser& excess);
+  Result<> save_losses(Instant oldest_kept);
+  Result<> make_folder() const;
 
   /// By uid and day.
   using Losses = std::map<std::pair<std::uint32_t, std::chrono::sys_days>, LostDecisions>;

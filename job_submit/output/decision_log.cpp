@@ -72,7 +72,7 @@ DecisionRecord record_of(const LoggedDecision& decision, std::string user) {
   return record;
 }
 
-std::optional<Error> append_decisions(const std::filesystem::path& path, std::string lines) {
+Result<> append_decisions(const std::filesystem::path& path, std::string lines) {
   struct stat facts{};
   const Descriptor file(::open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600));
   if (!file || ::fstat(file.get(), &facts) != 0) {
@@ -90,7 +90,7 @@ std::optional<Error> append_decisions(const std::filesystem::path& path, std::st
     // Half a line would spoil the next one too.
     return ::ftruncate(file.get(), facts.st_size) == 0 ? error : file_error("cut half a line from", path);
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace tollgate

@@ -14,6 +14,6 @@ namespace tollgate {
 [[nodiscard]] DecisionRecord record_of(const LoggedDecision& decision, std::string user);
 
 /// Appends all the lines, or none. The file is opened anew each time, so it may be renamed at any moment.
-[[nodiscard]] std::optional<Error> append_decisions(const std::filesystem::path& path, std::string lines);
+Result<> append_decisions(const std::filesystem::path& path, std::string lines);
 
 }  // namespace tollgate

@@ -36,15 +36,15 @@ bool Recorder::attempt(const std::string& subject, Write write) {
   if (make_public_folder(folder_.path())) {
     forget_what_was_written();
   }
-  const std::optional<Error> error = write();
-  if (!error) {
+  const Result<> written = write();
+  if (written) {
     faults_.erase(subject);
     return true;
   }
   if (earlier == faults_.end()) {
-    log_.error(error->text());
+    log_.error(written.error().text());
   }
-  faults_[subject] = {error->text(), now};
+  faults_[subject] = {written.error().text(), now};
   return false;
 }
 
@@ -107,12 +107,12 @@ void Recorder::restore_counts() {
 }
 
 void Recorder::save_policy(const PolicyState& state) {
-  const auto save_edits = [&]() -> std::optional<Error> {
+  const auto save_edits = [&]() -> Result<> {
     if (!state.unfinished_edits.empty()) {
       return replace_file(folder_.unfinished_edits(), state.unfinished_edits, kOnlySlurm);
     }
     const bool gone = ::unlink(folder_.unfinished_edits().c_str()) == 0 || errno == ENOENT;
-    return gone ? std::nullopt : std::optional(file_error("remove", folder_.unfinished_edits()));
+    return gone ? Result<>() : file_error("remove", folder_.unfinished_edits());
   };
   if (state.unfinished_edits != saved_edits_ && attempt("edits", save_edits)) {
     saved_edits_ = state.unfinished_edits;

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<Error> check_writers(const fs::path& path) {
+Result<> check_writers(const fs::path& path) {
   struct stat facts{};
   if (::stat(path.c_str(), &facts) != 0) {
     return file_error("read", path);
@@ -26,7 +26,7 @@ std::optional<Error> check_writers(const fs::path& path) {
     return refuse(fmt::format("its owner, uid {}, who is neither root nor SlurmUser", facts.st_uid), "chown root");
   }
   if (S_ISDIR(facts.st_mode) && (facts.st_mode & S_ISVTX) != 0) {
-    return std::nullopt;  // nobody can replace another's file there
+    return {};  // nobody can replace another's file there
   }
   if ((facts.st_mode & S_IWOTH) != 0) {
     return refuse("any user", "chmod go-w");
@@ -37,23 +37,23 @@ std::optional<Error> check_writers(const fs::path& path) {
       (!trusted_group || ::getxattr(path.c_str(), "system.posix_acl_access", nullptr, 0) > 0)) {
     return refuse(trusted_group ? "the users on its access list" : fmt::format("group {}", facts.st_gid), "chmod g-w");
   }
-  return std::nullopt;
+  return {};
 }
 
-std::optional<Error> check_with_folders(const fs::path& path) {
+Result<> check_with_folders(const fs::path& path) {
   fs::path reached;
   for (const fs::path& part : path) {
     reached /= part;
-    if (auto error = check_writers(reached)) {
-      return error;
+    if (Result<> safe = check_writers(reached); !safe) {
+      return safe;
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
 
-std::optional<Error> check_trusted(const fs::path& path) {
+Result<> check_trusted(const fs::path& path) {
   std::error_code code;
   const fs::path target = fs::canonical(path, code);
   if (code) {
@@ -62,8 +62,10 @@ std::optional<Error> check_trusted(const fs::path& path) {
   if (!fs::is_regular_file(target, code)) {
     return Error{fmt::format("{} is not a regular file", printable(path.string()))};
   }
-  auto error = check_with_folders(target);
-  return error || target == path ? error : check_with_folders(path);
+  if (Result<> safe = check_with_folders(target); !safe || target == path) {
+    return safe;
+  }
+  return check_with_folders(path);
 }
 
 }  // namespace tollgate

@@ -8,6 +8,6 @@
 namespace tollgate {
 
 /// An error unless `path` is a regular file that only root and this process's user can change or replace.
-[[nodiscard]] std::optional<Error> check_trusted(const std::filesystem::path& path);
+Result<> check_trusted(const std::filesystem::path& path);
 
 }  // namespace tollgate

@@ -33,8 +33,8 @@ FileWatcher::File FileWatcher::inspect(const std::filesystem::path& path) {
     const auto changed = std::chrono::seconds(facts.st_ctim.tv_sec) + std::chrono::nanoseconds(facts.st_ctim.tv_nsec);
     file.age = std::max<Clock::duration>(std::chrono::system_clock::now().time_since_epoch() - changed, {});
   }
-  if (const auto fault = check_trusted(path)) {
-    file.version += fmt::format(":{}", std::hash<std::string>()(fault->message));
+  if (const Result<> trusted = check_trusted(path); !trusted) {
+    file.version += fmt::format(":{}", std::hash<std::string>()(trusted.error().message));
   }
   return file;
 }

@@ -21,8 +21,8 @@ constexpr std::size_t kPriceChangesKept = 32;
 constexpr std::chrono::seconds kPatienceWithWriter{2};
 
 Result<std::string> read_trusted_file(const std::filesystem::path& path) {
-  if (auto fault = check_trusted(path)) {
-    return std::move(*fault);
+  if (const Result<> trusted = check_trusted(path); !trusted) {
+    return trusted.error();
   }
   return read_file(path);
 }

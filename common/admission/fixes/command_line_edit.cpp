@@ -229,7 +229,7 @@ std::optional<Request> CommandLineEdit::received() const {
     request.plane_size = plane_size;
     client::reconcile_gres(request, *cluster_);
     return request;
-  } catch (const client::ClientError&) {
+  } catch (const Failure&) {
     spend(kStepsInThrow);
     return std::nullopt;
   }

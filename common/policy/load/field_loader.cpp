@@ -49,16 +49,16 @@ std::optional<std::string> field_for_slurm_name(std::string name) {
   return found == kRenamed.end() ? std::nullopt : std::optional(std::string(found->second));
 }
 
-std::optional<Error> check_list_text(const Field& field, const std::string& text) {
+Result<> check_list_text(const Field& field, const std::string& text) {
   if (field.content == Field::Content::resources) {
     const auto items = parse_tres_list(text);
-    return items ? std::nullopt : std::optional(items.error());
+    return items ? Result<>() : items.error();
   }
   if (field.content == Field::Content::hosts) {
     const auto hosts = expand_hostlist(text);
-    return hosts ? std::nullopt : std::optional(hosts.error());
+    return hosts ? Result<>() : hosts.error();
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
@@ -210,8 +210,8 @@ std::optional<Expression> FieldLoader::text_value(const YamlNode& node, const Fi
     return std::nullopt;
   }
   if (!holds_placeholder(scalar)) {
-    if (const auto error = check_list_text(field, scalar.text)) {
-      reader_.error(node.span, error->message, error->hint);
+    if (const Result<> valid = check_list_text(field, scalar.text); !valid) {
+      reader_.error(node.span, valid.error().message, valid.error().hint);
     }
     reference(field, scalar.text, node.span, ClusterReference::Use::written);
     return Expression::constant(scalar.text, Type::text, node.span);

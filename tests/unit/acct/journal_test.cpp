@@ -60,7 +60,7 @@ TEST_CASE_METHOD(Scratch, "suspensions are taken from the run in which they fell
 TEST_CASE_METHOD(Scratch, "a journal that nobody collects stays within its limit") {
   JournalWriter writer(folder / "journal", {.segment_bytes = 100, .total_bytes = 500});
   for (int count = 0; count < 20; ++count) {
-    REQUIRE_FALSE(writer.append(std::string(49, 'x') + '\n'));
+    REQUIRE(writer.append(std::string(49, 'x') + '\n'));
   }
   CHECK(total_size(*list_segments(writer.folder())) == 500);
   CHECK(writer.take_deleted_count() == 5);
@@ -106,9 +106,9 @@ TEST_CASE_METHOD(Scratch, "the record of cards grows only when a price can chang
             more,
         {{"rates.yaml", "core: " + rate}, {"banned", banned}}};
   };
-  REQUIRE_FALSE(record_card(state, files("1", "eve"), second(100), second(100)));
-  REQUIRE_FALSE(record_card(state, files("1", "mallory", "help: elsewhere # a comment\n"), second(150), second(150)));
-  REQUIRE_FALSE(record_card(state, files("2", "eve"), second(200), second(200)));
+  REQUIRE(record_card(state, files("1", "eve"), second(100), second(100)));
+  REQUIRE(record_card(state, files("1", "mallory", "help: elsewhere # a comment\n"), second(150), second(150)));
+  REQUIRE(record_card(state, files("2", "eve"), second(200), second(200)));
   CHECK(list_recorded_cards(state)->size() == 2);
 
   PriceBook book(*restore_snapshot("current", files("3", "eve")), LocalCluster{"alpha", state});

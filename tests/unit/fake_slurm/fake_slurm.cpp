@@ -8,9 +8,9 @@
 #include <cstdlib>
 
 #include "core/file.h"
+#include "core/result.h"
 #include "model/array.h"
 #include "model/defaults.h"
-#include "runs/failure.h"
 #include "sbatch/command_line.h"
 #include "slurm/option_channel.h"
 #include "slurm/request.h"

@@ -1,9 +1,9 @@
 // How the fake starts jobs, with the habits of Slurm's schedulers that the engine has to withstand.
 #include <fmt/format.h>
 
+#include "core/result.h"
 #include "fake_slurm/fake_slurm.h"
 #include "forecast/forecaster.h"
-#include "runs/failure.h"
 #include "slurm/request.h"
 
 namespace tollgate::fake {

@@ -29,7 +29,7 @@ struct ScratchLog : Scratch {
     for (const DecisionRecord& record : records) {
       lines += format_decision(record) + '\n';
     }
-    REQUIRE_FALSE(append_decisions(path, lines));
+    REQUIRE(append_decisions(path, lines));
   }
   [[nodiscard]] std::map<std::uint32_t, std::uint64_t> count_by_user(const DecisionQuery& query = {}) const {
     std::map<std::uint32_t, std::uint64_t> counts;
@@ -177,7 +177,7 @@ TEST_CASE_METHOD(ScratchLog, "50 submissions a second for an hour push out only 
   for (Instant now = kNoon; now < kNoon + 1h; now += 1s) {
     append(std::vector(50, submission_of(2, now)));
     append({submission_of(3, now)});
-    REQUIRE_FALSE(archive.tidy(limits, now));
+    REQUIRE(archive.tidy(limits, now));
     largest = std::max(largest, size_on_disk());
   }
   auto kept = count_by_user();
@@ -197,7 +197,7 @@ TEST_CASE_METHOD(ScratchLog, "decisions and the count of lost ones go once they 
   archive.add_losses({{7, 2}}, kNoon);
   for (std::uint32_t day = 0; day < 8; ++day) {
     const Instant now = kNoon + std::chrono::days(day);
-    REQUIRE_FALSE(archive.tidy(limits, now));
+    REQUIRE(archive.tidy(limits, now));
     append({submission_of(day, now)});
     CHECK(read_losses(path)->size() == (day <= 3 ? 1U : 0U));
   }
@@ -313,7 +313,7 @@ TEST_CASE_METHOD(ScratchLog,
     }
   }
   for (const auto& [free, users] : {std::pair{88U, 3U}, {87U, 2U}, {50U, 1U}, {50U, 1U}, {39U, 0U}}) {
-    REQUIRE_FALSE(archive.give_way(with_free(free), kNoon));
+    REQUIRE(archive.give_way(with_free(free), kNoon));
     CHECK(count_by_user().size() == users);
     CHECK(metrics.dropped_log_lines == 5000 * (3 - users));
   }
