@@ -4,6 +4,7 @@
 
 #include "cli/diff/contrasts.h"
 #include "cli/support/inputs.h"
+#include "core/work.h"
 #include "forecast/partition_access.h"
 #include "sbatch/command_line.h"
 

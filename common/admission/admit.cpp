@@ -10,6 +10,7 @@
 #include "admission/user_options/gpu_choice.h"
 #include "admission/user_options/max_cost.h"
 #include "admission/work_limit.h"
+#include "core/work.h"
 #include "forecast/admitted.h"
 #include "model/defaults.h"
 #include "policy/billing/billing.h"

@@ -7,6 +7,7 @@
 #include "admission/rules/conditions.h"
 #include "admission/rules/wording.h"
 #include "admission/user_options/max_cost.h"
+#include "core/work.h"
 #include "forecast/admitted.h"
 #include "model/defaults.h"
 
@@ -141,7 +142,6 @@ Decision compare_with_admitted(const Policy& policy, const Cluster& cluster, con
     try {
       check_rule_at_start(rule, as_expected.view, as_is.view, has_other_terms, decision);
     } catch (const std::runtime_error& error) {
-      spend(kStepsInThrow);
       decision.findings.push_back({Finding::Kind::error, rule.id, one_line(error.what())});
     }
   }

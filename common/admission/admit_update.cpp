@@ -3,6 +3,7 @@
 #include "admission/membership.h"
 #include "admission/user_options/max_cost.h"
 #include "admission/work_limit.h"
+#include "core/work.h"
 #include "forecast/admitted.h"
 #include "model/defaults.h"
 #include "model/update.h"

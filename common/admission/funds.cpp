@@ -52,7 +52,6 @@ Value cost_in_partition(const JobView& view) {
 std::string unit_in_partition(const JobView& view) {
   const Billing& billing = *view.context().memo.prices.policy->billing;
   const Card* card = billing.card_at(view.context().now);
-  spend(card != nullptr ? card->prices.size() : 0);
   const auto has_usual_unit = [&](const Price& price) { return price.terms.unit == billing.unit; };
   const std::vector<TaskCost> costs = card == nullptr || std::ranges::all_of(card->prices, has_usual_unit)
                                           ? std::vector<TaskCost>()

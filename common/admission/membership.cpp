@@ -16,8 +16,7 @@ bool checks_membership(const Policy& policy, const Cluster& cluster) {
 void check_membership(const std::string& account, const Cluster& cluster, const Owner& owner, Decision& decision) {
   // The look-up for a partition also finds the association for all of them.
   const auto is_member_in = [&](const Partition& partition) {
-    spend(kStepsInLookup);
-    return owner.association(account, partition.name).has_value();
+    return association_of(owner, account, partition.name).has_value();
   };
   if (account.empty() || std::ranges::any_of(cluster.partitions, is_member_in)) {
     return;

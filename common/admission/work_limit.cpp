@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "admission/admit.h"
+#include "core/work.h"
 
 namespace tollgate {
 

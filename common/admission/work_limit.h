@@ -1,7 +1,6 @@
 #pragma once
 
 #include "admission/decision.h"
-#include "core/work.h"
 
 namespace tollgate {
 

@@ -12,7 +12,7 @@ namespace {
 using Charges = std::map<std::pair<Instant, std::string_view>, Sum>;
 
 void add_charges(const Use& use, std::string_view unit, Instant at, Charges& charges) {
-  spend(4 * use.size());
+  spend(Work::sums, use.size());
   for (const auto& [key, amount] : use) {
     if (key.unit == unit && key.start <= at) {
       charges[{key.start, key.partition}].add(amount);
@@ -26,7 +26,6 @@ std::vector<GrantPeriod> periods_of(const Book& book, std::string_view unit, Ins
   for (const Grant& grant : book.grants()) {
     Instant from = grant.from;
     for (std::int64_t next = 1; grant.unit == unit && from <= at && from < grant.to; ++next) {
-      spend(20);
       const Instant to = grant.period_start(next);
       if (grant.user.empty() && grant.refers == 0) {
         periods.push_back({&grant, from, to, grant.amount});
@@ -80,8 +79,9 @@ class Payments {
   }
 
  private:
+  /// It comes before each payment and each new period, so it counts their work.
   void end_by(Instant time) {
-    spend(1 + valid.size());
+    spend(Work::payment, valid.size());
     for (GrantPeriod& period : valid) {
       if (period.to <= time) {
         period.lapsed = period.left();
@@ -105,7 +105,6 @@ class Payments {
   }
 
   void pay(std::string_view partition, Fraction amount) {
-    spend(10 * (1 + valid.size()));
     GrantPeriod* last = nullptr;
     for (const bool overdraws : {false, true}) {
       for (GrantPeriod& period : valid) {
@@ -124,7 +123,7 @@ class Payments {
 };
 
 Fraction use_by(const Use& use, std::string_view user, std::string_view unit, Instant from, Instant at) {
-  spend(use.size());
+  spend(Work::items, use.size());
   Sum total;
   for (const auto& [key, amount] : use) {
     if (key.user == user && key.unit == unit && key.start >= from && key.start <= at) {

@@ -32,7 +32,6 @@ Instant runs_out(const Book& book, const std::string& unit, const Balance& balan
 RowJson grants_json(const Balance& balance, const TimeZone& zone) {
   RowJson list = RowJson::array();
   for (const GrantPeriod& period : balance.valid) {
-    spend(200);
     list.push_back({{"number", period.grant->number},
                     {"from", time_json(period.from, zone)},
                     {"to", time_json(period.to, zone)},
@@ -50,7 +49,6 @@ RowJson upcoming_json(const Book& book, const std::string& unit, const BalanceVi
   RowJson list = RowJson::array();
   for (const Grant& grant : book.grants()) {
     if (grant.unit == unit && grant.user.empty() && grant.from > view.now) {
-      spend(100);
       list.push_back({{"number", grant.number},
                       {"from", time_json(grant.from, view.zone)},
                       {"to", time_json(grant.to, view.zone)},
@@ -63,7 +61,6 @@ RowJson upcoming_json(const Book& book, const std::string& unit, const BalanceVi
 RowJson members_json(const Book& book, const Use& besides, const std::string& unit, const Balance& balance) {
   std::map<std::string, Sum> totals;
   for (const Use* use : {&book.use, &besides}) {
-    spend(4 * use->size());
     for (const auto& [key, amount] : *use) {
       if (key.unit == unit && key.start >= balance.since && !key.user.empty()) {
         totals[key.user].add(amount);
@@ -73,7 +70,6 @@ RowJson members_json(const Book& book, const Use& besides, const std::string& un
   std::ranges::for_each(balance.shares, [&](const auto& share) { totals[share.first]; });
   RowJson list = RowJson::array();
   for (auto member = totals.begin(); member != totals.end() && list.size() < kMostMembersShown; ++member) {
-    spend(60);
     const auto share = balance.shares.find(member->first);
     list.push_back({{"user", member->first},
                     {"used", member->second.value().exact()},
@@ -91,7 +87,6 @@ void add_balance_rows(Budgets& budgets, const std::string& account, const Balanc
     std::ranges::for_each(above->book->grants(), [&](const Grant& grant) { add_once(units, grant.unit); });
   }
   for (const std::string& unit : units) {
-    spend(400);
     const auto funds = budgets.funds(account, view.user, std::nullopt, unit, view.now, view.counts_queued);
     const Balance& balance = Budgets::balance(*line.front(), unit, view.now, view.counts_queued);
     const Book& book = *line.front()->book;
@@ -111,6 +106,8 @@ void add_balance_rows(Budgets& budgets, const std::string& account, const Balanc
     if (view.members != nullptr) {
       row["members"] = members_json(*view.members, Budgets::charges_besides(*line.front(), view.now), unit, balance);
     }
+    const std::size_t members = row.contains("members") ? row["members"].size() : 0;
+    spend(Work::balance_row, row["grants"].size() + row["upcoming"].size() + members);
     rows.push_back(std::move(row));
   }
 }

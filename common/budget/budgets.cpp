@@ -74,12 +74,11 @@ void Budgets::add(const Line& line, Account::Kind kind, const Amount& amount) {
 
 void Budgets::sum_up(const Account& account, Account::Kind kind, Instant now, Use& use) {
   for (const auto& [key, amounts] : account.amounts_.at(kind)) {
-    spend(20);
     const UseKey latest = account.book->summed_key({key.unit, now, key.partition, key.user});
     Sum rest = amounts.total;
     // Nearly all started since the last period began.
     for (auto one = amounts.by_start.begin(); one != amounts.by_start.end() && one->first < latest.start; ++one) {
-      spend(20);
+      spend(Work::earlier_run);
       use[account.book->summed_key({key.unit, one->first, key.partition, key.user})].add(one->second);
       rest.add(-one->second);
     }

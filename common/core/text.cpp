@@ -5,15 +5,13 @@
 #include <algorithm>
 #include <charconv>
 #include <numeric>
-
-#include "core/work.h"
+#include <unordered_set>
 
 namespace tollgate {
 namespace {
 
 /// Insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view left, std::string_view right) {
-  spend(10 + (left.size() * right.size() / 4));
   std::vector<std::size_t> before_last(right.size() + 1);
   std::vector<std::size_t> last(right.size() + 1);
   std::vector<std::size_t> row(right.size() + 1);
@@ -47,7 +45,6 @@ std::string_view without_byte_order_mark(std::string_view text) {
 }
 
 std::string to_lower(std::string_view text) {
-  spend(1 + (text.size() / 16));
   std::string lower(text);
   for (char& character : lower) {
     if (character >= 'A' && character <= 'Z') {
@@ -61,7 +58,6 @@ Names split(std::string_view text, char separator) {
   Names pieces;
   while (!text.empty()) {
     const auto end = std::min(text.find(separator), text.size());
-    spend(4 + (end / 16));
     if (const auto piece = trim(text.substr(0, end)); !piece.empty()) {
       pieces.emplace_back(piece);
     }
@@ -73,7 +69,6 @@ Names split(std::string_view text, char separator) {
 std::string join(const Names& pieces, std::string_view separator) {
   std::string text;
   for (const std::string& piece : pieces) {
-    spend(1 + ((piece.size() + separator.size()) / 64));
     if (&piece != pieces.data()) {
       text += separator;
     }
@@ -82,15 +77,26 @@ std::string join(const Names& pieces, std::string_view separator) {
   return text;
 }
 
-bool contains(const Names& names, std::string_view name) {
-  spend(1 + (names.size() * (2 + (name.size() / 128)) / 3));
-  return std::ranges::find(names, name) != names.end();
-}
+bool contains(const Names& names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
 
 void add_once(Names& names, std::string_view name) {
   if (!contains(names, name)) {
     names.emplace_back(name);
   }
+}
+
+Names distinct(Names names) {
+  if (names.size() < 2) {
+    return names;
+  }
+  Names kept;
+  std::unordered_set<std::string_view> seen;
+  for (const std::string& name : names) {
+    if (seen.insert(name).second) {
+      kept.push_back(name);
+    }
+  }
+  return kept;
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
@@ -130,7 +136,7 @@ std::string suggest(std::string_view word, const Names& candidates) {
 }
 
 std::string printable(std::string_view text) {
-  spend(2 + (text.size() / 4));
+  constexpr std::string_view kHexDigits = "0123456789abcdef";
   std::string safe;
   safe.reserve(text.size());
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -139,10 +145,9 @@ std::string printable(std::string_view text) {
     if (byte == '\n') {
       safe += "\\n";
     } else if (byte < 0x20 || byte == 0x7f) {
-      spend(4);
-      safe += fmt::format("\\x{:02x}", byte);
+      safe += {'\\', 'x', kHexDigits[byte / 16], kHexDigits[byte % 16]};
     } else if (byte == 0xc2 && next >= 0x80 && next < 0xa0) {  // C1 controls, which terminals obey too
-      safe += fmt::format("\\u{:04x}", next);
+      safe += {'\\', 'u', '0', '0', kHexDigits[next / 16], kHexDigits[next % 16]};
       ++i;
     } else {
       safe += text[i];

@@ -21,6 +21,9 @@ using Names = std::vector<std::string>;
 /// Appends `name` unless it is there already.
 void add_once(Names& names, std::string_view name);
 
+/// The first of each name, in order. Unlike repeated add_once, it takes linear time.
+[[nodiscard]] Names distinct(Names names);
+
 /// The whole text as a decimal integer.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text);
 

@@ -24,7 +24,7 @@ WorkScope::WorkScope(WorkBudget& budget) : outer_(std::exchange(current_budget, 
 
 WorkScope::~WorkScope() { current_budget = outer_; }
 
-void spend(std::size_t steps) {
+void spend_steps(std::size_t steps) {
   if (WorkBudget* budget = current_budget) {
     if (steps > budget->limit - budget->spent) {
       budget->spent = budget->limit;
@@ -40,7 +40,7 @@ bool try_advice(const std::function<void()>& advice, std::size_t most) {
   const WorkBudget whole = is_work_counted() ? *current_budget : WorkBudget();
   WorkBudget share{.limit = std::min((whole.limit - whole.spent) / 2, most)};
   const bool finished = finishes_within(share, advice);
-  spend(share.spent + share.spent_aside);
+  spend_steps(share.spent + share.spent_aside);
   return finished;
 }
 

@@ -12,7 +12,6 @@
 namespace tollgate {
 namespace {
 
-constexpr std::size_t kBytesInStep = 64;
 constexpr std::size_t kMaxArguments = 3;
 
 /// A map's keys are text, but a whole number finds the key that spells it.
@@ -38,7 +37,9 @@ Value item_at(const Value& container, const Value& key, bool may_be_absent) {
 
 Value count_at(const Value& counts, const Value& key, bool may_be_absent) {
   const Value* found = find_entry(counts.map(), key);
-  found = found == nullptr && key.is_text() ? find_entry(counts.map(), Value(to_lower(key.text()))) : found;
+  if (found == nullptr && key.is_text()) {
+    found = find_entry(counts.map(), Value(to_lower(key.text())));
+  }
   if (found == nullptr) {
     return may_be_absent ? Value() : Value(Fraction(0));
   }
@@ -50,7 +51,7 @@ class Evaluator {
   Evaluator(const Bindings* bindings, const TimeZone& zone) : bindings_(bindings), zone_(zone) {}
 
   Value run(const Node& node) {
-    spend(2);
+    spend(Work::operation);
     std::optional<Value>* kept = node.is_kept ? bindings_->place_for(&node) : nullptr;
     if (kept == nullptr) {
       return compute(node);
@@ -70,8 +71,7 @@ class Evaluator {
       case Node::Op::variable:
         return node.only_sign ? bindings_->read_sign(node.slot) : bindings_->read(node.slot);
       case Node::Op::local:
-        spend(locals_[node.slot].text().size() / kBytesInStep);
-        return locals_[node.slot];
+        return copy_of(locals_[node.slot]);
       case Node::Op::named:
         return run_definition(node.definition->root);
       case Node::Op::list:
@@ -81,7 +81,7 @@ class Evaluator {
       case Node::Op::index:
       case Node::Op::optional_index:
         if (children[0].type.is_counts()) {
-          return count_at(run(children[0]), run(children[1]), node.op == Node::Op::optional_index);
+          return count_at(run(children[0]), paid(run(children[1])), node.op == Node::Op::optional_index);
         }
         return item_at(run(children[0]), run(children[1]), node.op == Node::Op::optional_index);
       case Node::Op::has:
@@ -104,10 +104,11 @@ class Evaluator {
     }
   }
 
+  /// Copies of a list or map share it.
+  static Value copy_of(const Value& value) { return value.is_text() ? paid(value) : value; }
+
   static const Value& paid(const Value& value) {
-    spend(value.is_list()  ? value.list().size()
-          : value.is_map() ? value.map().size()
-                           : value.text().size() / kBytesInStep);
+    spend_on(value);
     return value;  // NOLINT(bugprone-return-const-ref-from-parameter): no caller keeps it past its statement
   }
 
@@ -148,9 +149,11 @@ class Evaluator {
           return decisive;
         }
       } catch (const std::runtime_error&) {
-        spend(kStepsInThrow);
+        spend(Work::exception);
         locals_.resize(loops);
-        first_error = first_error ? first_error : std::current_exception();
+        if (!first_error) {
+          first_error = std::current_exception();
+        }
       }
     }
     if (first_error) {
@@ -181,7 +184,6 @@ class Evaluator {
         return node.type.is(Type::boolean) ? Value(false) : Value();
       }
     }
-    spend(2);
     Value result = node.run(
         {std::span(arguments).first(node.children.size()), node.zone ? *node.zone : zone_, node.pattern.get()});
     paid(result);
@@ -191,9 +193,7 @@ class Evaluator {
   Value concatenate(const std::vector<Node>& children) {
     std::string text;
     for (const Node& child : children) {
-      spend(8);
       text += format_value(paid(run(child)), child.type, zone_);
-      spend(text.size() / kBytesInStep);
     }
     return text;
   }
@@ -209,8 +209,7 @@ class Evaluator {
     }
     Value::List kept;
     for (const Value& item : source.list()) {
-      spend(3 + (item.text().size() / kBytesInStep));
-      locals_.push_back(item);
+      locals_.push_back(copy_of(item));
       Value result = run(node.children[1]);
       locals_.pop_back();
       if (node.op == Node::Op::transform) {

@@ -138,7 +138,9 @@ void Expression::define_as(std::string name, Vocabulary& vocabulary) const {
 }
 
 Value Expression::evaluate(const Bindings& bindings) const {
-  return evaluate_tree(program_->root, &bindings, program_->zone);
+  Value result = evaluate_tree(program_->root, &bindings, program_->zone);
+  spend_on(result);
+  return result;
 }
 
 std::optional<Expression> compile_expression(const YamlNode& scalar, const Type& expected, const Vocabulary& vocabulary,

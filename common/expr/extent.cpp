@@ -20,7 +20,7 @@ class ExtentFinder {
   ExtentFinder(const Possibilities& variables, const TimeZone& zone) : variables_(variables), zone_(zone) {}
 
   [[nodiscard]] bool is_certain(const Node& node) const {
-    spend(node.op == Node::Op::variable ? 20 : 2);
+    spend(Work::bounded_operation);
     if (node.op == Node::Op::variable) {
       const Found extent = variables_.extent(node.slot);
       return extent && extent->is_exact();

@@ -33,7 +33,7 @@ bool is_utf8(std::string_view text) {
   const auto* const end = reinterpret_cast<const char8_t*>(text.data()) + text.size();
   for (const auto* next = end - text.size(); (next = std::find_if_not(next, end, is_ascii)) != end;) {
     const auto* const first = std::exchange(next, std::find_if(next, end, is_ascii));
-    spend(2 + ((next - first) / 4));
+    spend(Work::non_ascii, next - first);
     if (std::mbstate_t state{}; decoder.length(state, first, next, text.size()) != next - first) {
       return false;
     }
@@ -47,17 +47,17 @@ const RE2& form_for(const Pattern& pattern, std::string_view text) {
 
 /// The call's pattern; `fresh` keeps alive one that was not a constant.
 const RE2& pattern_of(const Call& call, std::shared_ptr<const Pattern>& fresh) {
-  spend(10 + (call[0].text().size() / 8));
+  spend(Work::search, call[0].text().size());
   if (call.pattern != nullptr) {
     return form_for(*call.pattern, call[0].text());
   }
-  spend(4000 + (100 * call[1].text().size()));
+  spend(Work::new_pattern, call[1].text().size());
   auto compiled = compile_pattern(call[1].text());
   if (!compiled) {
     throw EvaluationError(compiled.error().message);
   }
   fresh = *compiled;
-  spend(40 * fresh->utf8.ProgramSize());
+  spend(Work::pattern_program, fresh->utf8.ProgramSize());
   return form_for(*fresh, call[0].text());
 }
 
@@ -78,7 +78,7 @@ Value extract_pattern(const Call& call) {
   // Finding a group takes far longer than finding the match.
   if (wanted > 0) {
     const std::size_t start = groups[0].data() - text.data();
-    spend(4 * groups[0].size());
+    spend(Work::match, groups[0].size());
     pattern.Match(as_piece(text), start, start + groups[0].size(), RE2::ANCHOR_BOTH, groups.data(), 2);
   }
   return std::string(groups.at(wanted).begin(), groups.at(wanted).end());
@@ -91,7 +91,8 @@ Value replace_pattern(const Call& call) {
     throw EvaluationError(cause);
   }
   std::string text(call[0].text());
-  spend((text.size() + 1) * (4 + (call[2].text().size() / 16)));
+  spend(Work::match, text.size());
+  spend(Work::copied_text, (text.size() + 1) * call[2].text().size());
   RE2::GlobalReplace(&text, pattern, as_piece(call[2].text()));
   return text;
 }

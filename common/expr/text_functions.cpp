@@ -14,14 +14,10 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
 
-std::int64_t count_characters(std::string_view text) {
-  spend(text.size() / 32);
-  return std::ranges::count_if(text, starts_character);
-}
+std::int64_t count_characters(std::string_view text) { return std::ranges::count_if(text, starts_character); }
 
 std::size_t byte_of_character(std::string_view text, const Fraction& position) {
   std::int64_t left = position.to_integer();
-  spend(std::clamp<std::int64_t>(left, 0, std::ssize(text)) / 8);
   for (std::size_t at = 0; at <= text.size() && left >= 0; ++at) {
     if ((at == text.size() || starts_character(text[at])) && left-- == 0) {
       return at;
@@ -37,6 +33,13 @@ std::size_t find_piece(std::string_view text, std::string_view piece, std::size_
   }
   const void* found = ::memmem(text.data() + from, text.size() - from, piece.data(), piece.size());
   return found == nullptr ? kNowhere : static_cast<const char*>(found) - text.data();
+}
+
+/// Unlike rfind, it takes linear time.
+std::size_t find_last_piece(std::string_view text, std::string_view piece) {
+  const std::size_t from_end =
+      find_piece(std::string(text.rbegin(), text.rend()), std::string(piece.rbegin(), piece.rend()));
+  return from_end == kNowhere ? kNowhere : text.size() - from_end - piece.size();
 }
 
 Value position_found(std::string_view text, std::size_t byte) {
@@ -62,15 +65,29 @@ Names pieces_between(std::string_view text, std::string_view separator) {
   Names pieces;
   std::size_t start = 0;
   for (std::size_t end = 0; (end = find_piece(text, separator, start)) != kNowhere; start = end + separator.size()) {
-    spend(4);
+    spend(Work::piece);
     pieces.emplace_back(text.substr(start, end - start));
   }
   pieces.emplace_back(text.substr(start));
   return pieces;
 }
 
+Value joined_by(const Names& pieces, std::string_view separator) {
+  spend(Work::copied_text, pieces.size() * separator.size());
+  return join(pieces, separator);
+}
+
+Value nearest_item(const Call& call) {
+  const std::string_view word = call[0].text();
+  const Names items = call[1].names();
+  for (const std::string& item : items) {
+    // A word of twice the length is ruled out unread.
+    spend(Work::spelling, std::min(word.size(), 2 * item.size()) * item.size());
+  }
+  return nearest(word, items).value_or("");
+}
+
 Value upper_ascii(const Call& call) {
-  spend(call[0].text().size() / 16);
   std::string text(call[0].text());
   std::ranges::transform(text, text.begin(),
                          [](char byte) { return byte >= 'a' && byte <= 'z' ? byte - 'a' + 'A' : byte; });
@@ -119,10 +136,7 @@ void add_text_functions(std::vector<Function>& functions) {
       "`text.indexOf(piece)`: from 0, or -1");
   add(
       "lastIndexOf", {text, text}, Type::number,
-      [](const Call& call) {
-        spend(call[0].text().size() * (1 + (call[1].text().size() / 64)) / 4);
-        return position_found(call[0].text(), call[0].text().rfind(call[1].text()));
-      },
+      [](const Call& call) { return position_found(call[0].text(), find_last_piece(call[0].text(), call[1].text())); },
       "`text.lastIndexOf(piece)`");
   add("charAt", {text, Type::number}, text, character_of, "`text.charAt(position)`");
   add("substring", {text, Type::number}, text, substring_of, "`text.substring(start)`, `text.substring(start, end)`");
@@ -136,7 +150,7 @@ void add_text_functions(std::vector<Function>& functions) {
       "`text.trim()`");
   add(
       "replace", {text, text, text}, text,
-      [](const Call& call) -> Value { return join(pieces_between(call[0].text(), call[1].text()), call[2].text()); },
+      [](const Call& call) { return joined_by(pieces_between(call[0].text(), call[1].text()), call[2].text()); },
       "`text.replace(piece, replacement)`: every one");
   add(
       "split", {text, text}, texts,
@@ -144,11 +158,9 @@ void add_text_functions(std::vector<Function>& functions) {
       "`text.split(separator)`");
   add("join", {texts}, text, [](const Call& call) -> Value { return join(call[0].names(), ""); });
   add(
-      "join", {texts, text}, text, [](const Call& call) -> Value { return join(call[0].names(), call[1].text()); },
+      "join", {texts, text}, text, [](const Call& call) { return joined_by(call[0].names(), call[1].text()); },
       "`list.join(separator)`");
-  add(
-      "nearest", {text, texts}, text,
-      [](const Call& call) -> Value { return nearest(call[0].text(), call[1].names()).value_or(""); },
+  add("nearest", {text, texts}, text, nearest_item,
       "`nearest(word, list)`: the item that the word most likely misspells; empty if none is close");
 }
 

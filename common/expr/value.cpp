@@ -9,12 +9,7 @@ Value::Value(List items) : state_(items.empty() ? nullptr : std::make_shared<con
 
 Value::Value(Map entries) : state_(std::make_shared<const Map>(std::move(entries))) {}
 
-Value::Value(const Names& names) : Value(List(names.begin(), names.end())) {
-  spend(4);
-  for (const std::string& name : names) {
-    spend(2 + (name.size() / 16));
-  }
-}
+Value::Value(const Names& names) : Value(List(names.begin(), names.end())) {}
 
 Value Value::borrowing(std::string_view text) {
   Value value;
@@ -67,7 +62,6 @@ const Value::Map& Value::map() const {
 Names Value::names() const {
   Names names;
   for (const Value& item : list()) {
-    spend(2 + (item.text().size() / 16));
     names.emplace_back(item.text());
   }
   return names;
@@ -93,8 +87,16 @@ Value Value::owned() const {
   return is_text() ? Value(std::string(text())) : *this;
 }
 
+void spend_on(const Value& value) {
+  if (value.is_text()) {
+    spend(Work::copied_text, value.text().size());
+  } else if (value.is_list() || value.is_map()) {
+    spend(Work::items, value.list().size() + value.map().size());
+  }
+}
+
 bool operator==(const Value& left, const Value& right) {
-  spend(1);
+  spend(Work::equality);
   if (left.is_number() || right.is_number()) {
     return left.is_number() && right.is_number() && left.number() == right.number();
   }
@@ -105,7 +107,7 @@ bool operator==(const Value& left, const Value& right) {
 }
 
 std::string format_value(const Value& value, const Type& type, const TimeZone& zone) {
-  spend(value.is_number() ? 20 : 3 + (value.text().size() / 32));
+  spend(value.is_number() ? Work::shown_number : Work::shown_text, value.text().size());
   if (value.is_number()) {
     const auto seconds = [&] { return std::chrono::seconds(value.number().round().to_integer()); };
     switch (type.kind()) {

@@ -80,6 +80,9 @@ class Value {
       state_;
 };
 
+/// Counts the work of copying or searching a value. See core/work.h.
+void spend_on(const Value& value);
+
 /// As a message shows it: "24h", "64GiB", "1/7", "a, b".
 [[nodiscard]] std::string format_value(const Value& value, const Type& type, const TimeZone& zone = {});
 

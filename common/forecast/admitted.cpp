@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/work.h"
 #include "model/defaults.h"
 
 namespace tollgate {
@@ -38,7 +39,6 @@ Maxima maxima_of(const Request& job, const Owner& owner, Forecaster& forecaster,
 std::string format_maxima(const Maxima& maxima) {
   std::string text;
   for (const auto& [partition, quantities] : maxima) {
-    spend(10 * kQuantityCount);
     text.append(text.empty() ? "" : " ").append(partition);
     std::ranges::for_each(quantities, [&](const Fraction& most) { text.append(",").append(most.exact()); });
   }
@@ -46,7 +46,7 @@ std::string format_maxima(const Maxima& maxima) {
 }
 
 Maxima parse_maxima(std::string_view text) {
-  spend(2 * text.size());
+  spend(Work::parsed_text, text.size());
   Maxima maxima;
   for (const std::string& entry : split(text.substr(0, text.find(kReservationMark)), ' ')) {
     const Names pieces = split(entry, ',');

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/work.h"
-
 namespace tollgate {
 namespace {
 
@@ -24,7 +22,6 @@ void collect_gres(const std::optional<TresList>& list, std::int64_t GresDemand::
     if (item.kind != "gres" || item.count <= 0) {
       continue;
     }
-    spend(4 + (demand.gres.size() * (1 + (item.name.size() / 64))));
     auto known = std::ranges::find_if(
         demand.gres, [&](const GresDemand& other) { return other.name == item.name && other.type == item.type; });
     GresDemand& resource = known != demand.gres.end() ? *known : demand.gres.emplace_back(item.name, item.type);
@@ -201,10 +198,8 @@ void apply_feature_counts(const Resources& request, Demand& demand) {
   std::int64_t least = kCountless;
   for (const Request::Text* text : {&request.constraints, &request.preferred_features}) {
     std::string_view rest = *text ? std::string_view(**text) : "";
-    spend(rest.size() / 16);
     std::int64_t largest = 0;
     for (std::size_t star = 0; (star = rest.find('*')) != std::string_view::npos;) {
-      spend(4);
       rest.remove_prefix(star + 1);
       const std::int64_t count = count_or(parse_integer(trim(rest.substr(0, rest.find_first_of("&,|)]*")))));
       ++demand.feature_counts;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/work.h"
 #include "forecast/list_defaults.h"
 #include "forecast/placement.h"
 #include "model/run.h"
@@ -253,6 +254,11 @@ enum class Memory : std::uint8_t { kept, lost };
 
 Forecast forecast_alone(const Resources& request, const NodePool& pool, const Cluster& cluster,
                         const Partition& partition, Memory memory = Memory::kept) {
+  const std::size_t shapes = partition.node_groups.size();
+  const std::size_t items = count_tres_items(request);
+  spend(Work::forecast, shapes);
+  spend(Work::pairs, items * (items + shapes));
+  spend(Work::constraint, size_of_constraints(request) * std::max<std::size_t>(shapes, 1));
   Demand demand = resolve_demand(request, pool.listed(), cluster, partition);
   if (memory == Memory::lost) {
     demand.memory_basis = MemoryBasis::whole_node;
@@ -262,7 +268,6 @@ Forecast forecast_alone(const Resources& request, const NodePool& pool, const Cl
     demand.max_nodes = std::min(demand.max_nodes, *partition.max_nodes);
   }
 
-  spend(100 + (partition.node_groups.size() * (4 + demand.gres.size())));
   if (awaits_nodes(cluster, partition)) {
     return on_unknown_nodes(demand, cluster, partition);
   }
@@ -275,7 +280,10 @@ Forecast forecast_alone(const Resources& request, const NodePool& pool, const Cl
       candidates.push_back({*offer, nodes});
     }
   }
-  spend(candidates.size() * (16 + (4 * demand.gres.size())) * (1 + std::bit_width(candidates.size())));
+  // The candidates are sorted by a few measures, and by each resource.
+  constexpr std::size_t kMeasures = 4;
+  spend(Work::placement,
+        (kMeasures + demand.gres.size()) * candidates.size() * (1 + std::bit_width(candidates.size())));
   auto placement = Placement::of(demand, pool, std::move(candidates));
   return placement ? summarise(demand, *placement) : as_asked(demand, partition);
 }
@@ -314,7 +322,6 @@ Forecast forecast(const Resources& request, const NodePool& pool, const Cluster&
     consider(forecast_alone(request, pool, cluster, partition, Memory::lost));
   }
   for (const JobDefaults& defaults : leftover_defaults(request, pool.defaults_of_list(), cluster, partition)) {
-    spend(40 + partition.allow_accounts.size() + partition.deny_accounts.size());
     Partition mixed = partition;
     mixed.defaults = defaults;
     consider(forecast_alone(request, pool, cluster, mixed));
@@ -339,7 +346,6 @@ Forecast forecast(const Resources& request, const NodePool& pool, const Cluster&
 
 std::optional<bool> plainly_has_gpus(const Request& request, const Cluster& cluster, const Partition& partition) {
   for (const auto* list : tres_lists(request)) {
-    spend(*list ? (*list)->size() : 0);
     if (*list && std::ranges::any_of(**list, [](const TresItem& item) { return item.is_gpu() && item.count > 0; })) {
       return true;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/work.h"
 #include "forecast/demand.h"
 
 namespace tollgate {
@@ -11,7 +12,6 @@ Forecaster::Forecasts::Forecasts(Resources asked, const NamedNodes* named, const
     : resources(std::move(asked)), pool(resources, named, cluster), cluster_(&cluster) {}
 
 const Forecast& Forecaster::Forecasts::in(const Partition& partition) {
-  spend(2);
   const Partition* first = cluster_->partitions.data();
   const bool is_known = !std::less()(&partition, first) && std::less()(&partition, first + cluster_->partitions.size());
   const Partition* key = is_known ? &partition : nullptr;
@@ -27,7 +27,7 @@ Forecaster::Forecasts& Forecaster::of(const Request& request) {
   const NamedNodes* named = named_nodes(resources);
   for (Forecasts& kept : forecasts_) {
     // Requests that name other nodes are told apart without reading their lists again.
-    spend(2);
+    spend(Work::equality);
     if (kept.pool.named() == named && kept.resources == resources) {
       return kept;
     }

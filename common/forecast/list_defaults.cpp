@@ -20,7 +20,6 @@ JobDefaults defaults_in_effect(const Cluster& cluster, const Partition& partitio
 }
 
 void add_distinct(std::vector<JobDefaults>& all, const JobDefaults& one) {
-  spend(2 + all.size());
   if (std::ranges::find(all, one) == all.end()) {
     all.push_back(one);
   }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/work.h"
 #include "forecast/list_defaults.h"
 #include "model/hostlist.h"
 
@@ -21,9 +22,7 @@ std::optional<Names> named_hosts(const Request::Text& list) {
   if (!names || (list && list->find_first_of("{*/") != std::string::npos)) {
     return std::nullopt;
   }
-  for (const std::string& name : *names) {
-    spend(35 + (name.size() / 3));
-  }
+  spend_on_hosts(*names);
   return std::move(*names);
 }
 
@@ -38,7 +37,6 @@ struct FeatureTerm {
 }  // namespace
 
 bool may_satisfy(std::string_view constraint, const Names& features) {
-  spend(constraint.size());
   if (constraint.find_first_of("*! ") != std::string_view::npos) {
     return true;
   }
@@ -86,14 +84,12 @@ void NamedNodes::take_in(const Names& names) {
   if (names.empty()) {
     return;
   }
-  spend(2 * names.size());
   const auto [first, last] = std::ranges::minmax_element(names);
   first_name_ = first_name_.empty() ? *first : std::min(first_name_, *first);
   last_name_ = std::max(last_name_, *last);
 }
 
 bool NamedNodes::is_of(const Resources& request) const {
-  spend(1 + (((listed_text_ ? listed_text_->size() : 0) + (excluded_text_ ? excluded_text_->size() : 0)) / 512));
   return listed_text_ == request.required_nodes && excluded_text_ == request.excluded_nodes;
 }
 
@@ -102,13 +98,13 @@ NamedNodes::InGroup NamedNodes::count_in(const NodeGroup& group) const {
     return known->second;
   }
   InGroup count;
-  spend(8 * std::bit_width(group.names.size()));
   const std::span nodes(std::ranges::lower_bound(group.names, first_name_),
                         std::ranges::upper_bound(group.names, last_name_));
   // By whichever is quicker: looking the names up in those nodes, or those nodes up in the names.
-  const std::size_t by_names = 4 * (listed_.size() + excluded_.size()) * std::bit_width(nodes.size());
-  const std::size_t by_nodes = 16 * nodes.size();
-  spend(5 + std::min(by_names, by_nodes));
+  constexpr std::size_t kComparisonsInHash = 4;
+  const std::size_t by_names = (listed_.size() + excluded_.size()) * std::bit_width(nodes.size());
+  const std::size_t by_nodes = kComparisonsInHash * nodes.size();
+  spend(Work::named_nodes, std::min(by_names, by_nodes));
   if (by_names < by_nodes) {
     const auto in_group = [&](const std::string& name) { return std::ranges::binary_search(nodes, name); };
     count.excluded = std::ranges::count_if(excluded_, in_group);

@@ -20,8 +20,7 @@ bool account_may_use(const std::string& account, const Partition& partition, con
   }
   // An account with no association anywhere is for Slurm to judge: it may not enforce them.
   const auto is_associated = [&](const Partition& with) {
-    spend(kStepsInLookup);
-    return owner.association(account, with.name).has_value();
+    return association_of(owner, account, with.name).has_value();
   };
   return is_associated(partition) || std::ranges::none_of(cluster.partitions, is_associated);
 }
@@ -39,7 +38,7 @@ std::vector<Obstacle> obstacles_in(const Partition& partition, const Request& jo
   }
   const std::string qos = effective_qos(job, cluster, owner, partition);
   const auto is_allowed = [&](const std::string& name) { return contains(partition.allow_qos, name); };
-  if (!partition.allow_qos.empty() && std::ranges::none_of(split(qos, ','), is_allowed)) {
+  if (!partition.allow_qos.empty() && std::ranges::none_of(entries_of(qos), is_allowed)) {
     obstacles.push_back({Obstacle::Kind::qos, fmt::format("the partition does not take the QOS `{}`", printable(qos))});
   }
   const auto lifts_max_time = [&](const std::string& name) {
@@ -47,7 +46,7 @@ std::vector<Obstacle> obstacles_in(const Partition& partition, const Request& jo
     return found != cluster.qos_limits.end() && found->second.lifts_max_time;
   };
   if (job.time_min.value_or(effective_time(job, cluster, owner, partition)) > partition.max_time &&
-      std::ranges::none_of(split(qos, ','), lifts_max_time)) {
+      std::ranges::none_of(entries_of(qos), lifts_max_time)) {
     obstacles.push_back({Obstacle::Kind::time,
                          fmt::format("the time is over the partition's {}", format_duration(partition.max_time))});
   }

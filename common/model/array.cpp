@@ -46,9 +46,8 @@ std::int64_t count_array_tasks(std::string_view array) {
   std::int64_t total = 0;
   std::int64_t highest = -1;
   bool may_overlap = false;
-  spend(array.size() / 16);
+  spend(Work::parsed_text, array.size());
   while (!array.empty()) {
-    spend(5);
     const std::string_view part = array.substr(0, array.find(','));
     array.remove_prefix(std::min(part.size() + 1, array.size()));
     if (const auto run = parse_task_run(trim(part))) {
@@ -63,7 +62,8 @@ std::int64_t count_array_tasks(std::string_view array) {
   if (!may_overlap || highest > kHighestTask) {
     return total;
   }
-  spend((total / 4) + (highest / 512));
+  constexpr std::int64_t kBitsClearedInTask = 128;
+  spend(Work::array_tasks, total + (highest / kBitsClearedInTask));
   std::vector<bool> seen(highest + 1);
   for (const TaskRun& run : runs) {
     for (std::int64_t i = 0; i < run.count; ++i) {

@@ -14,7 +14,6 @@
 #include "core/instant.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "core/work.h"
 #include "model/time_limit.h"
 #include "model/tres.h"
 
@@ -184,7 +183,6 @@ struct Cluster {
   std::map<std::string, std::string, std::less<>> alternates;
 
   [[nodiscard]] const Partition* find_partition(std::string_view wanted) const {
-    spend(1 + (partitions.size() / 4));
     const auto found = std::ranges::find(partitions, wanted, &Partition::name);
     return found == partitions.end() ? nullptr : &*found;
   }

@@ -9,7 +9,6 @@ namespace {
 using std::chrono::minutes;
 
 QosLimits limits_of(std::string_view qos, const Cluster& cluster) {
-  spend(4);
   const auto found = cluster.qos_limits.find(qos);
   return found == cluster.qos_limits.end() ? QosLimits() : found->second;
 }
@@ -55,15 +54,11 @@ minutes time_under(const QosLimits& qos, const WallLimits& of_association, const
 }  // namespace
 
 Names effective_partitions(const Request& request, const Cluster& cluster) {
-  Names names;
-  for (const std::string& name : split(request.partition.value_or(""), ',')) {
-    add_once(names, name);
-  }
+  Names names = distinct(entries_of(request.partition.value_or("")));
   if (!names.empty()) {
     return names;
   }
-  for (const std::string& name : split(request.reservation.value_or(""), ',')) {
-    spend(4 + (cluster.reservations.size() / 4));
+  for (const std::string& name : entries_of(request.reservation.value_or(""))) {
     const auto found = std::ranges::find(cluster.reservations, name, &Reservation::name);
     const bool has_own = found != cluster.reservations.end() && !found->partition.empty();
     if (has_own || !cluster.default_partition.empty()) {
@@ -94,9 +89,9 @@ std::optional<std::string> redirected_partitions(const Request& request, const C
   for (const std::string& name : effective_partitions(request, cluster)) {
     const auto alternate = cluster.alternates.find(name);
     redirected = redirected || alternate != cluster.alternates.end();
-    add_once(names, alternate == cluster.alternates.end() ? name : alternate->second);
+    names.push_back(alternate == cluster.alternates.end() ? name : alternate->second);
   }
-  return redirected ? std::optional(join(names, ",")) : std::nullopt;
+  return redirected ? std::optional(join(distinct(std::move(names)), ",")) : std::nullopt;
 }
 
 minutes effective_time(const Request& request, const Cluster& cluster, const Owner& owner, const Partition& partition) {
@@ -111,16 +106,15 @@ minutes effective_time(const Request& request, const Cluster& cluster, const Own
   if (!cluster.enforces_limits) {
     return partition.max_time;
   }
-  spend(kStepsInLookup);
   const Partition* first = first_partition(request, cluster);
   const auto association =
-      owner.association(effective_account(request, cluster, owner), (first != nullptr ? *first : partition).name);
+      association_of(owner, effective_account(request, cluster, owner), (first != nullptr ? *first : partition).name);
   const WallLimits walls = association ? association->walls : WallLimits();
   if (cluster.qos_limits.empty()) {
     return std::min(wall_of({}, {}, walls).value_or(kUnlimitedTime), partition.max_time);
   }
   minutes most = kShortestLimit;
-  for (const std::string& qos : split(effective_qos(request, cluster, owner, partition), ',')) {
+  for (const std::string& qos : entries_of(effective_qos(request, cluster, owner, partition))) {
     most = std::max(most, time_under(limits_of(qos, cluster), walls, request, cluster, partition));
   }
   return most;
@@ -152,8 +146,7 @@ std::string effective_account(const Request& request, const Cluster& cluster, co
   }
   const Partition* first = first_partition(request, cluster);
   const auto is_associated = [&](const std::string& account) {
-    spend(kStepsInLookup);
-    return owner.association(account, first != nullptr ? first->name : "").has_value();
+    return association_of(owner, account, first != nullptr ? first->name : "").has_value();
   };
   return !is_associated(named) && is_associated(owner.default_account()) ? owner.default_account() : named;
 }
@@ -163,8 +156,7 @@ std::string effective_qos(const Request& request, const Cluster& cluster, const 
   if (request.qos && !request.qos->empty()) {
     return to_lower(*request.qos);
   }
-  spend(kStepsInLookup);
-  const auto association = owner.association(effective_account(request, cluster, owner), partition.name);
+  const auto association = association_of(owner, effective_account(request, cluster, owner), partition.name);
   return association && !association->default_qos.empty() ? association->default_qos : "normal";
 }
 

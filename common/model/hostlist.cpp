@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <optional>
 #include <tuple>
@@ -46,7 +45,6 @@ std::optional<std::int64_t> host_number(std::string_view text) {
 Result<std::vector<HostSpan>> read_host_spans(std::string_view text) {
   std::vector<HostSpan> spans;
   for (const std::string& span : split(text, ',')) {
-    spend(8);
     const std::size_t dash = span.find('-');
     const std::string low = span.substr(0, dash);
     const auto first = host_number(low);
@@ -100,15 +98,17 @@ Names expand_host_pattern(const HostPattern& pattern) {
   Names names{""};
   for (const HostPiece& piece : pattern.pieces) {
     Names longer;
+    const auto add = [&](std::string name) {
+      spend(Work::host, name.size());
+      longer.push_back(std::move(name));
+    };
     for (const std::string& start : names) {
       if (piece.spans.empty()) {
-        spend(6);
-        longer.push_back(start + std::string(piece.text));
+        add(start + std::string(piece.text));
       }
       for (const HostSpan& span : piece.spans) {
-        spend((span.last - span.first + 1) * (12 + ((start.size() + piece.text.size()) / 3)));
         for (std::int64_t number = span.first; number <= span.last; ++number) {
-          longer.push_back(fmt::format("{}{}{:0{}}", start, piece.text, number, span.width));
+          add(fmt::format("{}{}{:0{}}", start, piece.text, number, span.width));
         }
       }
     }
@@ -118,12 +118,11 @@ Names expand_host_pattern(const HostPattern& pattern) {
 }
 
 Result<Names> expand_hosts(std::string_view text) {
-  spend(text.size() / 4);
+  spend(Work::host_list, text.size());
   std::vector<HostPattern> patterns;
   std::size_t hosts = 0;
   for (std::size_t start = 0; (start = text.find_first_not_of(kHostSeparators)) != std::string_view::npos;) {
     text.remove_prefix(start);
-    spend(10);
     auto pattern = take_host_pattern(text);
     if (!pattern) {
       return pattern.error();
@@ -171,10 +170,14 @@ Result<Names> expand_hostlist(std::string_view text) {
   return names;
 }
 
-std::string compress_hostlist(const Names& names) {
+void spend_on_hosts(const Names& names) {
   for (const std::string& name : names) {
-    spend((12 + (3 * std::bit_width(names.size()))) * (12 + name.size()) / 12);
+    spend(Work::sorted_host, name.size());
   }
+}
+
+std::string compress_hostlist(const Names& names) {
+  spend_on_hosts(names);
   std::vector<NumberedHost> hosts(names.begin(), names.end());
   std::ranges::sort(hosts, {}, &NumberedHost::order);
   hosts.erase(std::ranges::unique(hosts, {}, &NumberedHost::order).begin(), hosts.end());

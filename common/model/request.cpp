@@ -1,5 +1,6 @@
 #include "model/request.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/work.h"
@@ -34,8 +35,21 @@ static_assert(request_has_members(std::make_index_sequence<count_listed_members(
 void spend_on(const Request& request) {
   std::size_t bytes = 0;
   for_each_text(request, [&](const std::string& text, const MemberSpelling&) { bytes += text.size(); });
-  for_each_tres_item(request, [&](const TresItem& item) { bytes += 512 + item.name.size() + item.type.size(); });
-  spend(30 + (bytes / 128));
+  for_each_tres_item(request,
+                     [&](const TresItem& item) { spend(Work::resource, item.name.size() + item.type.size()); });
+  const std::size_t items = count_tres_items(request);
+  spend(Work::request, bytes);
+  spend(Work::pairs, items * items);
+  spend(Work::parsed_text, size_of_constraints(request));
+}
+
+Names entries_of(std::string_view list) {
+  if (list.empty()) {
+    return {};
+  }
+  spend(Work::scanned_text, list.size());
+  spend(Work::list_entries, std::ranges::count(list, ',') + 1);
+  return split(list, ',');
 }
 
 }  // namespace tollgate

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "core/instant.h"
+#include "core/text.h"
 #include "core/units.h"
 #include "model/tres.h"
 
@@ -272,7 +273,25 @@ void for_each_tres_item(const Job& job, Visit visit) {
   }
 }
 
-/// Counts the work of copying or comparing a request, which grows with its text. See core/work.h.
+template <typename Job>
+[[nodiscard]] std::size_t count_tres_items(const Job& job) {
+  std::size_t count = 0;
+  for_each_tres_item(job, [&](const TresItem&) { ++count; });
+  return count;
+}
+
+/// The bytes of --constraint and --prefer.
+template <typename Job>
+[[nodiscard]] std::size_t size_of_constraints(const Job& job) {
+  return (job.constraints ? job.constraints->size() : 0) +
+         (job.preferred_features ? job.preferred_features->size() : 0);
+}
+
+/// Counts the work of copying or comparing a request, and of going once over its resources and constraints. See
+/// core/work.h.
 void spend_on(const Request& request);
+
+/// Splits a comma list that a user may have typed, and counts that work.
+[[nodiscard]] Names entries_of(std::string_view list);
 
 }  // namespace tollgate

@@ -8,7 +8,6 @@
 #include <optional>
 
 #include "core/text.h"
-#include "core/work.h"
 
 namespace tollgate {
 namespace {
@@ -121,7 +120,6 @@ Result<TresList> parse_tres_list(std::string_view text) {
     if (entry.empty() || entry == "gres/" || entry == "gres:") {
       continue;
     }
-    spend(16 + (list.size() / 3));
     auto item = read_tres_item(entry);
     if (!item) {
       return Error{fmt::format("cannot read the resource `{}`: {}", printable(entry), item.error().message),

@@ -141,8 +141,6 @@ Request with_derived_counts(const Request& job, Request change, const Request& m
 }  // namespace
 
 Request merge_update(const Request& job, const Request& change) {
-  spend_on(job);
-  spend_on(change);
   Request merged = job;
   for_each_updatable([&]<typename T>(std::optional<T> Request::* field, UpdateStep) {
     if (change.*field) {

@@ -1,6 +1,13 @@
 #include "model/user.h"
 
+#include "core/work.h"
+
 namespace tollgate {
+
+std::optional<Association> association_of(const Owner& owner, std::string_view account, std::string_view partition) {
+  spend(Work::lookup);
+  return owner.association(account, partition);
+}
 
 std::string describe_account(std::string_view name) {
   return name.empty() ? "the unnamed account" : "account " + std::string(name);

@@ -56,9 +56,6 @@ struct UserQueue {
   std::int64_t submitted_last_minute = 0;
 };
 
-/// The work of asking an Owner for an association.
-inline constexpr std::size_t kStepsInLookup = 100;
-
 /// A job's owner. Each fact is asked for only when a rule reads it, so a policy pays for no others. None may block.
 class Owner {
  public:
@@ -80,6 +77,10 @@ class Owner {
                                                    std::string_view unit) const = 0;
   [[nodiscard]] virtual UserQueue queue() const = 0;
 };
+
+/// Asks the owner for an association, and counts that work.
+[[nodiscard]] std::optional<Association> association_of(const Owner& owner, std::string_view account,
+                                                        std::string_view partition);
 
 /// A user away from the controller.
 struct User {

@@ -41,7 +41,6 @@ RuleIndex::Positions RuleIndex::candidates(const JobViews& views) const {
   Positions positions;
   const auto add = [&](const Positions& more) {
     const Positions& known = positions.empty() ? unkeyed_ : positions;
-    spend(4 + ((known.size() + more.size()) / 8));
     Positions both(known.size() + more.size());
     both.erase(std::ranges::set_union(known, more, both.begin()).out, both.end());
     positions = std::move(both);
@@ -50,7 +49,6 @@ RuleIndex::Positions RuleIndex::candidates(const JobViews& views) const {
     const Positions* last = nullptr;
     try {
       for (const JobView& view : views.of(keyed.field->lists)) {
-        spend(5);
         const auto found = keyed.by_value.find(keyed.field->value(view).text());
         if (found != keyed.by_value.end() && std::exchange(last, &found->second) != &found->second) {
           add(found->second);
@@ -62,7 +60,6 @@ RuleIndex::Positions RuleIndex::candidates(const JobViews& views) const {
     }
   }
   if (positions.empty()) {
-    spend(unkeyed_.size() / 32);
     positions = unkeyed_;
   }
   return positions;

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "core/units.h"
-#include "core/work.h"
 #include "policy/billing/billing.h"
 #include "pricing/hourly_rate.h"
 #include "pricing/run_view.h"
@@ -49,7 +48,6 @@ class ChargeCalculator {
       note(fmt::format("the price on line {}{}", price->span.line(),
                        card.from ? ", of the card from " + format_instant(*card.from, zone_) : ""));
     }
-    spend((40 + (6 * (price->rates.size() + run_->tres.size() + card.factors.size()))) * (shown_ ? 5 : 1));
     charge_.unit = price->terms.unit;
     const auto rate = base_rate(*price);
     if (!rate) {

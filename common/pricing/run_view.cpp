@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
-#include "core/work.h"
-
 namespace tollgate {
 
 Value RunView::read(Slot slot) const {
-  spend(static_cast<BillingSlot>(slot) >= BillingSlot::gpus ? 5 * run_->tres.size() : 2);
   switch (static_cast<BillingSlot>(slot)) {
     case BillingSlot::partition:
       return Value::borrowing(run_->partition);
@@ -59,7 +56,6 @@ bool RunView::starts_within(const RunCondition& condition) const {
   if (condition.times_of_day.empty() && condition.weekdays.empty()) {
     return true;
   }
-  spend(10);
   const cctz::civil_second local = cctz::convert(run_->start, zone_);
   const std::chrono::seconds time(local - cctz::civil_second(cctz::civil_day(local)));
   const auto covers = [time](const DailyWindow& window) {
@@ -72,7 +68,6 @@ bool RunView::starts_within(const RunCondition& condition) const {
 }
 
 bool RunView::meets_place_and_start(const RunCondition& condition) const {
-  spend(1);
   if (!condition.clusters.empty() && run_->cluster.empty()) {
     throw EvaluationError("a price or factor is for some clusters, and the run's cluster is not known");
   }

@@ -70,7 +70,6 @@ class GresReconciler {
   }
 
   GresCounts& demand_for(const std::string& name, const std::string& type) {
-    spend(4 + (demands_.size() * (1 + (name.size() / 64))));
     const auto found =
         std::ranges::find_if(demands_, [&](const auto& demand) { return demand.name == name && demand.type == type; });
     return found != demands_.end() ? *found : demands_.emplace_back(GresCounts{name, type});
@@ -142,7 +141,6 @@ class GresReconciler {
     Names known;
     for (const Partition& partition : cluster_->partitions) {
       for (const NodeGroup& group : partition.node_groups) {
-        spend(1);
         for (const TresItem& item : group.shape.gres) {
           if (item.name == name) {
             return;

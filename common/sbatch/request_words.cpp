@@ -253,7 +253,7 @@ class WordSearch {
 
   /// `left_out` has a bit for each derivable option.
   void try_without(unsigned left_out, ClientProgram program) {
-    spend(kStepsInThrow);
+    spend_on(*request_);
     GivenOptions options = all_;
     std::erase_if(options, [&](const GivenOption& given) {
       const auto place = std::ranges::find(derivable_, given.name);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "budget/balance_json.h"
+#include "core/work.h"
 #include "slurm/accounts.h"
 #include "slurm/queue.h"
 
@@ -79,7 +80,7 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
     Book members;
     const bool sees_members = own[accounts[index]] || (is_operator && !only.empty());
     if (sees_members && line != published->accounts.end()) {
-      spend(line->second.size());
+      spend(Work::parsed_text, line->second.size());
       members = parse_account_line(line->second, true).book;
     }
     keeper.learn_line(accounts[index]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/work.h"
 #include "forecast/admitted.h"
 #include "model/defaults.h"
 #include "pricing/charge.h"

@@ -7,6 +7,7 @@
 
 #include "admission/admit.h"
 #include "core/result.h"
+#include "core/work.h"
 #include "job_submit/users/live_owner.h"
 #include "model/defaults.h"
 #include "pricing/run_rate.h"

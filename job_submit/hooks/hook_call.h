@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/work.h"
 #include "job_submit/service.h"
 #include "job_submit/thread_state.h"
 

@@ -2,6 +2,7 @@
 
 #include "admission/rules/judge.h"
 #include "admission/work_limit.h"
+#include "core/work.h"
 #include "job_submit/gate/gate.h"
 #include "job_submit/hooks/hook_call.h"
 #include "job_submit/hooks/hooks.h"

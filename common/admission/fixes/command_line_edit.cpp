@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <set>
 #include <utility>
 
@@ -217,9 +216,7 @@ std::optional<Request> CommandLineEdit::received() const {
   for (int copy = 0; copy < 6; ++copy) {
     spend_on(reading_.parsed.request);
   }
-  for (const std::string& host : reading_.parsed.hosts) {
-    spend((8 + std::bit_width(reading_.parsed.hosts.size())) * (16 + host.size()) / 16);
-  }
+  spend_on_hosts(reading_.parsed.hosts);
   try {
     Names notes;
     // A search must be able to pass through node counts that a plane rules out, so `fix` checks the plane.
@@ -230,7 +227,6 @@ std::optional<Request> CommandLineEdit::received() const {
     client::reconcile_gres(request, *cluster_);
     return request;
   } catch (const Failure&) {
-    spend(kStepsInThrow);
     return std::nullopt;
   }
 }

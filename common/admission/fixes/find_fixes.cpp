@@ -4,6 +4,7 @@
 
 #include "admission/rules/rule_run.h"
 #include "admission/rules/wording.h"
+#include "core/work.h"
 #include "pricing/quote/quote.h"
 
 namespace tollgate {
@@ -15,7 +16,6 @@ const Violation* find_alike(const std::vector<Violation>& violations, const Viol
   const auto found = std::ranges::find_if(violations, [&](const Violation& other) {
     return other.rule == wanted.rule && other.partition == wanted.partition && field_of(other) == field_of(wanted);
   });
-  spend((found - violations.begin()) / 4);
   return found == violations.end() ? nullptr : &*found;
 }
 

@@ -10,30 +10,37 @@
 namespace tollgate {
 namespace {
 
-/// Nothing if the cluster has the type.
-std::optional<std::string> type_meant_by(const std::string& named, const Cluster& cluster) {
-  Names others;
+bool cluster_has_gpu_type(const Cluster& cluster, const std::string& type) {
+  const auto is_it = [&](const TresItem& item) { return item.is_gpu() && item.type == type; };
+  const auto has_it = [&](const NodeGroup& group) { return std::ranges::any_of(group.shape.gres, is_it); };
+  return std::ranges::any_of(cluster.partitions,
+                             [&](const Partition& it) { return std::ranges::any_of(it.node_groups, has_it); });
+}
+
+Names gpu_types_of_cluster(const Cluster& cluster) {
+  Names types;
   for (const Partition& partition : cluster.partitions) {
     for (const NodeGroup& group : partition.node_groups) {
-      spend(1);
       for (const TresItem& item : group.shape.gres) {
-        if (item.is_gpu() && item.type == named) {
-          return std::nullopt;
-        }
         if (item.is_gpu() && !item.type.empty()) {
-          add_once(others, item.type);
+          add_once(types, item.type);
         }
       }
     }
   }
-  return nearest(named, others);
+  return types;
 }
 
 }  // namespace
 
 void note_misspelt_gpu_type(const Cluster& cluster, Decision& decision) {
-  for (const std::string& named : readers::named_gpu_types(decision.job)) {
-    if (const auto meant = type_meant_by(named, cluster)) {
+  const Names types = readers::named_gpu_types(decision.job);
+  if (std::ranges::all_of(types, [&](const std::string& type) { return cluster_has_gpu_type(cluster, type); })) {
+    return;
+  }
+  const Names known = gpu_types_of_cluster(cluster);
+  for (const std::string& named : types) {
+    if (const auto meant = contains(known, named) ? std::nullopt : nearest(named, known)) {
       decision.findings.push_back(
           {Finding::Kind::notice, "gpu-type",
            one_line(fmt::format("No node has the GPU type {}. Did you mean {}?", named, *meant))});

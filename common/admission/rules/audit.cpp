@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "core/work.h"
-
 namespace tollgate {
 namespace {
 
@@ -26,7 +24,6 @@ std::string_view action_of(Finding::Kind kind) {
 }
 
 bool has_alike(const Decision& decision, const Finding& finding) {
-  spend(1 + decision.findings.size());
   return std::ranges::any_of(decision.findings,
                              [&](const Finding& it) { return it.kind == finding.kind && it.rule == finding.rule; });
 }
@@ -62,14 +59,12 @@ void note_audit(const Policy& policy, const Decision& enforced, Decision& actual
   }
   // Some rewrites are made with no word to the user.
   for (const RuleNote& rewrite : enforced.rewrites) {
-    spend(1 + found.size() + actual.rewrites.size());
     if (std::ranges::count(actual.rewrites, rewrite.rule, &RuleNote::rule) == 0 &&
         std::ranges::count(found, rewrite.rule, &Finding::rule) == 0) {
       found.push_back({Finding::Kind::audit, rewrite.rule, "would rewrite: " + rewrite.text});
     }
   }
   for (const RuleNote& exception : enforced.exceptions) {
-    spend(1 + actual.exceptions.size());
     if (std::ranges::count(actual.exceptions, exception.rule, &RuleNote::rule) == 0) {
       actual.exceptions.push_back(exception);
     }

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "admission/rules/conditions.h"
 #include "admission/rules/rule_run.h"
 #include "admission/rules/wording.h"
+#include "core/work.h"
 
 namespace tollgate {
 namespace {
@@ -41,7 +43,6 @@ class CheckPass {
   void run() {
     for (const std::uint32_t position : run_.candidates()) {
       const Rule& rule = run_.policy.rules[position];
-      spend(1);
       if (rule.checks_job() && run_.takes(rule)) {
         check_in_each_view(rule);
       }
@@ -53,9 +54,14 @@ class CheckPass {
 
   /// A warning about a partition that the job loses is left out.
   void report_warnings() {
-    const bool passes = warnings_.empty() || run_.passes();
+    std::set<std::string_view> lost;
+    if (!warnings_.empty() && run_.passes()) {
+      for (const Violation& violation : run_.violations) {
+        lost.insert(violation.partition);
+      }
+    }
     for (const Warning& warning : warnings_) {
-      if (!passes || !run_.has_violation_in(warning.view->partition().name)) {
+      if (!lost.contains(warning.view->partition().name)) {
         run_.report(Finding::Kind::warning, *warning.rule, warning.message);
       }
     }
@@ -63,7 +69,9 @@ class CheckPass {
 
  private:
   void check_in_each_view(const Rule& rule) {
-    for (const JobView& view : run_.views(rule.lists)) {
+    const std::vector<JobView>& views = run_.views(rule.lists);
+    spend(Work::rule, views.size());
+    for (const JobView& view : views) {
       try {
         check_rule(rule, view);
       } catch (const std::runtime_error& error) {
@@ -179,7 +187,6 @@ void apply_node_cap(RuleRun& run, const NodeCap& cap) {
   if (run.context.given.max_nodes) {
     run.report(Finding::Kind::notice, *cap.rule, text);
   }
-  spend_on(run.decision.job);
   Request job = run.decision.job;
   cap_node_count(job, cap.nodes, run.context.memo.forecaster, cap.view->partition());
   run.replace_job(std::move(job));

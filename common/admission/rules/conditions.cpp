@@ -43,7 +43,6 @@ bool varies_with_job(Variable variable) {
 }  // namespace
 
 bool holds(const Condition& condition, const JobView& view, TraceStep::Phase phase) {
-  spend(2 + (2 * condition.matches.size()));
   return std::ranges::all_of(condition.matches,
                              [&](const FieldMatch& match) { return field_matches(match, view, phase); }) &&
          (!condition.when || condition.when->evaluate(view).truth());
@@ -63,7 +62,6 @@ const Exemption* find_exemption(const Rule& rule, const JobView& view) {
 }
 
 bool update_touches(const Rule& rule, const JobView& view) {
-  spend(4 * rule.slots.size());
   return std::ranges::any_of(rule.slots, [&](Slot slot) {
     const Variable variable = variable_at(slot);
     if (variable.scope == Scope::given) {
@@ -77,7 +75,6 @@ bool refusal_is_inherited(const Rule& rule, const JobView& view, const JobView& 
   if (!holds(rule.condition, unchanged, TraceStep::Phase::check) || find_exemption(rule, unchanged) != nullptr) {
     return false;
   }
-  spend(rule.condition.when ? 20 + (rule.condition.when->text().size() / 2) : 0);
   bool improves = false;
   for (const VariableUse& use : rule.condition.when ? rule.condition.when->variables() : std::vector<VariableUse>{}) {
     if (!varies_with_job(variable_at(use.slot)) || use.only_against_zero) {

@@ -7,6 +7,7 @@
 #include "admission/rules/audit.h"
 #include "admission/rules/rule_run.h"
 #include "admission/rules/wording.h"
+#include "core/work.h"
 #include "model/defaults.h"
 #include "policy/billing/billing.h"
 
@@ -49,7 +50,6 @@ bool drop_partitions(RuleRun& run) {
     }
   }
   const Cluster& cluster = run.context.cluster;
-  spend_on(run.decision.job);
   Request job = run.decision.job;
   job.partition = join(kept, ",");
   const bool has_other_defaults = (!job.time_limit || !cluster.enforces_associations) &&

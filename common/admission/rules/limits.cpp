@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "admission/rules/conditions.h"
+#include "core/work.h"
 
 namespace tollgate {
 namespace {
@@ -15,7 +16,6 @@ bool is_per_gpu(const Field& field) {
 
 Forecaster::Forecasts& forecasts_on_at_most(std::int64_t nodes, const JobView& view) {
   Forecaster& forecaster = view.context().memo.forecaster;
-  spend_on(view.request());
   Request request = view.request();
   cap_node_count(request, nodes, forecaster, view.partition());
   return forecaster.of(request);
@@ -39,7 +39,6 @@ Fix fix_by_option(const Breach& breach, const JobView& view) {
   const Fraction steps = (is_time && breach.is_maximum ? within_deadline(breach.bound, view) : breach.bound) / step;
   const Fraction target = (breach.is_maximum ? steps.floor() : steps.ceil()) * step;
   const std::string text = is_time ? format_slurm_duration(std::chrono::seconds(target.to_integer())) : target.exact();
-  spend_on(view.request());
   Fix fix{{}, {}, view.request()};
   field.write(fix.result, target, view);
   fix.add = {fmt::format("{}={}", field.option,
@@ -66,7 +65,6 @@ std::optional<Fraction> broken_bound(const Rule& rule, const Limit& limit, bool 
   }
   Fraction widest = own.number();
   for (const Exemption& exemption : rule.exemptions) {
-    spend(1);
     const auto wider = std::ranges::find(exemption.limits, limit.field, &Limit::field);
     const Value bound = wider != exemption.limits.end() && applies(exemption, view) ? bound_of(*wider) : Value();
     if (!bound.is_null() && is_beyond(bound.number(), widest)) {
@@ -83,7 +81,6 @@ std::optional<Fraction> broken_bound(const Rule& rule, const Limit& limit, bool 
 
 std::optional<Breach> find_breach(const Rule& rule, const Limit& limit, const JobView& view,
                                   const Exemption** widened_by) {
-  spend(4);
   const Value least = limit.field->value(view);
   if (least.is_null() || (is_per_gpu(*limit.field) && view.forecast()[Quantity::gpus].most == 0)) {
     return std::nullopt;

@@ -5,6 +5,7 @@
 #include "admission/rules/conditions.h"
 #include "admission/rules/rule_run.h"
 #include "admission/rules/wording.h"
+#include "core/work.h"
 
 namespace tollgate {
 namespace {
@@ -32,7 +33,6 @@ bool keeps_entries(const Value& typed, const Value& after) {
 
 void note_change(const Rewrite& rewrite, const JobView& before, const JobView& after, Changes& changes) {
   const Field& field = *rewrite.field;
-  spend_on(before.request());
   const Value was = field.stated(before.request(), before);
   const Value is = field.stated(after.request(), after);
   const std::string shown = show_stated(field, is, after.request());
@@ -54,7 +54,6 @@ void note_change(const Rewrite& rewrite, const JobView& before, const JobView& a
 
 /// Setting one field can displace another, as --mem-per-cpu does --mem.
 void note_displaced(const JobView& before, const JobView& after, Changes& changes) {
-  spend(2 * job_fields().size());
   for (const Field& field : job_fields()) {
     if (field.write != nullptr && field.type.is_measure() &&
         field.stated(before.context().given, before).is_present() &&
@@ -70,6 +69,7 @@ class Rewriter {
   Rewriter(RuleRun& run, const Rule& rule) : run_(run), rule_(rule) {}
 
   void run() {
+    spend(Work::rule, views().size());
     if (!rule_.rewrites.empty()) {
       write_fields();
     }
@@ -120,7 +120,6 @@ class Rewriter {
     try {
       for (const JobView& view : views()) {
         current = &view;
-        spend(2 * rule_.rewrites.size());
         if (has_nothing_to_fill(view)) {
           trace_unneeded(view);
         } else if (applies(view)) {
@@ -149,11 +148,10 @@ class Rewriter {
       if (rewrite.kind != Rewrite::Kind::set && !value.is_present()) {
         continue;
       }
-      spend(10 + (value.text().size() / 64));
       if (!result) {
-        spend_on(view.request());
         result = view.request();
       }
+      spend_on(*result);
       const Field::Writer special = fills ? field.fill : field.add;
       (rewrite.kind != Rewrite::Kind::set && special != nullptr ? special : field.write)(*result, value, view);
     }
@@ -245,7 +243,6 @@ void rewrite_job(RuleRun& run) {
     if (found == run.candidates().end()) {
       return;
     }
-    spend(2);
     next = *found + 1;
     if (const Rule& rule = run.policy.rules[*found]; rule.rewrites_job() && run.takes(rule)) {
       Rewriter(run, rule).run();

@@ -5,6 +5,7 @@
 
 #include "admission/funds.h"
 #include "admission/rules/wording.h"
+#include "core/work.h"
 #include "model/update.h"
 
 namespace tollgate {
@@ -13,7 +14,6 @@ std::vector<std::vector<Violation*>> group_violations(std::vector<Violation>& vi
   std::vector<std::vector<Violation*>> groups;
   std::map<std::pair<const Rule*, std::string_view>, std::size_t> positions;
   for (Violation& violation : violations) {
-    spend(20 + (violation.cause.size() / 32));
     const auto [position, is_new] = positions.try_emplace({violation.rule, violation.cause}, groups.size());
     (is_new ? groups.emplace_back() : groups[position->second]).push_back(&violation);
   }
@@ -21,7 +21,6 @@ std::vector<std::vector<Violation*>> group_violations(std::vector<Violation>& vi
 }
 
 Decision opening_decision(const Submission& submission) {
-  spend_on(submission.request);
   return {.job = submission.old != nullptr ? merge_update(*submission.old, submission.request) : submission.request};
 }
 
@@ -46,6 +45,7 @@ void RuleRun::replace_job(Request&& job) {
 }
 
 void RuleRun::view_anew() {
+  spend_on(decision.job);
   views_.emplace(context, decision.job, old_views_ ? &*old_views_ : nullptr);
   if (submission.trace) {
     candidates_.resize(policy.rules.size());
@@ -53,6 +53,13 @@ void RuleRun::view_anew() {
   } else {
     candidates_ = policy.index.candidates(*views_);
   }
+  spend(Work::candidates, candidates_.size());
+}
+
+/// This also covers the later passes over the violations and findings, of which some are quadratic.
+void RuleRun::spend_on_finding(std::size_t bytes) const {
+  spend(Work::finding, bytes);
+  spend(Work::earlier_findings, violations.size() + decision.findings.size());
 }
 
 JobView RuleRun::unchanged(const JobView& view) const {
@@ -60,9 +67,7 @@ JobView RuleRun::unchanged(const JobView& view) const {
 }
 
 bool RuleRun::has_violation_in(std::string_view partition) const {
-  const auto found = std::ranges::find(violations, partition, &Violation::partition);
-  spend((found - violations.begin()) / 2);
-  return found != violations.end();
+  return std::ranges::find(violations, partition, &Violation::partition) != violations.end();
 }
 
 bool RuleRun::passes() const { return std::ranges::none_of(violations, &Violation::is_final) && has_partition_left(); }
@@ -79,12 +84,10 @@ bool RuleRun::has_partition_left() const {
 }
 
 void RuleRun::note_rewrite(const Rule& rule, std::string text) {
-  spend(4 + (text.size() / 64));
   decision.rewrites.push_back({rule.id, std::move(text)});
 }
 
 void RuleRun::note_exception(const Rule& rule, const Exemption& exemption) {
-  spend(1 + (decision.exceptions.size() / 4));
   const auto is_same = [&](const RuleNote& it) { return it.rule == rule.id && it.text == exemption.reason; };
   if (std::ranges::none_of(decision.exceptions, is_same)) {
     decision.exceptions.push_back({rule.id, exemption.reason});
@@ -92,11 +95,10 @@ void RuleRun::note_exception(const Rule& rule, const Exemption& exemption) {
 }
 
 void RuleRun::add_violation(Violation violation) {
-  spend(20 + ((violation.cause.size() + violation.hint.size()) / 64));
+  spend_on_finding(violation.cause.size() + violation.hint.size());
   for (auto earlier = violations.rbegin();
        earlier != violations.rend() && earlier->rule == violation.rule && earlier->partition == violation.partition;
        ++earlier) {
-    spend(1 + (violation.cause.size() / 256));
     if (earlier->cause == violation.cause && earlier->is_final == violation.is_final) {
       return;
     }
@@ -105,8 +107,8 @@ void RuleRun::add_violation(Violation violation) {
 }
 
 void RuleRun::report(Finding::Kind kind, const Rule& rule, std::string_view message) {
-  spend(10 + decision.findings.size());
   Finding finding{kind, rule.id, one_line(message)};
+  spend_on_finding(finding.message.size());
   const auto is_same = [&](const Finding& other) {
     return other.kind == kind && other.rule == finding.rule && other.message == finding.message;
   };
@@ -117,9 +119,9 @@ void RuleRun::report(Finding::Kind kind, const Rule& rule, std::string_view mess
 
 void RuleRun::report_error(const Rule& rule, TraceStep::Phase phase, const JobView& view,
                            const std::runtime_error& error) {
-  spend(kStepsInThrow);
+  spend(Work::exception);
   const std::string_view cause = error.what();
-  // Else a user could switch the rule off with what they type.
+  // Such an error always refuses, or a user could switch the rule off with what they type.
   const bool is_users =
       dynamic_cast<const RequestError*>(&error) != nullptr || dynamic_cast<const Overflow*>(&error) != nullptr;
   const bool lacks_owner = dynamic_cast<const OwnerNotYetKnown*>(&error) != nullptr;

@@ -88,6 +88,7 @@ class RuleRun {
 
  private:
   void view_anew();
+  void spend_on_finding(std::size_t bytes) const;
 
   bool enforces_audit_;
 

@@ -46,7 +46,6 @@ std::string sentences(std::initializer_list<std::string_view> parts) {
     if (!text.empty() && !part.empty()) {
       text += std::string_view(".!?:").find(text.back()) == std::string_view::npos ? ". " : " ";
     }
-    spend(2 + (part.size() / 64));
     text += part;
   }
   return text;
@@ -62,7 +61,6 @@ std::string describe_amount(const Field& field, const Fraction& amount) {
 }
 
 std::string describe_breach(const Breach& breach, const JobView& view) {
-  spend(40);
   const Field& field = *breach.field;
   if (field.content == Field::Content::time_limit) {
     return describe_time(breach, view);

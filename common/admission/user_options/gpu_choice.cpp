@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "admission/rules/wording.h"
+#include "core/work.h"
 #include "forecast/node_offer.h"
 #include "forecast/partition_access.h"
 #include "model/defaults.h"
@@ -31,7 +32,6 @@ struct GpuOffer {
 };
 
 bool has_gpu_type(const Partition& partition, std::string_view type) {
-  spend(partition.node_groups.size());
   return std::ranges::any_of(partition.node_groups,
                              [&](const NodeGroup& group) { return gres_on(group.shape, "gpu", type) > 0; });
 }
@@ -114,7 +114,6 @@ class GpuChoice {
   }
 
   void consider(const SizedGpu& gpu) {
-    spend_on(asked_);
     Request request = asked_;
     if (!readers::asks_for_gpus(request)) {
       request.tres_per_node = request.tres_per_node.value_or(TresList{});

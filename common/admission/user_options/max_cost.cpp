@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "admission/rules/wording.h"
+#include "core/work.h"
 #include "model/update.h"
 #include "model/user_options.h"
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/work.h"
 #include "policy/fields/fields.h"
 #include "policy/fields/job_view.h"
 
@@ -18,7 +19,6 @@ T known(std::optional<T> answer) {
 
 template <std::int64_t (*measure)(const NodeShape&)>
 Value largest_on_node(const Partition& partition) {
-  spend(partition.node_groups.size());
   std::int64_t largest = 0;
   for (const NodeGroup& group : partition.node_groups) {
     largest = std::max(largest, measure(group.shape));
@@ -36,7 +36,6 @@ std::int64_t usable_memory(const NodeShape& shape) { return shape.memory - shape
 std::int64_t node_gpus(const NodeShape& shape) { return count_gpus(shape.gres); }
 
 Value partition_nodes(const Partition& partition) {
-  spend(partition.node_groups.size() / 4);
   std::int64_t count = 0;
   for (const NodeGroup& group : partition.node_groups) {
     count += std::ssize(group.names);
@@ -47,7 +46,6 @@ Value partition_nodes(const Partition& partition) {
 Value gpu_types_in(std::span<const Partition> partitions) {
   Names types;
   for (const Partition& partition : partitions) {
-    spend(partition.node_groups.size());
     for (const NodeGroup& group : partition.node_groups) {
       for (const TresItem& item : group.shape.gres) {
         if (item.is_gpu() && !item.type.empty()) {
@@ -102,7 +100,6 @@ std::string member_name(std::string_view path) { return std::string(path.substr(
 Value all_partitions(const JobView& view) {
   Value::List records;
   for (const Partition& partition : view.context().cluster.partitions) {
-    spend(100);
     Value::Map record;
     for_each_partition_fact([&](std::string_view path, const Type&, std::string_view, auto read) {
       record.emplace(member_name(path), read(partition));
@@ -116,7 +113,6 @@ Value all_reservations(const JobView& view) {
   const Cluster& cluster = view.context().cluster;
   Value::List records;
   for (const Reservation& reservation : cluster.reservations) {
-    spend(60 + (2 * reservation.partitions.size()));
     records.emplace_back(Value::Map{{"name", reservation.name},
                                     {"start", reservation.start},
                                     {"end", reservation.end},
@@ -129,13 +125,12 @@ Value all_reservations(const JobView& view) {
 }
 
 Value allowed_qos(const JobView& view) {
-  spend(kStepsInLookup);
-  const auto association = view.context().owner.association(view.account(), view.partition().name);
+  const auto association = association_of(view.context().owner, view.account(), view.partition().name);
   return association ? association->qos : Names{};
 }
 
 Value budget_of(const JobView& view) {
-  spend(kStepsInLookup);
+  spend(Work::lookup);
   const JobPrices& prices = view.context().memo.prices;
   const auto funds = view.context().owner.funds(view.account(), view.partition().name,
                                                 prices.unit != nullptr ? prices.unit(view) : "");
@@ -148,7 +143,6 @@ Value budget_of(const JobView& view) {
 
 template <JobCounts UserQueue::* which>
 Value jobs_of_owner(const JobView& view) {
-  spend(kStepsInLookup);
   const JobCounts counts = view.context().owner.queue().*which;
   return Value::Map{{"jobs", counts.jobs}, {"cpus", counts.cpus}, {"gpus", counts.gpus}};
 }
@@ -218,16 +212,18 @@ std::vector<Field> make_fact_fields() {
               [](Of view) -> Value { return view.context().owner.default_account(); }}),
       naming(NameKind::qos, {"user.qos", texts, "The QOS that the job's association may use", allowed_qos}),
       fixed({"user.is_operator", Type::boolean, "The owner is root, SlurmUser, or an operator or admin",
-             [](Of view) -> Value {
-               spend(kStepsInLookup);
-               return view.context().owner.is_operator();
-             }}),
+             [](Of view) -> Value { return view.context().owner.is_operator(); }}),
   };
   add_budget_fields(fields);
   Type::Members partition;
   for_each_partition_fact([&]<typename Read>(std::string_view path, const Type& type, std::string_view description,
                                              Read) {
-    fields.push_back({path, type, description, [](Of view) { return Read{}(view.partition()); }});
+    fields.push_back({path, type, description, [](Of view) {
+                        spend(Work::shapes, view.partition().node_groups.size());
+                        Value fact = Read{}(view.partition());
+                        spend_on(fact);
+                        return fact;
+                      }});
     fields.back().origin = Field::Origin::partition;
     fields.back().content = partition.empty() ? Field::Content::partition : Field::Content::other;  // its name is first
     partition.emplace_back(member_name(path), type);

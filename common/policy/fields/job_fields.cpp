@@ -116,7 +116,7 @@ void add_routing_fields(FieldList& fields) {
        .read = [](const JobView& view) -> Value {
          return effective_partitions(view.request(), view.context().cluster);
        },
-       .stated = [](const Request& typed, const JobView&) -> Value { return split(typed.partition.value_or(""), ','); },
+       .stated = [](const Request& typed, const JobView&) -> Value { return entries_of(typed.partition.value_or("")); },
        .content = Content::partition,
        .is_derived = true});
   fields.push_back(text_field<&Request::account>("account", "Its account, in lower case",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/work.h"
 #include "model/defaults.h"
 #include "policy/fields/fields.h"
 
@@ -11,13 +12,11 @@ namespace tollgate {
 namespace {
 
 std::size_t count_choices(const Request::Text& list) {
-  spend(list ? list->size() / 32 : 0);
   return list ? static_cast<std::size_t>(std::ranges::count(*list, ',')) + 1 : 1;
 }
 
 /// An empty entry, which Slurm skips, stands for the first name.
 std::string_view choice_in(std::string_view list, std::size_t position) {
-  spend(position + (list.size() / 16));
   std::string_view rest = list;
   for (; position > 0; --position) {
     rest.remove_prefix(rest.find(',') + 1);
@@ -32,7 +31,7 @@ std::string_view choice_in(std::string_view list, std::size_t position) {
 
 const Value& Memo::parsed(Value (*parse)(std::string_view), std::string_view text) {
   for (const Parsed& kept : parsed_) {
-    spend(1 + (text.size() / 512));
+    spend(Work::compared_text, text.size());
     if (kept.parse == parse && kept.text == text) {
       return kept.value;
     }
@@ -47,7 +46,9 @@ JobView::JobView(const JobContext& context, const Request& request, const std::s
       partition_(context.cluster.find_partition(partition)),
       old_(old),
       choice_(choice) {
-  spend(partition_ == nullptr ? 30 + (partition.size() / 64) : 8);
+  // A view reads each of these at most once.
+  const auto bytes = [](const Request::Text& text) { return text ? text->size() : 0; };
+  spend(Work::view, partition.size() + bytes(request.account) + bytes(request.qos) + bytes(request.reservation));
   if (partition_ == nullptr) {
     unknown_partition_ = std::make_shared<const Partition>(Partition{.name = partition});
     partition_ = unknown_partition_.get();
@@ -78,15 +79,13 @@ Value JobView::read(Slot slot) const {
   return kept->view();
 }
 
-std::optional<Value>* JobView::place_for(const void* key) const {
-  spend(2);
-  return &context_->memo.fixed[key];
-}
+std::optional<Value>* JobView::place_for(const void* key) const { return &context_->memo.fixed[key]; }
 
 Value JobView::read_sign(Slot slot) const {
   const auto [scope, field] = variable_at(slot);
   if (field->quantity == Quantity::gpus && (scope == Scope::job || scope == Scope::most) &&
       !context_->memo.forecaster.is_overruled()) {
+    spend(Work::items, count_tres_items(*request_));
     if (const auto any = plainly_has_gpus(*request_, context_->cluster, *partition_)) {
       return Fraction(*any ? 1 : 0);
     }
@@ -124,7 +123,10 @@ std::chrono::minutes JobView::time() const {
 }
 
 std::string_view JobView::reservation() const {
-  return request_->reservation ? choice_in(*request_->reservation, choice_.reservation) : "";
+  if (!reservation_) {
+    reservation_ = request_->reservation ? choice_in(*request_->reservation, choice_.reservation) : "";
+  }
+  return *reservation_;
 }
 
 JobViews::JobViews(const JobContext& context, const Request& request, const JobViews* old)
@@ -161,9 +163,8 @@ const std::vector<JobView>& JobViews::of(Lists lists) const {
   if (!kept.empty()) {
     return kept;
   }
+  // No room is reserved, since the lists may have more combinations than the limit on work allows.
   std::vector<JobView> views;
-  spend(8 * std::min(sizes.qos, kMaxWork) * std::min(sizes.reservation, kMaxWork) * views_[0].size());
-  views.reserve(sizes.qos * sizes.reservation * views_[0].size());
   for (const JobView& view : views_[0]) {
     for (Choice choice; choice.qos < sizes.qos; ++choice.qos) {
       for (choice.reservation = 0; choice.reservation < sizes.reservation; ++choice.reservation) {
@@ -178,7 +179,6 @@ const std::vector<JobView>& JobViews::of(Lists lists) const {
 }
 
 const JobView* JobViews::most_like(std::string_view partition, Choice choice, Lists lists) const {
-  spend(views_[0].size() / 2);
   const auto same =
       std::ranges::find_if(views_[0], [&](const JobView& it) { return it.partition().name == partition; });
   const std::size_t position = same == views_[0].end() ? 0 : same - views_[0].begin();

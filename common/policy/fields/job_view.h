@@ -104,6 +104,7 @@ class JobView final : public Bindings {
   mutable const Forecast* forecast_ = nullptr;
   mutable std::optional<std::string> account_;
   mutable std::optional<std::string> qos_;
+  mutable std::optional<std::string_view> reservation_;
   mutable std::optional<std::chrono::minutes> time_;
 };
 

@@ -1,7 +1,9 @@
 // Writers of GPUs and of the fields that hold lists.
 #include <algorithm>
+#include <iterator>
 #include <span>
 
+#include "core/work.h"
 #include "forecast/node_pool.h"
 #include "model/defaults.h"
 #include "model/hostlist.h"
@@ -24,7 +26,6 @@ void edit_lists(Request& request, Edit edit) {
 }
 
 TresList::iterator find_same(TresList& list, const TresItem& item) {
-  spend(list.size());
   return std::ranges::find_if(list, [&](const TresItem& other) {
     return other.kind == item.kind && other.name == item.name && other.type == item.type;
   });
@@ -81,7 +82,6 @@ void require_feature(Request::Text& constraint, const std::string& feature) {
     constraint = feature;
     return;
   }
-  spend(constraint->size());
   const bool is_plain = constraint->find_first_of("|[*") == std::string::npos;
   const bool is_there = is_plain && contains(readers::features_in(*constraint), feature);
   const std::string joined = "&" + bracketed(feature);
@@ -103,9 +103,12 @@ Names nodes_without(const std::string& feature, const Request& request, const Cl
   Names hosts;
   for (const std::string& name : effective_partitions(request, cluster)) {
     const Partition* partition = cluster.find_partition(name);
-    for (const NodeGroup& group : partition != nullptr ? partition->node_groups : NodeGroups()) {
+    if (partition == nullptr) {
+      continue;
+    }
+    spend(Work::constraint, feature.size() * partition->node_groups.size());
+    for (const NodeGroup& group : partition->node_groups) {
       if (!may_satisfy(feature, group.shape.features)) {
-        spend(2 * group.names.size());
         hosts.insert(hosts.end(), group.names.begin(), group.names.end());
       }
     }
@@ -113,7 +116,7 @@ Names nodes_without(const std::string& feature, const Request& request, const Cl
   return hosts;
 }
 
-Names items_of(const Value& value) { return value.is_list() ? value.names() : split(value.text(), ','); }
+Names items_of(const Value& value) { return value.is_list() ? value.names() : entries_of(value.text()); }
 
 }  // namespace
 
@@ -183,6 +186,7 @@ void constraints(Request& request, const Value& value, const JobView& /*view*/) 
 void add_constraints(Request& request, const Value& value, const JobView& view) {
   const auto has_count = [](const Request::Text& text) { return text && text->find('*') != std::string::npos; };
   for (const std::string& feature : items_of(value)) {
+    spend_on(request);
     if (has_count(request.constraints) || has_count(request.preferred_features)) {
       exclude_hosts(request, nodes_without(feature, request, view.context().cluster));
       continue;
@@ -200,10 +204,11 @@ void add_licenses(Request& request, const Value& value, const JobView& /*view*/)
     throw RequestError("Slurm cannot join a licence to a choice of licences");
   }
   std::ranges::replace(typed, ';', ',');
-  Names held = split(typed, ',');
+  Names held = entries_of(typed);
   const auto name_of = [](const std::string& item) { return item.substr(0, item.find_first_of(":=*")); };
   for (const std::string& added : items_of(value)) {
-    spend(8 * (held.size() + (typed.size() / 4)));
+    spend(Work::list_entries, held.size());
+    spend(Work::scanned_text, typed.size());
     const auto has_name = [&](const std::string& item) { return name_of(item) == name_of(added); };
     if (std::ranges::count_if(held, has_name) != 1 || !contains(held, added)) {
       std::erase_if(held, has_name);
@@ -219,10 +224,8 @@ void add_excluded_nodes(Request& request, const Value& value, const JobView& /*v
 
 void add_partitions(Request& request, const Value& value, const JobView& view) {
   Names names = effective_partitions(request, view.context().cluster);
-  for (const std::string& name : items_of(value)) {
-    add_once(names, name);
-  }
-  request.partition = text_from(names);
+  std::ranges::copy(items_of(value), std::back_inserter(names));
+  request.partition = text_from(distinct(std::move(names)));
 }
 
 }  // namespace tollgate::writers

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/work.h"
 #include "model/mail.h"
 #include "policy/fields/readers.h"
 #include "policy/fields/writers.h"
@@ -79,7 +80,7 @@ void write_sharing(Request& request, const Value& value, const JobView& /*view*/
 
 Value throttle_in(const Request& request) {
   const std::string_view array = request.array ? std::string_view(*request.array) : "";
-  spend(array.size() / 512);
+  spend(Work::compared_text, array.size());
   const auto mark = array.find('%');
   const auto throttle = mark == std::string_view::npos ? std::nullopt : parse_integer(array.substr(mark + 1));
   return throttle > 0 ? Value(*throttle) : Value();
@@ -129,7 +130,7 @@ Value mail_types_in(const Request& request) { return mail_event_names(request.ma
 
 void write_mail_types(Request& request, const Value& value, const JobView& /*view*/) {
   const std::string list = writers::text_from(value).value_or("none");
-  for (const std::string& word : split(list, ',')) {
+  for (const std::string& word : entries_of(list)) {
     if (!parse_mail_events(word)) {
       throw EvaluationError(fmt::format("`{}` is not an event of --mail-type", word));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/work.h"
 #include "model/array.h"
 #include "model/hostlist.h"
 
@@ -12,16 +13,24 @@ namespace {
 template <typename Visit>
 void for_each_item(const Request& request, Visit visit) {
   for_each_tres_item(request, [&](const TresItem& item) {
-    spend(4 + ((item.name.size() + item.type.size()) / 32));
+    spend(Work::resource, item.name.size() + item.type.size());
     visit(item);
   });
 }
 
+/// 1 for text that is no number.
+Fraction license_count(std::string_view text) {
+  if (!parse_integer(text)) {
+    spend(Work::exception);  // it may overflow
+  }
+  const auto number = parse_fraction(text);
+  return number ? *number : 1;
+}
+
 Names split_at_any(std::string_view text, std::string_view separators) {
-  spend(4 + (text.size() / 2));
   std::string plain(text);
   std::ranges::replace_if(plain, [&](char byte) { return separators.find(byte) != std::string_view::npos; }, ',');
-  return split(plain, ',');
+  return entries_of(plain);
 }
 
 }  // namespace
@@ -55,15 +64,11 @@ Names features_in(std::string_view constraint) {
 Value::Map licenses_in(std::string_view licenses) {
   Value::Map counts;
   for (const std::string& item : split_at_any(licenses, ";|")) {
-    spend(30 + (item.size() / 2));
+    spend(Work::license, item.size());
     const auto mark = item.find_first_of(":=*");
-    const auto count = mark == std::string::npos ? std::optional(Fraction(1)) : [&]() -> std::optional<Fraction> {
-      spend(parse_integer(item.substr(mark + 1)) ? 0 : kStepsInThrow);
-      const auto number = parse_fraction(item.substr(mark + 1));
-      return number ? std::optional(*number) : std::nullopt;
-    }();
+    const Fraction count = mark == std::string::npos ? 1 : license_count(item.substr(mark + 1));
     Value& total = counts[item.substr(0, mark)];
-    total = (total.is_null() ? 0 : total.number()) + count.value_or(1);
+    total = (total.is_null() ? 0 : total.number()) + count;
   }
   return counts;
 }
@@ -72,10 +77,10 @@ Names named_gpu_types(const Request& request) {
   Names types;
   for_each_item(request, [&](const TresItem& item) {
     if (item.is_gpu() && !item.type.empty()) {
-      add_once(types, item.type);
+      types.push_back(item.type);
     }
   });
-  return types;
+  return distinct(std::move(types));
 }
 
 bool asks_for_gpus(const Request& request) {
@@ -151,12 +156,12 @@ Value resolved_path(const Request& request, const Request::Text& file) {
   if (!file || file->empty()) {
     return {};
   }
-  spend(1 + (file->size() / 2));
+  spend(Work::scanned_text, file->size());
   // Most are in that form already.
   if (file->starts_with('/') && file->find("/.") == std::string::npos && file->find("//") == std::string::npos) {
     return Value::borrowing(*file);
   }
-  spend(30 + (4 * (file->size() + (request.work_dir ? request.work_dir->size() : 0))));
+  spend(Work::path, file->size() + (request.work_dir ? request.work_dir->size() : 0));
   return (std::filesystem::path(request.work_dir.value_or("")) / *file).lexically_normal().string();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/work.h"
 #include "expr/extent.h"
 #include "forecast/bounds.h"
 #include "pricing/run_view.h"
@@ -17,7 +18,6 @@ class RunBoundsView final : public Possibilities {
  public:
   RunBoundsView(const RunBounds& bounds, Instant start)
       : bounds_(bounds), most_(bounds.most), least_{.tres = bounds.least} {
-    spend(20 + (25 * most_.tres.size()) + ((most_.qos.size() + most_.account.size()) / 64));
     most_.start = start;
   }
 
@@ -70,7 +70,6 @@ class RunBoundsView final : public Possibilities {
 };
 
 Expression fixed_at(const Fraction& value, const Expression& original) {
-  spend(20);
   return Expression::constant(value, Type::number, original.span());
 }
 
@@ -88,7 +87,6 @@ std::vector<Factor> dearest_factors(const Card& card, const RunBoundsView& view)
 }
 
 Price dearest_form(const Price& original, const RunBoundsView& view) {
-  spend(10 + (4 * original.rates.size()));
   Price price{.terms = original.terms, .rates = original.rates, .formula = original.formula};
   if (price.formula) {
     price.formula = fixed_at(view.most_of(*price.formula), *price.formula);
@@ -105,7 +103,6 @@ void check_bounded(const Result<Charge>& charge, const RunBounds& bounds) {
 }
 
 std::vector<Instant> distinct_starts(const Card& card) {
-  spend(20 + card.prices.size() + card.factors.size());
   std::vector<RunCondition> clocks;
   std::set<std::chrono::seconds> edges{std::chrono::seconds(0)};
   const auto add = [&](const RunCondition& condition) {
@@ -151,9 +148,11 @@ std::vector<Result<Charge>> MaxCharge::charges(const RunBounds& bounds, Working 
     const std::size_t earlier = charges.size();
     bool is_covered = false;
     for (const Price& price : card_->prices) {
+      spend(Work::price_tried, bounds.most.account.size() + bounds.most.qos.size());
       try {
         const Match match = view.matches(price.condition);
         if (match != Match::never) {
+          spend(Work::charge, bounds.most.tres.size() + price.rates.size() + card_->factors.size());
           card.prices.clear();
           card.prices.push_back(dearest_form(price, view));
           card.factors = dearest_factors(*card_, view);
@@ -165,7 +164,6 @@ std::vector<Result<Charge>> MaxCharge::charges(const RunBounds& bounds, Working 
           break;
         }
       } catch (const EvaluationError& error) {
-        spend(kStepsInThrow);
         charges.emplace_back(Error{printable(error.what())});
       }
     }

@@ -68,17 +68,14 @@ Result<Costs> costs_of(const MaxCharge& max_charge, std::span<const RunBounds> r
     }
     return costs;
   } catch (const NoMaxCharge& error) {
-    spend(kStepsInThrow);
     return Error{error.what()};
   } catch (const ArithmeticError&) {
-    spend(kStepsInThrow);
     return Error{std::string(kTooLargeToQuote)};
   }
 }
 
 /// Keeps the highest for each partition and unit.
 void raise_cost(std::vector<TaskCost>& costs, TaskCost cost) {
-  spend(1 + costs.size());
   const auto same = std::ranges::find_if(
       costs, [&](const TaskCost& it) { return it.partition == cost.partition && it.unit == cost.unit; });
   if (same == costs.end()) {
@@ -134,7 +131,6 @@ Result<Costs> PricedJob::costs_for(const QuoteContext& context, std::chrono::min
   if (!ahead) {
     return ahead.error();
   }
-  spend(150 * ahead->runs.size());
   std::vector<RunBounds> runs = ahead->runs;
   for (RunBounds& bounds : runs) {
     bounds.set_limit(limit);
@@ -168,10 +164,8 @@ std::vector<TaskCost> PricedJob::task_costs(const QuoteContext& context) const {
         }
       }
     } catch (const NoMaxCharge& error) {
-      spend(kStepsInThrow);
       raise_cost(costs, {partition, usual_unit, std::nullopt, error.what()});
     } catch (const ArithmeticError&) {
-      spend(kStepsInThrow);
       raise_cost(costs, {partition, usual_unit, std::nullopt, std::string(kTooLargeToQuote)});
     }
   }
@@ -217,7 +211,6 @@ Costs least_rates(const QuoteContext& context, const Request& job) {
 Result<Costs> total_costs(const QuoteContext& context, Result<Costs> own, std::span<const PricedJob> others,
                           std::optional<std::chrono::minutes> limit) {
   for (const PricedJob& other : own ? others : std::span<const PricedJob>()) {
-    spend(10);
     Result<Costs> costs = limit ? other.costs_for(context, *limit) : other.costs(context);
     if (!costs) {
       return costs;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/work.h"
 #include "forecast/demand.h"
 #include "forecast/forecast.h"
 #include "forecast/node_offer.h"
@@ -27,8 +28,9 @@ class PartitionBounds {
 
   /// One for each kind of GPU, with the rest of each run as in `run`.
   void add_run_bounds(Run run, std::chrono::minutes limit, std::vector<RunBounds>& runs) const {
-    spend(100 + partition_.node_groups.size());
     spend_on(job_);
+    spend(Work::shapes, partition_.node_groups.size());
+    spend(Work::constraint, forecast_.whole_nodes ? size_of_constraints(job_) * partition_.node_groups.size() : 0);
     TresCounts least;
     for (const auto& [name, quantity] :
          {std::pair{"cpu", Quantity::cpus}, std::pair{"mem", Quantity::memory}, std::pair{"node", Quantity::nodes}}) {
@@ -41,8 +43,8 @@ class PartitionBounds {
       std::erase_if(*counts, [this](const auto& entry) { return !is_charged(entry.first); });
     }
     const std::vector<TresCounts> kinds = gpu_kinds();
+    spend(Work::run_bounds, kinds.size());
     for (const TresCounts& gpus : kinds) {
-      spend(100 + (60 * run.tres.size()) + ((run.qos.size() + run.account.size()) / 32));
       RunBounds bounds{.least = least,
                        .most = run,
                        .over_time = partition_.over_time,
@@ -84,7 +86,6 @@ class PartitionBounds {
         if (item.is_gpu()) {
           continue;
         }
-        spend(20 + demand_.gres.size() + cluster_.tracked_tres.size());
         const std::string plain = "gres/" + to_lower(item.name);
         const std::string typed = plain + ':' + to_lower(item.type);
         const bool has_type = is_tracked(typed);
@@ -114,7 +115,6 @@ class PartitionBounds {
     if (tres.find('/') == std::string::npos || std::ranges::count(kSharedGpuTres, tres) > 0) {
       return true;
     }
-    spend(1 + cluster_.tracked_tres.size());
     return is_tracked(tres);
   }
 
@@ -173,7 +173,6 @@ class PartitionBounds {
 
   /// A job that takes nodes whole gets all their GPUs, whatever it asked for.
   [[nodiscard]] std::vector<TresCounts> gpus_of_whole_nodes(const Fraction& most) const {
-    spend(20 * partition_.node_groups.size());
     std::vector<TresCounts> kinds;
     for (const NodeGroup& group : partition_.node_groups) {
       if (forecasts_.pool.share_of(group).allowed == 0 ||
@@ -230,7 +229,7 @@ std::vector<RunBounds> run_bounds_of(const Request& job, Forecaster& forecaster,
     }
     const std::chrono::minutes limit = effective_time(job, cluster, owner, *partition);
     const PartitionBounds in_partition(job, forecasts, cluster, *partition);
-    for (const std::string& qos : split(effective_qos(job, cluster, owner, *partition), ',')) {
+    for (const std::string& qos : entries_of(effective_qos(job, cluster, owner, *partition))) {
       in_partition.add_run_bounds({.partition = name,
                                    .account = effective_account(job, cluster, owner),
                                    .qos = qos,
