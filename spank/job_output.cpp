@@ -35,8 +35,12 @@ void give_up_root(uid_t user, gid_t group) {
   if (::geteuid() != 0) {
     return;
   }
-  user = user == 0 ? kNobody : user;
-  group = group == 0 ? kNobody : group;
+  if (user == 0) {
+    user = kNobody;
+  }
+  if (group == 0) {
+    group = kNobody;
+  }
   require(::setgroups(0, nullptr) == 0 && ::setresgid(group, group, group) == 0 && ::setresuid(user, user, user) == 0,
           "cannot become the job's owner");
   ::prctl(PR_SET_DUMPABLE, 0);  // this is still a copy of slurmstepd's memory

@@ -78,8 +78,11 @@ void LedgerBooks::take_in_tree(Ledger& ledger, Changes& changes, std::set<std::s
                              (account.last_start != Instant() && (is_first || rows.instant(1) <= account.last_start))));
   }
   last_record_ = tree.last_record();
-  for (auto it = accounts_.begin(); reaches_back && it != accounts_.end(); ++it) {
-    if (const auto& [name, account] = *it; account.book.has_funds()) {
+  if (!reaches_back) {
+    return;
+  }
+  for (const auto& [name, account] : accounts_) {
+    if (account.book.has_funds()) {
       to_read_again.insert(name);
     }
   }

@@ -24,7 +24,9 @@ void Publisher::update_account(Ledger& ledger, const std::string& account, Insta
     add_balance_events(account, unit, balance, now, events);
   }
   for (const Grant& share : book.grants()) {
-    members_from = share.user.empty() || share.to <= now ? members_from : std::min(members_from, share.from);
+    if (!share.user.empty() && share.to > now) {
+      members_from = std::min(members_from, share.from);
+    }
   }
   state_.account_lines[account] =
       format_account_line(account, ledger.tree().parent_at(account, now), book, members_from);

@@ -65,8 +65,10 @@ Fraction at_even_pace(const Balance& balance, Instant at) {
 void add_balances(const Book& before, Book& book, const std::vector<Use>& by_day, const std::vector<Instant>& day_ends,
                   Instant begins, std::map<std::string, UnitStatement>& units) {
   for (std::size_t day = 0; day < day_ends.size(); ++day) {
-    for (const auto& [key, amount] : day < by_day.size() ? by_day[day] : Use()) {
-      book.use[key].add(amount);
+    if (day < by_day.size()) {
+      for (const auto& [key, amount] : by_day[day]) {
+        book.use[key].add(amount);
+      }
     }
     for (auto& [unit, statement] : units) {
       const Balance balance = balance_of(book, unit, day_ends[day] - kLastSecond);

@@ -136,8 +136,10 @@ class Collector {
     follow_tree_history();
     threads_.emplace_back([this] { watch_tree(); });
     say_on_stderr(fmt::format("collecting into {}", printable(options_->ledger.string())));
-    for (bool more = true; !signals.come_within(std::chrono::milliseconds(more ? 0 : 500));) {
-      more = step();
+    std::chrono::milliseconds pause{0};
+    while (!signals.come_within(pause)) {
+      const bool has_more = step();
+      pause = std::chrono::milliseconds(has_more ? 0 : 500);
       if (has_lost_ledger_) {
         return std::nullopt;
       }
@@ -155,7 +157,9 @@ class Collector {
     try {
       auto snapshot = read_snapshot(options_->policy, diagnostics);
       fault = snapshot ? "" : render(diagnostics);
-      snapshot_ = snapshot ? std::move(snapshot) : snapshot_;
+      if (snapshot) {
+        snapshot_ = std::move(snapshot);
+      }
     } catch (const Failure& failure) {
       fault = failure.what();
     }

@@ -110,7 +110,8 @@ void Delivery::send_again(Ledger& ledger, Instant due_by, Round& round) {
   SqlStatement due = ledger.database().prepare(
       "SELECT entry FROM undelivered WHERE receiver = ? AND next_try <= ? ORDER BY next_try, entry LIMIT ?");
   std::vector<std::int64_t> numbers;
-  for (due.with(name_, due_by, due_by == Instant::max() ? INT64_MAX : kRetriesInRound); due.step();) {
+  const std::int64_t most = due_by == Instant::max() ? INT64_MAX : kRetriesInRound;
+  for (due.with(name_, due_by, most); due.step();) {
     numbers.push_back(due.integer(0));
   }
   for (const std::int64_t number : numbers) {

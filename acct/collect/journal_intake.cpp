@@ -114,7 +114,9 @@ void JournalIntake::delete_old(Ledger& ledger, const std::vector<Segment>& segme
         (now - segment.modified > kSegmentKeptFor || size > kComfortableBytes)) {
       std::error_code error;
       size -= std::filesystem::remove(segment.path, error) ? segment.size : 0;
-      fault = error ? error : fault;
+      if (error) {
+        fault = error;
+      }
     }
   }
   if (std::exchange(delete_fault_, fault) != fault && fault) {
@@ -130,10 +132,15 @@ void JournalIntake::delete_old(Ledger& ledger, const std::vector<Segment>& segme
 
 std::int64_t JournalIntake::backlog_bytes() const {
   const auto segments = list_segments(folder_);
+  if (!segments) {
+    return 0;
+  }
   std::int64_t bytes = 0;
-  for (const Segment& segment : segments ? *segments : std::vector<Segment>()) {
-    const auto position = positions_.find(segment.name());
-    bytes += is_read(segment) ? 0 : segment.size - (position == positions_.end() ? 0 : position->second);
+  for (const Segment& segment : *segments) {
+    if (!is_read(segment)) {
+      const auto position = positions_.find(segment.name());
+      bytes += segment.size - (position == positions_.end() ? 0 : position->second);
+    }
   }
   return bytes;
 }

@@ -135,7 +135,10 @@ void list_journal(const tg_locations& locations, VisitCompleted* visit, void* co
   }
   for (const Segment& segment : *segments) {
     const auto text = read_segment(segment, 0, segment.size + 1);
-    for (const std::string& written : split(text ? *text : "", '\n')) {
+    if (!text) {
+      continue;
+    }
+    for (const std::string& written : split(*text, '\n')) {
       if (const auto line = parse_journal_line(written)) {
         visit_line(*line, visit, context);
       }

@@ -35,17 +35,21 @@ std::vector<ClosedPeriod> close_month(Ledger& ledger, cctz::civil_month month, I
     period.ends = month_start(month - std::ssize(closed) + 1, zone);
     closed.push_back({period});
   };
-  while (!earlier.empty() && month_name(month - std::ssize(closed)) > earlier.back().name) {
-    add_month_before();
+  if (!earlier.empty()) {
+    while (month_name(month - std::ssize(closed)) > earlier.back().name) {
+      add_month_before();
+    }
   }
   Instant begins = month_start(month, zone);
   const Selection selection{.through = last, .after = earlier.empty() ? std::nullopt : std::optional(earlier.back())};
   ledger.scan(R"(numerator, denominator, unit, "end")", selection, [&](const SqlStatement& row) {
     const Instant end = row.instant(3);
     // A job that never started may have no time at all.
-    for (; earlier.empty() && end != Instant() && end < begins;
-         begins = month_start(month - std::ssize(closed) + 1, zone)) {
-      add_month_before();
+    if (earlier.empty() && end != Instant()) {
+      while (end < begins) {
+        add_month_before();
+        begins = month_start(month - std::ssize(closed) + 1, zone);
+      }
     }
     ClosedPeriod& its =
         *std::prev(std::ranges::partition_point(closed, [&](const ClosedPeriod& it) { return end < it.period.ends; }));

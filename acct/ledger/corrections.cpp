@@ -224,7 +224,9 @@ std::vector<Entry> reprice(Ledger& ledger, const Correction& correction, const P
     } else if (run.history.is_agreed() && !even_agreed) {
       count_remark(left_alone, "a refund or an agreed amount stands, unless you give --even-agreed");
     } else {
-      card = card != 0 || correction.dry_run ? card : ledger.keep_card(prices.fingerprint, prices.files);
+      if (card == 0 && !correction.dry_run) {
+        card = ledger.keep_card(prices.fingerprint, prices.files);
+      }
       run.set_prices(card, *prices.policy);
       run.bring_to(charge->amount, charge->unit);
       if (!charge->caveat.empty()) {

@@ -18,11 +18,13 @@ constexpr std::size_t kMaxRemarks = 40;
 constexpr std::size_t kMaxDifferingIds = 20;
 constexpr std::size_t kMaxAllocations = 20'000;
 constexpr std::size_t kRunsInTransaction = 20'000;
+constexpr std::size_t kRunsInReading = kRunsInTransaction / 4;
 
 std::string gpu_type_of(const TresCounts& tres) {
   const std::string_view shared = shared_gpu_tres_in(tres);
+  const std::string_view gres = shared.empty() ? kGpuTres : shared;
   Names types;
-  for (const auto& [type, count] : counts_by_type(tres, shared.empty() ? kGpuTres : shared)) {
+  for (const auto& [type, count] : counts_by_type(tres, gres)) {
     types.push_back(type.empty() ? "untyped" : type);
   }
   return types.empty() ? "none" : join(types, "+");
@@ -62,14 +64,19 @@ class RecentIds {
 }  // namespace
 
 void count_remark(Remarks& remarks, std::string_view remark) {
-  const auto known = remarks.find(remark);
-  ++(known != remarks.end() ? known->second
-                            : remarks[std::string(remarks.size() < kMaxRemarks ? remark : "other causes")]);
+  if (const auto known = remarks.find(remark); known != remarks.end()) {
+    ++known->second;
+  } else {
+    ++remarks[std::string(remarks.size() < kMaxRemarks ? remark : "other causes")];
+  }
 }
 
 std::optional<Fraction> gpu_share_of(const Policy& policy, const TresCounts& tres) {
+  if (!policy.billing) {
+    return std::nullopt;
+  }
   std::optional<Fraction> total;
-  for (const auto& [type, share] : policy.billing ? policy.billing->gpu_shares_in(tres) : TresCounts()) {
+  for (const auto& [type, share] : policy.billing->gpu_shares_in(tres)) {
     total = total.value_or(0) + share;
   }
   return total;
@@ -187,8 +194,11 @@ bool Intake::is_known(Ledger& ledger, const FinishedRun& run, std::optional<std:
 
 void Intake::count_known(const SameRun& same) {
   ++summary_.known;
-  if (same.differs && ++summary_.differing <= static_cast<std::int64_t>(kMaxDifferingIds)) {
-    summary_.differing_ids.push_back(same.entry->id());
+  if (same.differs) {
+    ++summary_.differing;
+    if (summary_.differing <= static_cast<std::int64_t>(kMaxDifferingIds)) {
+      summary_.differing_ids.push_back(same.entry->id());
+    }
   }
   if (same.shift.count() != 0) {
     const std::string shift =
@@ -197,7 +207,8 @@ void Intake::count_known(const SameRun& same) {
         fmt::format("are in the ledger {}, and stay as they are; an import's times were not in the zone that it "
                     "took them for, by default {}",
                     shift, prices_->newest().policy->zone.name()));
-    if (++shifted_ == 1) {
+    ++shifted_;
+    if (shifted_ == 1) {
       first_shifted_ = fmt::format("job {} {}", same.entry->run.job, shift);
     }
   }
@@ -219,9 +230,10 @@ std::vector<bool> Intake::find_known() {
   Progress progress("comparing", std::ssize(known));
   FinishedRun run;
   spool_.rewind();
-  for (std::size_t index = 0; index < known.size(); progress.show(index, index)) {
+  for (std::size_t first = 0; first < known.size(); first += kRunsInReading) {
     const Transaction reading(ledger_->database(), Transaction::Kind::read);
-    for (const std::size_t end = std::min(index + (kRunsInTransaction / 4), known.size()); index < end; ++index) {
+    const std::size_t end = std::min(first + kRunsInReading, known.size());
+    for (std::size_t index = first; index < end; ++index) {
       spool_.read_next(run, posting_);
       const std::vector<Entry> near = ledger_->runs_near(run, kWidestZoneOffset);
       if (const auto same = find_same_run(run, near, INT64_MAX); same && same->shift.count() != 0) {
@@ -232,11 +244,16 @@ std::vector<bool> Intake::find_known() {
         count_known(*same);
       }
     }
+    progress.show(end, end);
   }
   // An entry stands for one run, however many of a scrontab entry's are like it.
   std::unordered_map<std::int64_t, std::chrono::seconds> shifts;
   for (const auto& [index, number, shift] : shifted) {
-    if (!is_matched[std::min(number, last)] && shifts.try_emplace(number, shift).first->second == shift) {
+    if (is_matched[std::min(number, last)]) {
+      continue;
+    }
+    shifts.try_emplace(number, shift);
+    if (shifts.at(number) == shift) {
       known[index] = true;
       const Entry entry = ledger_->entry(number);
       count_known({.entry = &entry, .shift = shift});
@@ -251,47 +268,61 @@ std::vector<bool> Intake::find_known() {
   return known;
 }
 
-/// `known` is as of the entry `seen`.
-void Intake::enter(Ledger& ledger, const std::vector<bool>& known, std::int64_t seen,
+void Intake::append(Ledger& ledger, const FinishedRun& run, std::vector<std::optional<std::int64_t>>& cards) {
+  const PolicySnapshot& snapshot = *snapshots_[*posting_.card];
+  std::optional<std::int64_t>& card = cards[*posting_.card];
+  if (!card) {
+    card = ledger.keep_card(snapshot.fingerprint, snapshot.files);
+  }
+  posting_.card = card;
+  ledger.append(run, posting_);
+  ++summary_.added;
+  if (!prices_->is_current(snapshot)) {
+    ++summary_.by_record;
+  }
+  if (run.started && !posting_.note.empty()) {
+    count_remark(posting_.amount ? summary_.caveats : summary_.unpriced, posting_.note);
+  }
+}
+
+void Intake::enter(Ledger& ledger, const std::vector<bool>& known, std::int64_t known_through,
                    const std::function<void()>& at_the_end) {
-  const std::int64_t before = seen;
   const std::int64_t added_before = summary_.added;
   RecentIds recent(known.size());
-  std::vector<std::int64_t> cards(snapshots_.size());
+  const auto note_entry = [&](const SqlStatement& row) {
+    recent.add({.job = std::string(row.text(0)), .raw_id = row.integer(1)});
+  };
+  std::int64_t noted_through = known_through;
+  std::vector<std::optional<std::int64_t>> cards(snapshots_.size());
   Progress progress("entering", std::ssize(known));
   FinishedRun run;
   spool_.rewind();
-  for (std::size_t index = 0;; std::this_thread::sleep_for(3 * kLockPoll)) {
+  // There is one transaction even with no run, for `at_the_end`.
+  for (std::size_t first = 0;; first += kRunsInTransaction) {
     Transaction transaction(ledger.database());
     ledger.set_zone(prices_->newest().policy->zone);
-    ledger.scan(
-        "job, raw_id", {},
-        [&](const SqlStatement& row) { recent.add({.job = std::string(row.text(0)), .raw_id = row.integer(1)}); },
-        seen);
+    ledger.scan("job, raw_id", {}, note_entry, noted_through);  // what other programs have entered meanwhile
     posting_.recorded = current_instant();
-    for (const std::size_t end = std::min(index + kRunsInTransaction, known.size()); index < end; ++index) {
+    const std::size_t end = std::min(first + kRunsInTransaction, known.size());
+    for (std::size_t index = first; index < end; ++index) {
       spool_.read_next(run, posting_);
-      if (known[index] || (recent.add(run) && is_known(ledger, run, before))) {
+      if (known[index]) {
         continue;
       }
-      const PolicySnapshot& snapshot = *snapshots_[*posting_.card];
-      std::int64_t& card = cards[*posting_.card];
-      posting_.card = card = card != 0 ? card : ledger.keep_card(snapshot.fingerprint, snapshot.files);
-      ledger.append(run, posting_);
-      ++summary_.added;
-      summary_.by_record += prices_->is_current(snapshot) ? 0 : 1;
-      if (run.started && !posting_.note.empty()) {
-        count_remark(posting_.amount ? summary_.caveats : summary_.unpriced, posting_.note);
+      const bool may_be_repeated = recent.add(run);
+      if (!may_be_repeated || !is_known(ledger, run, known_through)) {
+        append(ledger, run, cards);
       }
     }
-    seen = ledger.last_number();
-    if (index == known.size()) {
+    noted_through = ledger.last_number();
+    if (end == known.size()) {
       at_the_end();
       transaction.commit();
       break;
     }
     transaction.commit();
-    progress.show(index, index);
+    progress.show(end, end);
+    std::this_thread::sleep_for(3 * kLockPoll);  // so that a program that waits gets its turn
   }
   if (!saw_gpus_ && free_without_gpus_ > 0 && summary_.added > added_before) {
     summary_.notes

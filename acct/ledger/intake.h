@@ -88,8 +88,11 @@ class Intake {
   bool is_known(Ledger& ledger, const FinishedRun& run, std::optional<std::int64_t> entered_after);
   void count_known(const SameRun& same);
   std::vector<bool> find_known();
-  void enter(Ledger& ledger, const std::vector<bool>& known, std::int64_t seen,
+  /// `known` is as of the entry `known_through`.
+  void enter(Ledger& ledger, const std::vector<bool>& known, std::int64_t known_through,
              const std::function<void()>& at_the_end);
+  /// Appends the run with `posting_`. `cards` has the ledger's id for each of `snapshots_` that it has been given.
+  void append(Ledger& ledger, const FinishedRun& run, std::vector<std::optional<std::int64_t>>& cards);
 
   Ledger* ledger_;
   PriceBook* prices_;

@@ -12,8 +12,9 @@ std::string format_amount(const Fraction& amount, int places) {
     text.resize(point + 1 + places, '0');
     text[point] = '.';
   }
-  for (std::size_t digits = point; digits > (text.starts_with('-') ? 4U : 3U);) {
-    text.insert(digits -= 3, ",");
+  const std::size_t sign = text.starts_with('-') ? 1 : 0;
+  for (std::size_t group_end = point; group_end > sign + 3; group_end -= 3) {
+    text.insert(group_end - 3, ",");
   }
   return text;
 }

@@ -13,7 +13,10 @@ EntryUse use_of(Ledger& ledger, const Entry& entry, std::span<const Period> peri
     const std::vector<Entry> entries = ledger.entries_of_run(entry);
     hours *= RunHistory(entries).share_of_hours(posting.revision);
     // Shards that had no price at first get their hours with it.
-    gpu_time = posting.kind == kCharge && posting.gpu_share && !entries.front().posting.gpu_share ? gpu_time : hours;
+    const bool is_first_price = posting.kind == kCharge && posting.gpu_share && !entries.front().posting.gpu_share;
+    if (!is_first_price) {
+      gpu_time = hours;
+    }
   }
   const TresCounts tres = or_throw(parse_tres_counts(run.tres), "AllocTRES");
   std::optional<Fraction> gpus = shared_gpu_tres_in(tres).empty() ? 0 : posting.gpu_share;

@@ -81,7 +81,9 @@ std::string scope_line(const Selection& selection, const TimeZone& zone) {
   const auto minute = [&zone](Instant instant) { return cctz::format("%Y-%m-%d %H:%M", instant, zone); };
   std::string text(selection.from || selection.to ? kBasis.at(static_cast<std::size_t>(selection.dated_by))
                                                   : "All runs");
-  text = selection.through ? "The closed period " + selection.through->name : text;
+  if (selection.through) {
+    text = "The closed period " + selection.through->name;
+  }
   text += selection.from ? " from " + minute(*selection.from) : "";
   text += selection.to ? " before " + minute(*selection.to) : "";
   for (const auto& [what, names] :

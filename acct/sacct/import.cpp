@@ -83,7 +83,9 @@ class RowTaker {
     if (run.end > now_ + std::chrono::days(1)) {
       intake_->note("end in the future");
     }
-    run.cluster = run.cluster.empty() ? options_->cluster : run.cluster;
+    if (run.cluster.empty()) {
+      run.cluster = options_->cluster;
+    }
     limits_.zone_assumed = run.local_times && options_->zone_assumed;
     limits_.absent.clear();
     for (const auto& [slot, column] : kPricedColumns) {

@@ -31,7 +31,9 @@ Result<SacctRow> SacctReader::read(std::string_view line) {
   while (line.ends_with('\r')) {
     line.remove_suffix(1);
   }
-  row_line_ = unfinished_row_.empty() ? lines_ : row_line_;
+  if (unfinished_row_.empty()) {
+    row_line_ = lines_;
+  }
   if (line.size() + unfinished_row_.size() > kMaxSacctLine) {
     return Error{fmt::format("it is longer than the limit of {} KiB", kMaxSacctLine >> 10U)};
   }

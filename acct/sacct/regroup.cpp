@@ -52,8 +52,11 @@ class Regrouping {
     const bool next_is_free = column + 1 < is_free.size() && is_free[column + 1];
     const bool is_last = std::find(is_free.begin() + column + 1, is_free.end(), true) == is_free.end();
     const bool one_way = next_is_free && !matters(column) && !matters(column + 1);
-    for (std::size_t extra = is_last ? spare : 0; extra <= (one_way ? 0 : spare); ++extra) {
-      if (++steps_ > kMaxRegroupingSteps || ambiguous_) {
+    const std::size_t fewest = is_last ? spare : 0;
+    const std::size_t most = one_way ? 0 : spare;
+    for (std::size_t extra = fewest; extra <= most; ++extra) {
+      ++steps_;
+      if (steps_ > kMaxRegroupingSteps || ambiguous_) {
         return;
       }
       cells_[column] = {(*pieces_)[piece].begin(), (*pieces_)[piece + extra].end()};
@@ -79,7 +82,9 @@ class Regrouping {
     steps_ += cells_.size();
     auto row = parse_sacct_row(*header_, cells_, *zone_);
     if (!row) {
-      cause_ = cause_.empty() ? row.error().text() : cause_;
+      if (cause_.empty()) {
+        cause_ = row.error().text();
+      }
     } else if (is_plausible()) {
       if (found_) {
         row->run.name = found_->run.name;

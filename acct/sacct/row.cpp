@@ -222,7 +222,9 @@ class RowReader {
     const bool took_time = length ? length > 0s : finished.earlier > began.earlier;
     run.started = began.known && !(held_nothing && (!took_time || run.state == "REVOKED"));
     if (!run.started) {
-      began = finished.known ? finished : began;
+      if (finished.known) {
+        began = finished;
+      }
       run.start = run.end = began.known ? began.earlier : run.submit.value_or(Instant());
       run.other_start = began.earlier != began.later ? std::optional(began.later) : std::nullopt;
       return;

@@ -131,6 +131,9 @@ void print_simulation(const SimulationResult& result, const std::string& program
 
 /// The variables that the program would read as options.
 Names option_variables(const std::string& program) {
+  if (program == "scontrol") {
+    return {};
+  }
   static const RE2 kOfSbatch("(SBATCH_[A-Z_]+|SLURM_(?:CLUSTERS|HINT))=.+");
   static const RE2 kOfSalloc("(SALLOC_[A-Z_]+|SLURM_(?:CLUSTERS|HINT))=.+");
   static const RE2 kOfSrun(
@@ -138,7 +141,7 @@ Names option_variables(const std::string& program) {
       "PARTITION|QOS|RESERVATION|TIMELIMIT|(?:CPUS|GPUS|MEM|NTASKS|THREADS|TRES)(?:_PER_[A-Z]+)?))=.+");
   const RE2& pattern = program == "sbatch" ? kOfSbatch : program == "salloc" ? kOfSalloc : kOfSrun;
   Names names;
-  for (char** entry = environ; *entry != nullptr && program != "scontrol"; ++entry) {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
     if (std::string name; RE2::FullMatch(*entry, pattern, &name)) {
       names.push_back(name);
     }

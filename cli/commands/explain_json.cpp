@@ -46,7 +46,10 @@ Json ranges_json(const Request& job, const Cluster& cluster) {
 /// An entry for each unit; null where none was asked for, or there is none.
 Json quote_json(const std::optional<Result<Quote>>& quote) {
   Json json;
-  for (const auto& [unit, amount] : quote && *quote ? (*quote)->most : Costs()) {
+  if (!quote || !*quote) {
+    return json;
+  }
+  for (const auto& [unit, amount] : (*quote)->most) {
     json.push_back({{"exact", amount.exact()}, {"amount", number_json(amount)}, {"unit", unit}});
   }
   return json;

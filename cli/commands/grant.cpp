@@ -133,7 +133,9 @@ GrantEntries grants_in_file(const std::string& file, GrantReader& reader, const 
         const auto found = by_key.find(row["id"]);
         acct::GrantEntry entry = reader.read(row, found != by_key.end() ? &found->second : nullptr);
         const auto [earlier, is_new] = by_key.try_emplace(entry.key, entry.grant);
-        entry.grant.from = row["from"].empty() ? earlier->second.from : entry.grant.from;
+        if (row["from"].empty()) {
+          entry.grant.from = earlier->second.from;
+        }
         if (!acct::is_same_grant(earlier->second, entry.grant)) {
           throw bad_input(fmt::format(
               "the id `{}` is that of another grant; to change one, undo it and give the row a new id", entry.key));

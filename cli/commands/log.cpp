@@ -48,8 +48,13 @@ struct LogFilter {
   /// One kind is enough to spare most lines the parser.
   [[nodiscard]] Names needles() const {
     Names texts;
-    for (const std::string& name : users.empty() ? rules : users) {
-      texts.push_back(as_logged(users.empty() ? "rule" : "user", name));
+    for (const std::string& user : users) {
+      texts.push_back(as_logged("user", user));
+    }
+    if (users.empty()) {
+      for (const std::string& rule : rules) {
+        texts.push_back(as_logged("rule", rule));
+      }
     }
     for (const std::uint32_t uid : uids) {
       texts.push_back(fmt::format("\"uid\":{}", uid));

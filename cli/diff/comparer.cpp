@@ -103,7 +103,9 @@ Simulation Comparer::simulation_of(const DiffExample& example) {
       .at = example.at,
       .work_dir = "/home/" + example.user,
       .read_file = [](const std::string&) -> Result<std::string> { return std::string("#!/bin/sh\n"); }};
-  simulation.host = example.host.empty() ? simulation.host : example.host;
+  if (!example.host.empty()) {
+    simulation.host = example.host;
+  }
   for (const auto& [name, number] : example.facts) {
     or_throw(simulation.facts.set(name, std::to_string(number)));
   }

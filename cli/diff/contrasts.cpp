@@ -166,7 +166,8 @@ Contrast contrast_verdicts(const SimulationResult& before, const SimulationResul
   }
   const Names rules = differing(refusals, {});
   const Names changed = those_in(rules, changed_rules);
-  for (const std::string& rule : changed.empty() ? rules : changed) {
+  const Names& blamed = changed.empty() ? rules : changed;
+  for (const std::string& rule : blamed) {
     for (const std::string& field : broken_limits(refusing, rule)) {
       contrast.causes.push_back({after.accepted() ? Kind::accepted : Kind::refused, rule, field});
     }
@@ -188,7 +189,11 @@ Contrast contrast_rewrites(const SimulationResult& before, const SimulationResul
       Contrast contrast{{}, with_fields(old_fields, names), with_fields(new_fields, names)};
       for (const std::string& rule : rewriting_rules(before, after, changed_rules)) {
         const bool is_side_effect = only_checks(*before.policy, rule) && only_checks(*after.policy, rule);
-        for (const std::string& name : describe == changed_fields && !is_side_effect ? names : Names{""}) {
+        if (describe != changed_fields || is_side_effect) {
+          contrast.causes.push_back({Kind::rewritten, rule, "", is_side_effect});
+          continue;
+        }
+        for (const std::string& name : names) {
           contrast.causes.push_back({Kind::rewritten, rule, name, is_side_effect});
         }
       }

@@ -154,7 +154,8 @@ class Search {
   /// Gets the request past other rules if it can, and keeps it as a lead if it is of a new sort.
   void follow(const Part& part, Probe probe, Comparison comparison) {
     const bool is_first = passing_.job.empty();
-    for (int tries = is_first ? 12 : 3; tries > 0 && tried_ < goal_ && blocker(part, comparison) != nullptr; --tries) {
+    const int most_tries = is_first ? 12 : 3;
+    for (int tries = 0; tries < most_tries && tried_ < goal_ && blocker(part, comparison) != nullptr; ++tries) {
       Probe other = probe;
       generator_.vary(other, *blocker(part, comparison));
       if (auto result = attempt(other); result && result->blockers.size() <= comparison.blockers.size()) {

@@ -167,7 +167,8 @@ const Constant* Generator::constant(const Input& input, const Part& part) {
   }
   std::vector<const Constant*> suitable;
   std::vector<const Constant*> edited;
-  for (const Constant& it : takes_own ? own->second.constants : part.constants) {
+  const auto& constants = takes_own ? own->second.constants : part.constants;
+  for (const Constant& it : constants) {
     if (suits(it, input)) {
       (it.is_edited ? edited : suitable).push_back(&it);
     }
@@ -267,9 +268,11 @@ std::string Generator::text_near(const Constant& constant, const Input& input, c
   std::string near(constant.value.text());
   if (constant.is_pattern) {
     Names words = dice_.chance(50) ? names_.at(input.name) : Names();
-    for (int count = words.empty() ? 8 : 0; count > 0; --count) {
-      if (const Constant& word = dice_.pick(part.constants); word.kind == Type::text && !word.is_pattern) {
-        words.emplace_back(word.value.text());
+    if (words.empty()) {
+      for (int count = 0; count < 8; ++count) {
+        if (const Constant& word = dice_.pick(part.constants); word.kind == Type::text && !word.is_pattern) {
+          words.emplace_back(word.value.text());
+        }
       }
     }
     near = sample_of_pattern(near, words, dice_);

@@ -12,10 +12,11 @@ const std::vector<std::pair<const Input*, bool>>& inputs_of_field(std::string_vi
   static const auto kByField = [] {
     std::map<std::string, std::vector<std::pair<const Input*, bool>>, std::less<>> all{{"", {}}};
     for (const Input& input : inputs()) {
-      for (const bool sets : {true, false}) {
-        for (const std::string& name : split(sets ? input.sets : input.sways, ' ')) {
-          all[name].emplace_back(&input, sets);
-        }
+      for (const std::string& name : split(input.sets, ' ')) {
+        all[name].emplace_back(&input, true);
+      }
+      for (const std::string& name : split(input.sways, ' ')) {
+        all[name].emplace_back(&input, false);
       }
     }
     return all;

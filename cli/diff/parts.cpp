@@ -182,7 +182,9 @@ void mark_changes(std::vector<Part>& own, const std::vector<Part>& other) {
     std::string_view last;
     for (const Part& part : parts) {
       pairs.emplace_back(part.shape, last);
-      last = shared.contains(part.shape) ? part.shape : last;
+      if (shared.contains(part.shape)) {
+        last = part.shape;
+      }
     }
     return pairs;
   };
@@ -213,7 +215,9 @@ void merge_part(Part& own, const Part& other) {
     merge_constants(merged->second.constants, dependence.constants);
   }
   for (auto& [input, dependence] : own.inputs) {
-    dependence.percent = other.inputs.contains(input) ? dependence.percent : std::min(dependence.percent, 50);
+    if (!other.inputs.contains(input)) {
+      dependence.percent = std::min(dependence.percent, 50);
+    }
   }
 }
 

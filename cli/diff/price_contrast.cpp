@@ -29,9 +29,11 @@ ChargeBasis basis_of(const Policy& policy, const Run& run) {
   try {
     const auto price = std::ranges::find_if(card->prices, [&](const Price& it) { return view.meets(it.condition); });
     basis.price = fmt::format("{} {}", card - policy.billing->cards.data(), price - card->prices.begin());
-    for (const Rate& rate : price != card->prices.end() ? std::span(price->rates) : std::span<const Rate>()) {
-      if (count_of(run.tres, rate.tres) > 0) {
-        basis.amounts.emplace(rate.tres, rate.price);
+    if (price != card->prices.end()) {
+      for (const Rate& rate : price->rates) {
+        if (count_of(run.tres, rate.tres) > 0) {
+          basis.amounts.emplace(rate.tres, rate.price);
+        }
       }
     }
     for (const Factor& factor : card->factors) {
@@ -83,7 +85,9 @@ Contrast contrast_prices(const SimulationResult& before, const SimulationResult&
   for (RunBounds& bounds : run_bounds_of(job, forecaster, after.owner)) {
     Run& run = bounds.most;
     run.start = std::max(example.at, job.begin.value_or(example.at));
-    run.state = example.state.empty() ? run.state : example.state;
+    if (!example.state.empty()) {
+      run.state = example.state;
+    }
     const std::chrono::seconds whole = run.elapsed < kUnlimitedTime ? run.elapsed : std::chrono::hours(1);
     run.elapsed = std::min(run.elapsed, example.elapsed.value_or(whole));
     const auto old_charge = price_run(*before.policy, run, Working::omitted);

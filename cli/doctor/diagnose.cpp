@@ -71,8 +71,10 @@ void find_policy_faults(const DoctorInput& input, DoctorReport& report) {
     }
   };
   std::ranges::for_each(names, [&](const Diagnostic& it) { add("unknown-name", it); });
-  for (const Diagnostic& it :
-       has_errors(names) ? Diagnostics() : try_plain_jobs(*input.policy, cluster, Severity::error, input.now)) {
+  if (has_errors(names)) {
+    return;
+  }
+  for (const Diagnostic& it : try_plain_jobs(*input.policy, cluster, Severity::error, input.now)) {
     add("failing-jobs", it);
   }
 }

@@ -25,7 +25,8 @@ struct InstalledSlurm {
 
 std::optional<fs::path> find_program(const std::string& name) {
   const char* path = std::getenv("PATH");
-  for (const fs::path folder : split(std::string(path == nullptr ? "" : path) + ":/usr/local/sbin:/usr/sbin", ':')) {
+  const std::string folders = std::string(path == nullptr ? "" : path) + ":/usr/local/sbin:/usr/sbin";
+  for (const fs::path folder : split(folders, ':')) {
     if (std::error_code absent; fs::is_regular_file(folder / name, absent)) {
       return fs::canonical(folder / name);
     }

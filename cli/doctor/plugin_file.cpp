@@ -34,7 +34,10 @@ std::optional<std::string_view> exported(std::string_view file, std::string_view
   const auto section = [&](std::size_t index) { return item_in<ElfW(Shdr)>(file, header.e_shoff, index); };
   for (std::size_t index = 0; index < header.e_shnum; ++index) {
     const auto symbols = section(index);
-    for (std::size_t entry = 0; symbols.sh_type == SHT_DYNSYM && entry < symbols.sh_size / sizeof(ElfW(Sym)); ++entry) {
+    if (symbols.sh_type != SHT_DYNSYM) {
+      continue;
+    }
+    for (std::size_t entry = 0; entry < symbols.sh_size / sizeof(ElfW(Sym)); ++entry) {
       const auto symbol = item_in<ElfW(Sym)>(file, symbols.sh_offset, entry);
       const std::string_view name = file.substr(section(symbols.sh_link).sh_offset + symbol.st_name);
       if (name.substr(0, name.find('\0')) == wanted) {

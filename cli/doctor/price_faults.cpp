@@ -50,8 +50,10 @@ Names untracked_tres(const Billing& billing, const Cluster& cluster, Instant now
     for (const Price& price : card.prices) {
       for (const Partition& partition : cluster.partitions) {
         const Names& only = price.condition.partitions;
-        for (const std::string& tres :
-             only.empty() || contains(only, partition.name) ? tres_needed(price, partition, cluster) : Names{}) {
+        if (!only.empty() && !contains(only, partition.name)) {
+          continue;
+        }
+        for (const std::string& tres : tres_needed(price, partition, cluster)) {
           if (tracked_name(cluster, to_lower(tres)) == nullptr) {
             add_once(missing, tres);
           }

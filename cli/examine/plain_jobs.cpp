@@ -112,7 +112,9 @@ Outcome outcome_for(const User& user, const Partition& partition, const Policy& 
     if (result.accepted() && !mistake) {
       return {true};
     }
-    outcome.mistake = outcome.mistake ? outcome.mistake : mistake;
+    if (!outcome.mistake) {
+      outcome.mistake = mistake;
+    }
   }
   return outcome;
 }

@@ -64,7 +64,8 @@ std::set<std::string> gpu_types_of(const Partition& partition) {
 
 Result<PriceTable> prices_like(const std::string& weights, const Partition& partition, BillingMode mode) {
   PriceTable prices;
-  for (const std::string& entry : split(weights.empty() ? "CPU=1" : weights, ',')) {
+  const Names entries = weights.empty() ? Names{"CPU=1"} : split(weights, ',');
+  for (const std::string& entry : entries) {
     const auto price = price_of_weight(entry);
     if (!price) {
       return price.error();

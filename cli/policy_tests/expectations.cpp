@@ -91,9 +91,11 @@ void compare_messages(const JobExpectations& expected, const Names& messages, Na
   if (expected.says && expected.says->empty() && !messages.empty()) {
     unmet.emplace_back("expected the user to see nothing");
   }
-  for (const std::string& text : expected.says.value_or(Names{})) {
-    if (said.find(text) == std::string::npos) {
-      unmet.push_back(fmt::format("expected the user to see `{}`", text));
+  if (expected.says) {
+    for (const std::string& text : *expected.says) {
+      if (said.find(text) == std::string::npos) {
+        unmet.push_back(fmt::format("expected the user to see `{}`", text));
+      }
     }
   }
   for (const std::string& text : expected.never_says) {

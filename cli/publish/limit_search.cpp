@@ -36,7 +36,10 @@ constexpr auto kMeasures = std::to_array<Measure>({
 /// The names of the job's measures that an expression depends on, other than by whether they are 0.
 Names measures_read_by(const std::optional<Expression>& expression) {
   Names names;
-  for (const VariableUse& use : expression ? expression->variables() : std::vector<VariableUse>{}) {
+  if (!expression) {
+    return names;
+  }
+  for (const VariableUse& use : expression->variables()) {
     const Variable variable = variable_at(use.slot);
     if (variable.scope != Scope::fact && variable.field->type.is_measure() && !use.only_against_zero) {
       add_once(names, variable.field->name);

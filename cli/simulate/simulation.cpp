@@ -201,7 +201,9 @@ std::vector<FieldValue> SimulationResult::changes_in(const ComponentResult& comp
   });
   for (FieldValue& change : changes) {
     const auto written = std::ranges::find(job_fields(), change.name, &Field::reported_by);
-    change.name = change.field->write == nullptr && written != job_fields().end() ? written->name : change.name;
+    if (change.field->write == nullptr && written != job_fields().end()) {
+      change.name = written->name;
+    }
   }
   return changes;
 }

@@ -89,12 +89,16 @@ std::string EntryNames::account(const std::string& typed) {
   if (name.empty() || printable(name) != name || name.find(',') != std::string::npos) {
     throw bad_input(fmt::format("`{}` is not the name of one account", name));
   }
-  if (!accounts_.contains(name) && std::exchange(may_ask_slurm_, false)) {
-    if (!dry_run_) {
+  if (!accounts_.contains(name) && may_ask_slurm_) {
+    may_ask_slurm_ = false;
+    acct::Parents parents;
+    if (dry_run_) {
+      parents = parents_in_slurm().value_or(acct::Parents());
+    } else {
       record_slurms_tree(*ledger_);
+      parents = ledger_->tree().parents_at(current_instant());
     }
-    for (const auto& [account, parent] :
-         dry_run_ ? parents_in_slurm().value_or(acct::Parents()) : ledger_->tree().parents_at(current_instant())) {
+    for (const auto& [account, parent] : parents) {
       accounts_.insert({account, parent});
       has_tree_ = true;
     }

@@ -72,7 +72,8 @@ Json balances_from_ledger(acct::Ledger& ledger, const std::string& account, std:
   }
   Json rows = Json::array();
   const TimeZone zone = ledger.zone();
-  for (const std::string& name : account.empty() ? books.accounts() : Names{account}) {
+  const Names shown = account.empty() ? books.accounts() : Names{account};
+  for (const std::string& name : shown) {
     add_balance_rows(
         budgets, name,
         {.now = time, .zone = zone, .members = account.empty() ? nullptr : budgets.account(name).book.get()}, rows);

@@ -31,8 +31,12 @@ Names misses_of(const Forecast& allocated, const Forecast& expected) {
 
 Request as_placed(Request job, const Allocation& allocation) {
   job.partition = allocation.partition;
-  job.qos = allocation.qos.empty() ? job.qos : allocation.qos;
-  job.reservation = job.reservation && !allocation.reservation.empty() ? allocation.reservation : job.reservation;
+  if (!allocation.qos.empty()) {
+    job.qos = allocation.qos;
+  }
+  if (job.reservation && !allocation.reservation.empty()) {
+    job.reservation = allocation.reservation;
+  }
   return job;
 }
 

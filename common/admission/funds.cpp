@@ -164,7 +164,9 @@ void check_funds(const QuoteContext& context, const PricedJob& job, std::span<co
   }
   std::vector<TaskCost> costs = job.task_costs(context);
   for (TaskCost& cost : costs) {
-    cost.most = cost.most && !before.empty() ? *cost.most + before[cost.unit] : cost.most;
+    if (cost.most && !before.empty()) {
+      *cost.most += before[cost.unit];
+    }
   }
   const FundsIn funds_in = [&](const TaskCost& cost) {
     auto funds = context.owner.funds(account, cost.partition, cost.unit);
@@ -193,7 +195,10 @@ void check_funds(const QuoteContext& context, const PricedJob& job, std::span<co
 
 Names describe_available(const QuoteContext& context, const PricedJob& job) {
   Names lines;
-  for (const TaskCost& cost : context.policy.budgets() != nullptr ? job.task_costs(context) : std::vector<TaskCost>()) {
+  if (context.policy.budgets() == nullptr) {
+    return lines;
+  }
+  for (const TaskCost& cost : job.task_costs(context)) {
     if (const auto funds = context.owner.funds(account_of(context, job), cost.partition, cost.unit)) {
       add_once(lines, fmt::format("quote: {} has {} available", printable(funds->holder),
                                   describe_funds(funds->available, false, cost.unit)));

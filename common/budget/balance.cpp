@@ -25,18 +25,27 @@ std::vector<GrantPeriod> periods_of(const Book& book, std::string_view unit, Ins
   std::vector<GrantPeriod> periods;
   for (const Grant& grant : book.grants()) {
     Instant from = grant.from;
-    for (std::int64_t next = 1; grant.unit == unit && from <= at && from < grant.to; ++next) {
-      const Instant to = grant.period_start(next);
-      if (grant.user.empty() && grant.refers == 0) {
-        periods.push_back({&grant, from, to, grant.amount});
+    if (grant.unit == unit) {
+      for (std::int64_t next = 1; from <= at && from < grant.to; ++next) {
+        const Instant to = grant.period_start(next);
+        if (grant.user.empty() && grant.refers == 0) {
+          periods.push_back({&grant, from, to, grant.amount});
+        }
+        from = to;
       }
-      from = to;
     }
-    changes_at = from > at ? std::min(changes_at, from) : changes_at;
+    if (from > at) {
+      changes_at = std::min(changes_at, from);
+    }
   }
   for (const Grant& transfer : book.grants()) {
-    for (GrantPeriod& period : transfer.refers != 0 ? std::span(periods) : std::span<GrantPeriod>()) {
-      period.amount += period.grant->number == transfer.refers && period.from == transfer.from ? transfer.amount : 0;
+    if (transfer.refers == 0) {
+      continue;
+    }
+    for (GrantPeriod& period : periods) {
+      if (period.grant->number == transfer.refers && period.from == transfer.from) {
+        period.amount += transfer.amount;
+      }
     }
   }
   std::ranges::stable_sort(periods, {}, &GrantPeriod::from);

@@ -25,8 +25,8 @@ UseKey Book::summed_key(UseKey key) const {
     known_until_ = key.start + std::chrono::days(365);
     boundaries_ = {Instant()};
     for (const Grant& grant : grants_) {
-      for (std::int64_t index = 0; index == 0 || (boundaries_.back() < grant.to && boundaries_.back() <= known_until_);
-           ++index) {
+      boundaries_.push_back(grant.period_start(0));
+      for (std::int64_t index = 1; boundaries_.back() < grant.to && boundaries_.back() <= known_until_; ++index) {
         boundaries_.push_back(grant.period_start(index));
       }
     }

@@ -36,7 +36,9 @@ void Budgets::set_book(std::string_view name, std::shared_ptr<const Book> book, 
   Account& changed = account(name);
   changed.balances_.clear();
   changed.book = std::move(book);
-  changed.parent = parent.empty() ? changed.parent : std::move(parent);
+  if (!parent.empty()) {
+    changed.parent = std::move(parent);
+  }
 }
 
 Budgets::Line Budgets::line_of(std::string_view name) {
@@ -53,7 +55,10 @@ Budgets::Line Budgets::line_of(std::string_view name) {
 }
 
 void Budgets::add(const Line& line, Account::Kind kind, const Amount& amount) {
-  for (Account* account : amount.value == 0 ? Line() : line) {
+  if (amount.value == 0) {
+    return;
+  }
+  for (Account* account : line) {
     const UseKey key{std::string(amount.unit),
                      {},
                      std::string(amount.partition),
@@ -62,7 +67,9 @@ void Budgets::add(const Line& line, Account::Kind kind, const Amount& amount) {
     Account::Amounts& amounts = all[key];
     const Instant start = amount.start.value_or(Instant::max());
     amounts.total.add(amount.value);
-    if ((amounts.by_start[start] += amount.value) == 0) {
+    Fraction& of_start = amounts.by_start[start];
+    of_start += amount.value;
+    if (of_start == 0) {
       amounts.by_start.erase(start);
     }
     if (amounts.by_start.empty()) {

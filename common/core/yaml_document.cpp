@@ -54,7 +54,9 @@ bool opens_entry(std::string_view line) {
 /// yaml-cpp lets quoted text run to the end of the file, and over lines that are not indented as its continuation.
 /// The scalar, with any anchor, starts at `start`.
 bool lacks_closing_quote(std::string_view text, std::size_t start) {
-  start = text[start] == '&' ? text.find_first_not_of(" \n", text.find_first_of(" \n", start)) : start;
+  if (text[start] == '&') {
+    start = text.find_first_not_of(" \n", text.find_first_of(" \n", start));
+  }
   if (start >= text.size() || (text[start] != '"' && text[start] != '\'')) {
     return false;
   }

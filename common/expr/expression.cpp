@@ -25,7 +25,9 @@ constexpr Slot kReadsNoLoop = std::numeric_limits<Slot>::max();
 /// node. Gives the outermost loop whose item the node reads, or nothing if it reads a variable that is not fixed.
 std::optional<Slot> mark_kept_parts(Node& node, Slot loops) {
   if (node.op == Node::Op::variable || node.definition) {
-    node.is_kept = node.definition ? node.definition->root.is_kept : node.is_kept;
+    if (node.definition) {
+      node.is_kept = node.definition->root.is_kept;
+    }
     return node.is_kept ? std::optional(kReadsNoLoop) : std::nullopt;
   }
   std::optional<Slot> outermost = node.op == Node::Op::local ? node.slot : kReadsNoLoop;

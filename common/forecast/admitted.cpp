@@ -82,9 +82,15 @@ std::string admitted_after_update(std::string_view admitted, const Request& befo
   const Maxima was = maxima_of(before, owner, forecaster, keeps_time);
   Maxima maxima = maxima_of(after, owner, forecaster, keeps_time);
   for (auto& [partition, is] : maxima) {
-    for (std::size_t index = 0; kept.contains(partition) && was.contains(partition) && index < is.size(); ++index) {
+    if (!kept.contains(partition) || !was.contains(partition)) {
+      continue;
+    }
+    for (std::size_t index = 0; index < is.size(); ++index) {
       const Fraction& earlier = kept.at(partition).at(index);
-      is.at(index) = is.at(index) > was.at(partition).at(index) ? std::max(earlier, is.at(index)) : earlier;
+      const bool is_raised = is.at(index) > was.at(partition).at(index);
+      if (!is_raised || earlier > is.at(index)) {
+        is.at(index) = earlier;
+      }
     }
   }
   // Slurm takes a reservation that has ended off the job, and no later update is judged for that loss.
@@ -113,7 +119,10 @@ AdmittedTimes admitted_times(std::string_view admitted, std::string_view partiti
 void lower_to_admitted(Forecast& forecast, std::string_view admitted, std::string_view partition) {
   const Maxima maxima = parse_maxima(admitted);
   const auto found = maxima.find(partition);
-  for (std::size_t index = 0; found != maxima.end() && index < kQuantityCount; ++index) {
+  if (found == maxima.end()) {
+    return;
+  }
+  for (std::size_t index = 0; index < kQuantityCount; ++index) {
     Range& range = forecast.ranges.at(index);
     range = {std::min(range.least, found->second.at(index)), std::min(range.most, found->second.at(index))};
   }

@@ -43,7 +43,9 @@ void apply_tasks_per_gpu(const Resources& request, Demand& demand) {
     return;
   }
   if (!demand.asks_for_gpus()) {
-    demand.tasks = demand.tasks > 0 ? demand.tasks : capped_product(demand.min_nodes, demand.tasks_per_gpu);
+    if (demand.tasks <= 0) {
+      demand.tasks = capped_product(demand.min_nodes, demand.tasks_per_gpu);
+    }
     if (demand.tasks >= demand.tasks_per_gpu) {
       demand.gres.push_back({.name = "gpu", .per_job = demand.tasks / demand.tasks_per_gpu});
     }
@@ -206,7 +208,9 @@ void apply_feature_counts(const Resources& request, Demand& demand) {
       demand.counted_nodes = capped_sum(demand.counted_nodes, count);
       largest = std::max(largest, count);
     }
-    least = *text || text == &request.constraints ? std::min(least, largest) : least;
+    if (*text || text == &request.constraints) {
+      least = std::min(least, largest);
+    }
   }
   demand.min_nodes = std::max(demand.min_nodes, std::min(least, count_or(demand.tasks, kCountless)));
 }

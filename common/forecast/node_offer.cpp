@@ -64,7 +64,9 @@ bool limit_by_gres(const Demand& demand, NodeOffer& offer) {
     if (count < resource.floor()) {
       return false;
     }
-    count = resource.per_node > 0 ? resource.per_node : count;
+    if (resource.per_node > 0) {
+      count = resource.per_node;
+    }
     if (resource.per_task > 0) {
       offer.most_slots = std::min(offer.most_slots, count / resource.per_task);
     }

@@ -130,10 +130,14 @@ bool may_stop_at(UpdateStep step, const Request& job, const Request& change, con
 /// The counts that Slurm derives from the whole change are applied in their own steps, even if it stops later.
 Request with_derived_counts(const Request& job, Request change, const Request& merged) {
   if (merged.tasks != job.tasks) {
-    change.tasks = change.tasks ? change.tasks : merged.tasks;
+    if (!change.tasks) {
+      change.tasks = merged.tasks;
+    }
   }
   if (merged.min_cpus != job.min_cpus) {
-    change.min_cpus = change.min_cpus ? change.min_cpus : merged.min_cpus;
+    if (!change.min_cpus) {
+      change.min_cpus = merged.min_cpus;
+    }
   }
   return change;
 }

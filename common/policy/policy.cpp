@@ -6,7 +6,9 @@ namespace tollgate {
 
 void keep_to_clusters(std::vector<ClusterReference>& references, std::size_t first, const Names& clusters) {
   for (ClusterReference& reference : std::span(references).subspan(first)) {
-    reference.clusters = reference.clusters.empty() ? clusters : reference.clusters;
+    if (reference.clusters.empty()) {
+      reference.clusters = clusters;
+    }
   }
 }
 

@@ -29,7 +29,9 @@ class JobCommandReader {
       // Only under srun has each component a command of its own; the others pass later words on.
       const auto separator = client_.program == ClientProgram::srun ? std::ranges::find(words, ":") : words.begin();
       more = separator != words.end() && *separator == ":";
-      words = more ? Words(separator + 1, words.end()) : words;
+      if (more) {
+        words = Words(separator + 1, words.end());
+      }
       check_component_count(typed.size());
     }
     const std::vector<GivenOptions> scripted =

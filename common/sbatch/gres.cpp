@@ -97,7 +97,10 @@ class GresReconciler {
   }
 
   void collect(const std::optional<TresList>& list, std::int64_t GresCounts::* count, std::int64_t times) {
-    for (const TresItem& item : list.value_or(TresList{})) {
+    if (!list) {
+      return;
+    }
+    for (const TresItem& item : *list) {
       if (item.kind == "gres") {
         GresCounts& demand = demand_for(item.name, item.type);
         demand.*count = item.count;
@@ -180,7 +183,9 @@ class GresReconciler {
     if (implied && count.value_or(0) != 0 && count != implied) {
       throw bad_input(fmt::format("the `{}` counts imply {}={}, not {}", demand.name, option, *implied, *count));
     }
-    count = implied ? implied : count;
+    if (implied) {
+      count = implied;
+    }
   }
 
   void reconcile_counts(GresCounts& demand) {

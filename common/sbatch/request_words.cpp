@@ -99,8 +99,11 @@ class OptionWriter {
   }
 
   void add_gpus(std::string_view name, const std::optional<TresList>& list) {
+    if (!list) {
+      return;
+    }
     Names entries;
-    for (const TresItem& item : list.value_or(TresList{})) {
+    for (const TresItem& item : *list) {
       if (item.is_gpu()) {
         entries.push_back(fmt::format("{}{}{}", item.type, item.type.empty() ? "" : ":", item.count));
       }

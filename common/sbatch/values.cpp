@@ -119,7 +119,9 @@ class DateReader {
         {{"midnight", 0}, {"elevenses", 11}, {"noon", 12}, {"fika", 15}, {"teatime", 16}});
     return std::ranges::any_of(kHours, [&](const auto& named) {
       const bool found = cursor_.take(named.first);
-      seconds_ = found ? named.second * 3600 : seconds_;
+      if (found) {
+        seconds_ = named.second * 3600;
+      }
       return found;
     });
   }

@@ -47,8 +47,10 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
   }
   charges.resize(std::min(charges.size(), kLatestCharges));
   // With no database, an account is the user's if they have run in it.
-  for (const LatestCharge& charge : has_database ? std::vector<LatestCharge>() : charges) {
-    own.emplace(charge.account, false);
+  if (!has_database) {
+    for (const LatestCharge& charge : charges) {
+      own.emplace(charge.account, false);
+    }
   }
 
   Names accounts;

@@ -28,11 +28,14 @@ std::optional<Charge> dearest_charge(const Policy& policy, Run run) {
   const bool has_one_price =
       card == nullptr || (std::ranges::all_of(card->prices, is_known) && std::ranges::all_of(card->factors, is_known));
   std::optional<Charge> dearest;
-  for (const std::string_view state : std::span(kFinalStates).first(has_one_price ? 1 : kFinalStates.size())) {
+  for (const std::string_view state : kFinalStates) {
     run.state = state;
     if (auto charge = price_run(policy, run, Working::omitted);
         charge && (!dearest || charge->amount > dearest->amount)) {
       dearest = std::move(*charge);
+    }
+    if (has_one_price) {
+      break;
     }
   }
   return dearest;

@@ -152,7 +152,8 @@ void Recorder::record_prices(const PolicyState& state, Instant in_charge_since) 
   }
   prices_checked_ = now;
   const auto recorded = recorded_prices_ ? std::ranges::find(changes, *recorded_prices_) : changes.end();
-  for (auto change = recorded == changes.end() ? changes.begin() : recorded + 1; change != changes.end(); ++change) {
+  const auto first_unrecorded = recorded == changes.end() ? changes.begin() : recorded + 1;
+  for (auto change = first_unrecorded; change != changes.end(); ++change) {
     if (change + 1 != changes.end() && change[1].at <= in_charge_since) {
       continue;
     }

@@ -51,7 +51,9 @@ void NameCache::restore(const UnixUsers& users) {
   const std::lock_guard guard(mutex_);
   for (const auto& [uid, user] : users) {
     CachedUser& entry = entries_[uid];
-    entry.user = entry.user ? entry.user : user;
+    if (!entry.user) {
+      entry.user = user;
+    }
   }
 }
 

@@ -46,10 +46,13 @@ std::shared_ptr<const UnixUser> resolve_unix_user(std::uint32_t uid) {
 std::vector<std::uint32_t> local_user_ids() {
   std::vector<std::uint32_t> uids;
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen("/etc/passwd", "re"), std::fclose);
+  if (!file) {
+    return uids;
+  }
   std::vector<char> buffer(16384);
   passwd account{};
   passwd* found = nullptr;
-  while (file && ::fgetpwent_r(file.get(), &account, buffer.data(), buffer.size(), &found) == 0) {
+  while (::fgetpwent_r(file.get(), &account, buffer.data(), buffer.size(), &found) == 0) {
     uids.push_back(account.pw_uid);
   }
   return uids;

@@ -22,7 +22,10 @@ std::string pack_rates(const std::vector<RunRate>& rates) {
 /// None for a packed policy.
 std::vector<RunRate> unpack_rates(const std::string& packed) {
   std::vector<RunRate> rates;
-  for (const std::string& line : packed.starts_with('{') ? split(packed, '\n') : Names()) {
+  if (!packed.starts_with('{')) {
+    return rates;
+  }
+  for (const std::string& line : split(packed, '\n')) {
     rates.push_back(parse_run_rate(line).value());
   }
   return rates;

@@ -94,7 +94,10 @@ void judge_command(const Names& words, const CommandContext& context, const Site
                           judge(*site.policy, site.cluster, {update->change, site.owner, site.now, &site.job}));
   }
   const auto command = read_job_command(words, site.cluster, context);
-  for (const Request& job : command ? command->components : std::vector<Request>{}) {
+  if (!command) {
+    return;
+  }
+  for (const Request& job : command->components) {
     expect_plain_messages(*site.policy, judge(*site.policy, site.cluster, {job, site.owner, site.now}));
     for (const Partition& partition : site.cluster.partitions) {
       const Forecast ahead = forecast(job, site.cluster, partition);
@@ -139,7 +142,10 @@ void expect_chargeable(const FinishedRun& run) {
 void sacct(std::string_view input) {
   const auto runs = acct::parse_sacct(input, capella().policy->zone);
   expect(runs || runs.error().text().find_first_of("\r\x1b") == std::string::npos, "an error is plain text");
-  for (const FinishedRun& run : runs ? *runs : std::vector<FinishedRun>{}) {
+  if (!runs) {
+    return;
+  }
+  for (const FinishedRun& run : *runs) {
     expect_chargeable(run);
   }
 }

@@ -127,7 +127,10 @@ static bool is_booting(job_record_t* job) {
   }
   const node_record_t* node = NULL;
   const int last = bit_fls(job->node_bitmap);
-  for (int index = bit_ffs(job->node_bitmap); last >= 0 && (node = next_node(&index)) && index <= last; index++) {
+  if (last < 0) {
+    return false;
+  }
+  for (int index = bit_ffs(job->node_bitmap); (node = next_node(&index)) && index <= last; index++) {
     if (bit_test(job->node_bitmap, index) && is_off(node)) {
       return true;
     }

@@ -205,7 +205,8 @@ void add_options(RuleRun& run, AddedOptions added) {
 void check_job(RuleRun& run) {
   bool may_close = !run.submission.by_operator;
   // One for each kind of resource on a node. Slurm lets no user change a waiting job's layout.
-  for (int additions_left = run.is_update() ? 0 : 3;;) {
+  int additions_left = run.is_update() ? 0 : 3;
+  while (true) {
     const std::size_t violations = run.violations.size();
     const std::size_t findings = run.decision.findings.size();
     const std::size_t steps = run.decision.trace.size();

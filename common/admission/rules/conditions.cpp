@@ -75,8 +75,11 @@ bool refusal_is_inherited(const Rule& rule, const JobView& view, const JobView& 
   if (!holds(rule.condition, unchanged, TraceStep::Phase::check) || find_exemption(rule, unchanged) != nullptr) {
     return false;
   }
+  if (!rule.condition.when) {
+    return rule.on_submit;
+  }
   bool improves = false;
-  for (const VariableUse& use : rule.condition.when ? rule.condition.when->variables() : std::vector<VariableUse>{}) {
+  for (const VariableUse& use : rule.condition.when->variables()) {
     if (!varies_with_job(variable_at(use.slot)) || use.only_against_zero) {
       continue;
     }

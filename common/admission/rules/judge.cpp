@@ -24,7 +24,9 @@ void report_violations(RuleRun& run) {
     std::string_view fix;
     for (const Violation* alike : group) {
       add_once(partitions, alike->partition);
-      fix = fix.empty() ? alike->fix : fix;
+      if (fix.empty()) {
+        fix = alike->fix;
+      }
     }
     const std::string text = sentences({violation.cause, fix, violation.hint});
     if (run.submission.by_operator) {
@@ -114,7 +116,10 @@ void audit(RuleRun& run) {
     note_audit(run.policy, enforced, run.decision);
   });
   run.context.memo.has_read_time = had_read_time;
-  for (const std::uint32_t position : is_done ? RuleIndex::Positions() : run.candidates()) {
+  if (is_done) {
+    return;
+  }
+  for (const std::uint32_t position : run.candidates()) {
     if (const Rule& rule = run.policy.rules[position]; rule.mode == Mode::audit) {
       run.decision.findings.push_back(
           {Finding::Kind::error, rule.id, "it was not tried on this job, since that takes too much work"});

@@ -125,7 +125,9 @@ std::optional<std::int64_t> closing_node_count(const Breach& breach, const JobVi
     if (capped.fits && capped[*breach.field->quantity].most > breach.bound) {
       high = middle - 1;
     } else {
-      best = capped.fits ? std::optional(middle) : best;
+      if (capped.fits) {
+        best = middle;
+      }
       low = middle + 1;
     }
   }

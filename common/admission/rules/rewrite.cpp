@@ -73,7 +73,10 @@ class Rewriter {
     if (!rule_.rewrites.empty()) {
       write_fields();
     }
-    for (std::size_t i = 0; rule_.caps && rule_.mode != Mode::warn && i < views().size(); ++i) {
+    if (!rule_.caps || rule_.mode == Mode::warn) {
+      return;
+    }
+    for (std::size_t i = 0; i < views().size(); ++i) {
       try {
         cap_limits(i);
       } catch (const std::runtime_error& error) {
@@ -123,7 +126,9 @@ class Rewriter {
         if (has_nothing_to_fill(view)) {
           trace_unneeded(view);
         } else if (applies(view)) {
-          first = first == nullptr ? &view : first;
+          if (first == nullptr) {
+            first = &view;
+          }
           write_for(view, result);
         }
       }

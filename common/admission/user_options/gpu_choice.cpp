@@ -227,7 +227,9 @@ class GpuChoice {
     const SizedGpu* largest_here = nullptr;
     Names elsewhere;
     for (const SizedGpu& gpu : gpus_) {
-      largest_here = partitions_with(gpu.type, partitions_).empty() ? largest_here : &gpu;
+      if (!partitions_with(gpu.type, partitions_).empty()) {
+        largest_here = &gpu;
+      }
       if (gpu.memory >= memory_ && (named_types_.empty() || named_types_.front() == gpu.type)) {
         elsewhere.push_back(
             fmt::format("{} in {}", gpu.described(), join(partitions_with(gpu.type, all_partitions()), " or ")));

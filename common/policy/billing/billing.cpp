@@ -125,7 +125,8 @@ class CardReader {
                                     {"qos", NameKind::qos},
                                     {"account", NameKind::account},
                                     {"user", NameKind::user}}) {
-      for (const YamlNode& name : YamlReader::one_or_more(match == nullptr ? nullptr : match->find(key))) {
+      const YamlNode* names = match != nullptr ? match->find(key) : nullptr;
+      for (const YamlNode& name : YamlReader::one_or_more(names)) {
         const bool is_lowered = kind == NameKind::qos || kind == NameKind::account;
         references_.push_back({kind, is_lowered ? to_lower(name.text) : name.text, name.span});
       }
@@ -139,7 +140,10 @@ class CardReader {
 
   std::optional<Expression> compile(const YamlNode& scalar, const Type& expected) {
     auto expression = compile_expression(scalar, expected, *vocabulary_, *diagnostics_);
-    for (const ComparedText& compared : expression ? expression->compared_texts() : std::vector<ComparedText>()) {
+    if (!expression) {
+      return expression;
+    }
+    for (const ComparedText& compared : expression->compared_texts()) {
       const auto slot = static_cast<BillingSlot>(compared.slot);
       const Span span = expression->locate(compared.stretch);
       if (const auto kind = name_kind_of(slot)) {

@@ -23,6 +23,9 @@ Value hosts_in(const Call& call) {
 
 Names Field::names_in(const std::string& text) const {
   const auto kind = name_kind();
+  if (!kind) {
+    return {};
+  }
   if (kind == NameKind::node) {
     const auto hosts = expand_hostlist(text);
     return hosts ? *hosts : Names();
@@ -33,7 +36,7 @@ Names Field::names_in(const std::string& text) const {
         list, [](char it) { return std::string_view("&|[]()").find(it) != std::string_view::npos; }, ',');
   }
   Names names;
-  for (const std::string& entry : kind ? split(list, ',') : Names()) {
+  for (const std::string& entry : split(list, ',')) {
     names.push_back(entry.substr(0, entry.find_first_of(kind == NameKind::license ? ":=*" : "*")));
   }
   std::erase(names, "");

@@ -183,7 +183,9 @@ const JobView* JobViews::most_like(std::string_view partition, Choice choice, Li
       std::ranges::find_if(views_[0], [&](const JobView& it) { return it.partition().name == partition; });
   const std::size_t position = same == views_[0].end() ? 0 : same - views_[0].begin();
   const Choice sizes = sizes_for(lists);
-  choice = choice.qos < sizes.qos && choice.reservation < sizes.reservation ? choice : Choice();
+  if (choice.qos >= sizes.qos || choice.reservation >= sizes.reservation) {
+    choice = {};
+  }
   return &of(lists)[(((position * sizes.qos) + choice.qos) * sizes.reservation) + choice.reservation];
 }
 

@@ -55,8 +55,10 @@ class TableCheck {
   }
 
   void check(const std::optional<Expression>& expression, const Names& names) {
-    for (const TableLookup& lookup :
-         expression && !tests_key(expression) ? expression->lookups() : std::vector<TableLookup>()) {
+    if (!expression || tests_key(expression)) {
+      return;
+    }
+    for (const TableLookup& lookup : expression->lookups()) {
       Names missing = is_key_(lookup.slot) ? names : Names();
       const std::set<std::string> keys(lookup.keys.begin(), lookup.keys.end());
       std::erase_if(missing, [&](const std::string& name) { return keys.contains(name); });

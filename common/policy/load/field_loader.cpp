@@ -119,10 +119,14 @@ const Field* FieldLoader::field_at(const YamlNode& key, FieldUse use, const Name
 
 void FieldLoader::reference(const Field& field, const std::string& names, const Span& span, ClusterReference::Use use) {
   const auto kind = field.name_kind();
+  if (!kind) {
+    return;
+  }
   // An expression that compares with other letters than Slurm's never holds.
   const bool keeps_case = use != ClusterReference::Use::written && use != ClusterReference::Use::table_value &&
                           field.content == Field::Content::lower_case;
-  for (const std::string& name : !kind ? Names() : keeps_case ? split(names, ',') : field.names_in(names)) {
+  const Names each = keeps_case ? split(names, ',') : field.names_in(names);
+  for (const std::string& name : each) {
     references_.push_back({*kind, name, span, use});
   }
 }
@@ -217,11 +221,14 @@ std::optional<Expression> FieldLoader::text_value(const YamlNode& node, const Fi
     return Expression::constant(scalar.text, Type::text, node.span);
   }
   auto expression = compile(compile_template, scalar, Type::any);
+  if (!expression) {
+    return expression;
+  }
   // Which of them is written depends on the job, so a name that the cluster lacks is never more than a warning.
-  for (const std::string& text : expression ? expression->possible_texts() : Names()) {
+  for (const std::string& text : expression->possible_texts()) {
     reference(field, text, node.span, ClusterReference::Use::table_value);
   }
-  if (!expression || expression->type().is(Type::text) || expression->type().is(Type::any)) {
+  if (expression->type().is(Type::text) || expression->type().is(Type::any)) {
     return expression;
   }
   const bool is_list = takes_list && expression->type().is(Type::list);

@@ -19,7 +19,10 @@ constexpr std::string_view kNameThatLetMayHide = "budget";
 std::vector<Slot> slots_of(const Rule& rule) {
   std::vector<Slot> slots;
   const auto add_uses = [&](const std::optional<Expression>& expression) {
-    for (const VariableUse& use : expression ? expression->variables() : std::vector<VariableUse>{}) {
+    if (!expression) {
+      return;
+    }
+    for (const VariableUse& use : expression->variables()) {
       slots.push_back(use.slot);
     }
   };

@@ -50,7 +50,9 @@ Names names_between_marks(std::string line) {
   }
   Names names = split(line, ';');
   for (std::string& name : names) {
-    name = name.size() > 2 && name.front() == '\'' && name.back() == '\'' ? name.substr(1, name.size() - 2) : name;
+    if (name.size() > 2 && name.front() == '\'' && name.back() == '\'') {
+      name = name.substr(1, name.size() - 2);
+    }
   }
   return names;
 }

@@ -118,7 +118,8 @@ std::vector<Instant> distinct_starts(const Card& card) {
 
   std::vector<Instant> starts;
   std::set<std::vector<bool>> seen;
-  for (std::chrono::days day{0}; day < std::chrono::days(clocks.empty() ? 1 : 7); ++day) {
+  const std::chrono::days cycle(clocks.empty() ? 1 : 7);
+  for (std::chrono::days day{0}; day < cycle; ++day) {
     for (const std::chrono::seconds edge : edges) {
       const Run run{.start = Instant(day + edge)};
       std::vector<bool> matched;

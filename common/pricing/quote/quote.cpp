@@ -210,7 +210,10 @@ Costs least_rates(const QuoteContext& context, const Request& job) {
 
 Result<Costs> total_costs(const QuoteContext& context, Result<Costs> own, std::span<const PricedJob> others,
                           std::optional<std::chrono::minutes> limit) {
-  for (const PricedJob& other : own ? others : std::span<const PricedJob>()) {
+  if (!own) {
+    return own;
+  }
+  for (const PricedJob& other : others) {
     Result<Costs> costs = limit ? other.costs_for(context, *limit) : other.costs(context);
     if (!costs) {
       return costs;

@@ -71,7 +71,10 @@ class PartitionBounds {
         least[tres] += count.number();
       }
     }
-    for (const TresItem& item : job_.tres_per_task.value_or(TresList{})) {
+    if (!job_.tres_per_task) {
+      return;
+    }
+    for (const TresItem& item : *job_.tres_per_task) {
       if (item.kind == "license") {
         most["license/" + to_lower(item.name)] += forecast_[Quantity::tasks].most * item.count;
       }

@@ -161,7 +161,10 @@ class WeightsCheck {
     Fraction scale = 1;
     for (const Price& price : card_->prices) {
       const Rates* rates = weights_can_follow(price.condition) ? rates_for_slurm(price) : nullptr;
-      for (const Rate& rate : rates == nullptr ? Rates() : *rates) {
+      if (rates == nullptr) {
+        continue;
+      }
+      for (const Rate& rate : *rates) {
         if (gpus_only ? is_gpu_tres(rate.tres) : rate.tres != "mem") {
           scale = scale_for(price, rate.price, scale);
         }

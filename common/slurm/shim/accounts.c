@@ -181,8 +181,10 @@ void tg_each_account(void (*visit)(void*, const struct tg_account*), void* conte
 void tg_each_tres(void (*visit)(void*, const char*), void* context) {
   assoc_mgr_lock_t locks = {.tres = READ_LOCK};
   assoc_mgr_lock(&locks);
-  for (uint32_t index = 0; assoc_mgr_tres_name_array && index < g_tres_count; index++) {
-    visit(context, assoc_mgr_tres_name_array[index]);
+  if (assoc_mgr_tres_name_array) {
+    for (uint32_t index = 0; index < g_tres_count; index++) {
+      visit(context, assoc_mgr_tres_name_array[index]);
+    }
   }
   assoc_mgr_unlock(&locks);
 }

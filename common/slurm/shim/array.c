@@ -9,9 +9,11 @@ static job_record_t* head_of_array(job_record_t* job) {
 /* Slurm counts the tasks once, for their environment, and keeps that with every one of them. */
 static uint32_t submitted_tasks(const job_record_t* job) {
   static const char name[] = "SLURM_ARRAY_TASK_COUNT=";
-  for (uint32_t index = 0; job->details && index < job->details->env_cnt; ++index) {
-    if (xstrncmp(job->details->env_sup[index], name, sizeof name - 1) == 0) {
-      return strtoul(job->details->env_sup[index] + sizeof name - 1, NULL, 10);
+  if (job->details) {
+    for (uint32_t index = 0; index < job->details->env_cnt; ++index) {
+      if (xstrncmp(job->details->env_sup[index], name, sizeof name - 1) == 0) {
+        return strtoul(job->details->env_sup[index] + sizeof name - 1, NULL, 10);
+      }
     }
   }
   return job->array_recs && job->array_recs->task_cnt ? job->array_recs->task_cnt : 1;

@@ -171,8 +171,12 @@ void tg_put_spank_env(struct job_record* job, const char* entry) {
 
 /* By their ids: newer releases hold the lock of the leader's het_job_list while they update them. */
 int tg_list_components(const struct job_record* job, struct job_record** places, int room) {
+  if (!job->het_job_id || !job->het_job_id_set) {
+    return 0;
+  }
   int count = 0;
-  for (char* rest = job->het_job_id ? job->het_job_id_set : NULL; rest && *rest && count < room; rest += *rest != 0) {
+  char* rest = job->het_job_id_set;
+  while (*rest && count < room) {
     const unsigned long first = strtoul(rest, &rest, 10);
     const unsigned long last = *rest == '-' ? strtoul(rest + 1, &rest, 10) : first;
     for (unsigned long id = first; id <= last && count < room; ++id) {
@@ -180,6 +184,9 @@ int tg_list_components(const struct job_record* job, struct job_record** places,
       if (component && component->het_job_id == job->het_job_id) {
         places[count++] = component;
       }
+    }
+    if (*rest) {
+      ++rest; /* the comma */
     }
   }
   return count;

@@ -36,11 +36,14 @@ std::string said(const Policy& policy, const Admission& admission) {
 /// The exact amounts, or the error.
 std::string quoted(const Policy& policy, const std::string& options) {
   const Result<Quote> quote = admitted(policy, "--quote " + options).quote.value();
+  if (!quote) {
+    return quote.error().message;
+  }
   Names amounts;
-  for (const auto& [unit, amount] : quote ? quote->most : Costs()) {
+  for (const auto& [unit, amount] : quote->most) {
     amounts.push_back(amount.exact() + " " + unit);
   }
-  return quote ? join(amounts, ", ") : quote.error().message;
+  return join(amounts, ", ");
 }
 
 constexpr const char* kByType = "prices: [{per_hour: {gpu:a100: 4, gpu:h100: 10, gpu:l40: 1}}]";

@@ -202,8 +202,9 @@ void tg_find_association(Visit<tg_association> visit, Visit<char> visit_qos, voi
 
 void tg_each_account_in_line(Visit<char> visit, void* context, const char* account) {
   std::string name = account;
-  for (; name != "root"; name = current->parents.contains(name) ? current->parents[name] : "root") {
+  while (name != "root") {
     visit(context, name.c_str());
+    name = current->parents.contains(name) ? current->parents[name] : "root";
   }
   visit(context, name.c_str());
 }

@@ -44,7 +44,8 @@ TEST_CASE("no input breaks a parser's promises") {
     std::mt19937 random(3);
     for (std::size_t round = 0; round < 3000; ++round) {
       std::string input = seeds[round % seeds.size()];
-      for (std::size_t edits = round < seeds.size() ? 0 : 1 + (random() % 3); edits > 0; --edits) {
+      const std::size_t edits = round < seeds.size() ? 0 : 1 + (random() % 3);
+      for (std::size_t edit = 0; edit < edits; ++edit) {
         input = mutated(input, seeds, random);
       }
       CAPTURE(target.name, printable(input));
