@@ -8,6 +8,7 @@
 
 #include "acct/cells.h"
 #include "core/result.h"
+#include "core/text.h"
 
 namespace tollgate::acct {
 namespace {
@@ -64,12 +65,6 @@ std::optional<TableRow> table_row(const TableHeader& header, const Cells& cells)
     }
   }
   return row;
-}
-
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(std::min(line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1), text.size()));
-  return line;
 }
 
 }  // namespace

@@ -4,13 +4,13 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "acct/budget/grants.h"
 #include "budget/balances_file.h"
 #include "core/descriptor.h"
 #include "core/file.h"
 #include "core/result.h"
+#include "core/text.h"
 
 namespace tollgate::acct {
 namespace {
@@ -72,13 +72,12 @@ std::optional<LedgerGuard::Origin> LedgerGuard::origin_in_balances() const {
     return std::nullopt;
   }
   Origin origin;
-  std::istringstream lines(*text);
-  std::string line;
-  std::getline(lines, line);  // the header
-  while (std::getline(lines, line) && !line.starts_with(kUserLineOpening)) {
+  std::string_view lines = *text;
+  take_until(lines, '\n');  // the header
+  while (!lines.empty() && !lines.starts_with(kUserLineOpening)) {
     AccountLine read;
     try {
-      read = parse_account_line(line, false);
+      read = parse_account_line(take_until(lines, '\n'), false);
     } catch (const std::exception&) {
       continue;  // the other lines may still tell
     }

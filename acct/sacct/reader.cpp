@@ -167,9 +167,7 @@ Result<std::vector<FinishedRun>> parse_sacct(std::string_view text, const TimeZo
   };
   std::vector<FinishedRun> runs;
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    auto row = reader.read(line);
+    auto row = reader.read(take_until(text, '\n'));
     if (!row) {
       return located(row.error());
     }

@@ -54,14 +54,24 @@ std::string to_lower(std::string_view text) {
   return lower;
 }
 
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view piece = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  return piece;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(std::min(line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1), text.size()));
+  return line;
+}
+
 Names split(std::string_view text, char separator) {
   Names pieces;
   while (!text.empty()) {
-    const auto end = std::min(text.find(separator), text.size());
-    if (const auto piece = trim(text.substr(0, end)); !piece.empty()) {
+    if (const auto piece = trim(take_until(text, separator)); !piece.empty()) {
       pieces.emplace_back(piece);
     }
-    text.remove_prefix(std::min(end + 1, text.size()));
   }
   return pieces;
 }

@@ -14,6 +14,11 @@ using Names = std::vector<std::string>;
 [[nodiscard]] std::string_view without_byte_order_mark(std::string_view text);
 [[nodiscard]] std::string to_lower(std::string_view text);
 
+/// Takes all up to the first `separator` off `text`, and gives it without the separator.
+std::string_view take_until(std::string_view& text, char separator);
+/// The same for a line that a person wrote, which may end in LF, CR or CRLF.
+std::string_view take_line(std::string_view& text);
+
 /// The trimmed, non-empty pieces between separators.
 [[nodiscard]] Names split(std::string_view text, char separator);
 [[nodiscard]] std::string join(const Names& pieces, std::string_view separator);

@@ -273,9 +273,9 @@ std::string with_plain_line_ends(std::string_view text) {
   std::string plain;
   plain.reserve(text.size());
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    plain.append(line.substr(0, line.find_last_not_of(" \t") + 1)).append(line.size() < text.size() ? "\n" : "");
-    text.remove_prefix(std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
+    const std::size_t left = text.size();
+    const std::string_view line = take_line(text);
+    plain.append(line.substr(0, line.find_last_not_of(" \t") + 1)).append(line.size() < left ? "\n" : "");
   }
   return plain;
 }

@@ -48,9 +48,7 @@ std::int64_t count_array_tasks(std::string_view array) {
   bool may_overlap = false;
   spend(Work::parsed_text, array.size());
   while (!array.empty()) {
-    const std::string_view part = array.substr(0, array.find(','));
-    array.remove_prefix(std::min(part.size() + 1, array.size()));
-    if (const auto run = parse_task_run(trim(part))) {
+    if (const auto run = parse_task_run(trim(take_until(array, ',')))) {
       runs.push_back(*run);
       total += run->count;
       may_overlap = may_overlap || run->first <= highest;

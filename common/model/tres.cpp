@@ -115,8 +115,7 @@ Result<TresList> parse_tres_list(std::string_view text) {
   }
   TresList list;
   while (!text.empty()) {
-    const std::string_view entry = text.substr(0, text.find(','));
-    text.remove_prefix(std::min(entry.size() + 1, text.size()));
+    const std::string_view entry = take_until(text, ',');
     if (entry.empty() || entry == "gres/" || entry == "gres:") {
       continue;
     }

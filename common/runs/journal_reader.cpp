@@ -12,7 +12,7 @@ JournalBatch read_batch(const Segment& segment, std::int64_t position) {
   const std::string lines = or_throw(read_segment(segment, position, kBytesInBatch));
   JournalBatch batch{.end = position};
   for (std::string_view text = lines; !text.empty();) {
-    const std::string_view written = cut_line(text);
+    const std::string_view written = take_until(text, '\n');
     if (const auto version = journal_line_version(written); version > kJournalVersion) {
       if (batch.end != position) {
         break;

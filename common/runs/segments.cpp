@@ -44,12 +44,6 @@ Result<std::string> read_segment(const Segment& segment, std::int64_t position, 
   return text;
 }
 
-std::string_view cut_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
-}
-
 std::int64_t total_size(const std::vector<Segment>& segments) {
   return std::transform_reduce(segments.begin(), segments.end(), std::int64_t{0}, std::plus(),
                                [](const Segment& segment) { return segment.size; });

@@ -31,9 +31,6 @@ Result<std::vector<Segment>> list_segments(const std::filesystem::path& folder);
 /// The whole lines among the `most` bytes at `position`. Bytes that fill all of `most` with no line feed count as one.
 Result<std::string> read_segment(const Segment& segment, std::int64_t position, std::size_t most);
 
-/// Takes the first line off `text`, and gives it without its newline.
-std::string_view cut_line(std::string_view& text);
-
 [[nodiscard]] std::int64_t total_size(const std::vector<Segment>& segments);
 
 }  // namespace tollgate

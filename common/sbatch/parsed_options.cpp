@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "model/hostlist.h"
 #include "sbatch/steps.h"
 
@@ -167,8 +168,7 @@ class OptionReader {
   void read_extra_node_info(const std::string& option, std::string_view value) {
     parsed_.extra_node_info = true;
     for (Request::Count* count : {&job().sockets_per_node, &job().cores_per_socket, &job().threads_per_core}) {
-      const std::string_view part = value.substr(0, value.find(':'));
-      value.remove_prefix(std::min(part.size() + 1, value.size()));
+      const std::string_view part = take_until(value, ':');
       *count = part.empty() || part.starts_with('*')
                    ? std::nullopt
                    : Request::Count(read_number(option, part.substr(0, part.find('-')), 0));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "sbatch/steps.h"
 
 namespace tollgate::client {
@@ -109,8 +110,7 @@ std::vector<GivenOptions> read_directives(std::string_view script, const Client&
   std::vector<Directives> components(1);
   bool past_first_command = false;
   for (std::size_t number = 1; !script.empty(); ++number) {
-    const std::string_view line = script.substr(0, script.find('\n'));
-    script.remove_prefix(std::min(line.size() + 1, script.size()));
+    const std::string_view line = take_until(script, '\n');
     const std::string_view text = trim(line);
     const std::string_view marker = text.starts_with("#SLURM") ? "#SLURM" : "#SBATCH";
     if (line.starts_with(marker) && !past_first_command) {

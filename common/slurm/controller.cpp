@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "slurm/visit.h"
 
 namespace tollgate::slurm {
@@ -11,9 +12,8 @@ namespace {
 
 void log_lines(bool is_error, std::string_view lines) {
   while (!lines.empty()) {
-    const std::string_view line = lines.substr(0, lines.find('\n'));
+    const std::string_view line = take_until(lines, '\n');
     plugin.log(is_error, ("tollgate: " + std::string(line)).c_str());
-    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
   }
 }
 

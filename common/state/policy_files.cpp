@@ -13,16 +13,10 @@ namespace {
 
 constexpr std::string_view kPackedHeader = "tollgate last good policy 1";
 
-std::string_view take_line(std::string_view& rest) {
-  const std::string_view line = rest.substr(0, rest.find('\n'));
-  rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-  return line;
-}
-
 std::string packed_piece(std::string_view bytes) { return fmt::format("{}\n{}\n", bytes.size(), bytes); }
 
 std::optional<std::string> take_piece(std::string_view& rest) {
-  const auto size = parse_integer(take_line(rest));
+  const auto size = parse_integer(take_until(rest, '\n'));
   if (!size || *size < 0 || *size >= std::ssize(rest)) {
     return std::nullopt;
   }
@@ -51,11 +45,11 @@ std::string pack_policy_files(const PolicyFiles& files) {
 }
 
 Result<PolicyFiles> unpack_policy_files(std::string_view packed) {
-  if (take_line(packed) != kPackedHeader) {
+  if (take_until(packed, '\n') != kPackedHeader) {
     return Error{fmt::format("it does not begin with `{}`", kPackedHeader)};
   }
   const Error damaged{"it is damaged or cut short"};
-  const std::string_view hash = take_line(packed);
+  const std::string_view hash = take_until(packed, '\n');
   auto policy = hash == content_hash(packed) ? take_piece(packed) : std::nullopt;
   if (!policy) {
     return damaged;

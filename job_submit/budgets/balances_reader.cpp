@@ -8,6 +8,7 @@
 
 #include "core/file.h"
 #include "core/result.h"
+#include "core/text.h"
 #include "runs/segments.h"
 
 namespace tollgate {
@@ -30,7 +31,7 @@ NewBalances BalancesReader::parse(const std::filesystem::path& file) {
   auto next = std::make_shared<PublishedBalances>();
   next->text = or_throw(read_file(file, kMaxBalancesFile));
   std::string_view text = next->text;
-  const std::string_view header = cut_line(text);
+  const std::string_view header = take_until(text, '\n');
   next->place = parse_balances_header(header, std::ranges::count(text, '\n'));
   const PublishedBalances none;
   const PublishedBalances& before = published_ ? *published_ : none;
@@ -39,7 +40,7 @@ NewBalances BalancesReader::parse(const std::filesystem::path& file) {
   std::ranges::for_each(before.users, [&](const auto& it) { known.emplace(it.second, &it.first); });
   std::vector<AccountLine> changed;
   while (!text.empty()) {
-    const std::string_view line = cut_line(text);
+    const std::string_view line = take_until(text, '\n');
     const auto same = known.find(line);
     if (line.starts_with(kUserLineOpening)) {
       next->users.emplace(same != known.end() ? *same->second : user_of_line(line), line);
