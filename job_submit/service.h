@@ -32,7 +32,7 @@ class Service {
   /// Does not wait for them: the caller may hold a lock of Slurm's that one of them is waiting for.
   void stop_threads();
   [[nodiscard]] bool has_threads() const { return has_threads_; }
-  /// In place of threads: one step of each chore. No name is looked up.
+  /// Takes one step of each chore, in place of threads. No name is looked up.
   void step();
 
   /// Counts the findings, and queues them for the decision log.

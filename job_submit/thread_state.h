@@ -17,7 +17,7 @@ namespace tollgate {
 struct OpenRequest {
   std::shared_ptr<const PolicyState> state;
   WholeJob whole;
-  /// The user has been told so, and the remaining records are refused unread.
+  /// The work has run out. The user has been told so, and the remaining records are refused unread.
   bool has_run_out = false;
 
   struct JudgedRecord {
@@ -34,16 +34,16 @@ struct OpenRequest {
 /// All that passes from one callback to the next. Slurm makes the callbacks for one request, or for one start, in
 /// order and in one thread, so each thread has its own.
 struct ThreadState {
-  /// From one component of a submission, or one record of an update, to the next.
+  /// It lasts from one component of a submission, or one record of an update, to the next.
   std::optional<OpenRequest> request;
   slurm::UpdateEdits edits;
   bool first_component_has_script = false;
 
   // From the submit hook to the gate's sight of the new job.
 
-  /// A new job's record does not yet say that it is an array.
+  /// The gate needs this, since a new job's record does not yet say that it is an array.
   std::int64_t admitted_tasks = 1;
-  /// In the decision log. Slurm makes its components in the order that they were judged.
+  /// The submission's id in the decision log. Slurm makes its components in the order that they were judged.
   std::uint64_t submission_id = 0;
   std::uint32_t created_components = 0;
 
@@ -52,8 +52,8 @@ struct ThreadState {
   const tg_record* created_job = nullptr;
   char** creation_reply = nullptr;
 
-  /// From the gate's consent to a start to the counting of its TRES. Slurm also counts them at a resize and a restart,
-  /// when the rate must stay as it is.
+  /// It is set from the gate's consent to a start until the job's TRES are counted. Slurm also counts them at a resize
+  /// and a restart, when the rate must stay as it is.
   const tg_record* starting_job = nullptr;
   /// The most that its time limit can become.
   std::chrono::minutes starting_time_limit{0};

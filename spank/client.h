@@ -5,7 +5,7 @@
 // In sbatch, srun and salloc: the options are only checked and passed on, since SPANK cannot see the request.
 namespace tollgate::spank {
 
-/// Also on the node, to which srun forwards them.
+/// The node registers the options too, since srun forwards them there.
 void register_options(const Host& host);
 
 /// False, and the user told, if the value is wrong.

@@ -12,10 +12,10 @@ namespace tollgate::spank {
 /// and nothing that the job does to its folders can redirect a receipt.
 class JobOutput {
  public:
-  /// In slurmstepd, before it starts the script. Throws std::system_error.
+  /// slurmstepd makes it before it starts the script. Throws std::system_error.
   JobOutput();
 
-  /// In the script's process.
+  /// The script's process calls this.
   void hand_over() const;
 
   /// Gives up root's rights for good, so it is only for a process that is about to exit. A job of root's own is written

@@ -19,7 +19,7 @@ class StepPlugin {
 
   /// Sets the job's variables.
   void start_step(const Host& host);
-  /// In the task's own process.
+  /// The task's own process calls this.
   void start_task() const;
   void end_task(int wait_status) { wait_status_ = wait_status; }
   /// Writes the receipt.

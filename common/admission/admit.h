@@ -20,11 +20,11 @@ struct Admission {
   std::optional<Result<Quote>> quote;
   /// What the user is told of the quote, after the rules' messages.
   Names quote_lines;
-  /// See forecast/admitted.h. Only on a cluster with the gate.
+  /// What the gate is to compare the allocation with; see forecast/admitted.h. It is empty without the gate.
   std::string admitted;
-  /// Those of an array, where budgets or rules count them.
+  /// An array's number of tasks. It stays 1 unless budgets or rules count them.
   std::int64_t tasks = 1;
-  /// To be written into a job that has none; see time_to_write.
+  /// The time limit to write into a job that has none; see time_to_write.
   std::optional<std::chrono::minutes> time_limit = std::nullopt;
 };
 
@@ -54,7 +54,7 @@ struct Update {
   const Request& change;
   const Owner& owner;
   Instant now;
-  /// As in Submission.
+  /// The update comes from root, SlurmUser or an operator, so it passes unchanged.
   bool by_operator = false;
   bool trace = false;
   bool started = false;
@@ -63,7 +63,7 @@ struct Update {
   /// The job's --max-cost, and the other components that share it.
   std::optional<Fraction> max_cost = std::nullopt;
   std::span<const Request> other_components = {};
-  /// As in Admission.
+  /// What the job was admitted with; see forecast/admitted.h.
   std::string_view admitted = {};
 };
 
@@ -71,7 +71,7 @@ struct UpdateOutcome {
   Decision decision;
   /// What to hand to Slurm in place of the user's change, if that is accepted.
   Request change;
-  /// In place of the update's.
+  /// What the job counts as admitted with from now on.
   std::string admitted = {};
 };
 
@@ -89,7 +89,7 @@ struct Start {
   const Allocation& allocation;
   const Owner& owner;
   Instant now;
-  /// As in Update.
+  /// The job's --max-cost, and the other components that share it.
   std::optional<Fraction> max_cost = std::nullopt;
   std::span<const Request> other_components = {};
   std::string_view admitted = {};

@@ -21,12 +21,12 @@ struct Shortfall {
   std::string unit;
   /// Absent if the cost has no bound.
   std::optional<Fraction> needed;
-  /// As in TaskCost.
+  /// Why the cost has no bound, in words that follow "since".
   std::string cause = {};
 
   /// "account physics is 944 SU short: the job may cost 6144 SU, and 5200 SU is available".
   [[nodiscard]] std::string text() const;
-  /// For `squeue`, which anyone can read.
+  /// The text for `squeue`. It has no amounts, since anyone can read it.
   [[nodiscard]] std::string without_amounts() const;
 };
 
@@ -42,15 +42,15 @@ using FundsIn = std::function<std::optional<Funds>(const TaskCost&)>;
 /// Whether the job's account has a budget, and the policy does more than keep count.
 [[nodiscard]] bool is_held_to_funds(const QuoteContext& context, const Request& job);
 
-/// For a job that is held to funds. Refuses it, or says that it will wait, as the policy's budgets have it. `earlier`
-/// are the components before it, and `old` is the job before an update.
+/// Refuses a job whose funds are short, or says that it will wait, as the policy's budgets have it. The job must be
+/// held to funds. `earlier` are the components before it, and `old` is the job before an update.
 void check_funds(const QuoteContext& context, const PricedJob& job, std::span<const PricedJob> earlier,
                  const PricedJob* old, Decision& decision);
 
 /// "quote: account physics has 5200 SU available"; empty where no budget applies.
 [[nodiscard]] Names describe_available(const QuoteContext& context, const PricedJob& job);
 
-/// For Memo::prices.
+/// The functions by which rules read a job's price. They go in Memo::prices.
 [[nodiscard]] JobPrices job_prices(const Policy& policy);
 
 }  // namespace tollgate

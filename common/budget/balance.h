@@ -16,9 +16,9 @@ struct GrantPeriod {
   const Grant* grant;
   Instant from;
   Instant to;
-  /// After transfers.
+  /// What the period grants, after transfers.
   Fraction amount;
-  /// From the period before.
+  /// What the period before has passed on.
   Fraction carried = 0;
   Fraction paid = 0;
   Fraction held = 0;
@@ -41,7 +41,7 @@ struct Share {
 
 /// An account's funds in one unit at one time. It borrows the book's grants.
 struct Balance {
-  /// By the periods that are valid. With none, `used` is what was charged since the last one ended.
+  /// These count the periods that are valid. With none, `used` is what was charged since the last one ended.
   Fraction granted;
   Fraction used;
   Fraction held;

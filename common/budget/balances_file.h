@@ -31,7 +31,7 @@ struct AccountLine {
 /// Members' use is left out for the time before `members_from`.
 [[nodiscard]] std::string format_account_line(const std::string& account, std::string_view parent, const Book& book,
                                               Instant members_from);
-/// Without `all_members`, only a user with a share is told apart.
+/// Without `all_members`, the book has a user's own use only if that user has a share.
 [[nodiscard]] AccountLine parse_account_line(std::string_view line, bool all_members);
 
 struct LatestCharge {
@@ -42,7 +42,7 @@ struct LatestCharge {
   std::string unit;
 };
 
-/// How many of a user's are kept.
+/// How many of each user's latest charges are kept.
 inline constexpr std::size_t kLatestCharges = 5;
 
 [[nodiscard]] std::string format_user_line(const std::string& user, const std::vector<LatestCharge>& charges);

@@ -30,13 +30,13 @@ using Use = std::map<UseKey, Sum>;
 class Book {
  public:
   Book() = default;
-  /// From standing_grants.
+  /// `grants` come from standing_grants.
   explicit Book(std::vector<Grant> grants) : grants_(std::move(grants)) {}
 
   [[nodiscard]] const std::vector<Grant>& grants() const { return grants_; }
-  /// Users' shares are none.
+  /// Whether any grant adds funds, which a user's share does not.
   [[nodiscard]] bool has_funds() const;
-  /// Of its grants and charges.
+  /// The units of its grants and charges.
   [[nodiscard]] Names units() const;
 
   /// The key under which such a charge is kept: with the last instant before it at which a grant or a period began or
@@ -51,7 +51,7 @@ class Book {
 
  private:
   std::vector<Grant> grants_;
-  /// In order, and complete up to `known_until_`.
+  /// The instants at which grants and periods begin or end. They are in order, and complete up to `known_until_`.
   mutable std::vector<Instant> boundaries_;
   mutable Instant known_until_ = Instant::min();
 };

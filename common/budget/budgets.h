@@ -38,7 +38,7 @@ class Budgets {
    private:
     friend class Budgets;
 
-    /// By start, since any grant may come to begin between two of them. The key's own `start` is not used.
+    /// Amounts are kept by start, since a later grant may begin between two of them. The key's own `start` is not used.
     struct Amounts {
       Sum total;
       std::map<Instant, Fraction> by_start;
@@ -74,7 +74,7 @@ class Budgets {
   static const Balance& balance(Account& account, std::string_view unit, Instant now, bool counts_queued);
   /// The charges that the book lacks, under its keys.
   [[nodiscard]] static Use charges_besides(const Account& account, Instant now);
-  /// Of its book, and of what it lacks.
+  /// The units of the account's book, and of the charges and holds that the book lacks.
   [[nodiscard]] static Names units_of(const Account& account);
   /// Absent where no budget applies. With no `partition`, all grants count.
   [[nodiscard]] std::optional<Funds> funds(std::string_view name, std::string_view user,

@@ -15,7 +15,7 @@ namespace tollgate {
 struct Grant {
   enum class Kind : std::uint8_t {
     grant,
-    /// With `refers`, a negative amount for that grant's period that begins at `from`. Without, it is like a grant.
+    /// With `refers`, it takes an amount from that grant's period that begins at `from`. Without, it is like a grant.
     transfer,
     /// The grant `refers` counts as never made.
     undo,
@@ -49,7 +49,7 @@ struct Grant {
   [[nodiscard]] Instant period_start(std::int64_t index) const;
 };
 
-/// Without those that are undone, and the entries that undo them.
+/// The grants that still count: all but those that are undone, and the entries that undo them.
 [[nodiscard]] std::vector<Grant> standing_grants(std::span<const Grant> entries);
 
 }  // namespace tollgate

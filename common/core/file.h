@@ -25,7 +25,7 @@ Result<std::string> read_file(const std::filesystem::path& path, std::size_t max
 /// Writes a file beside `path`, syncs it and renames it into place, so readers see the old content or the new.
 Result<> replace_file(const std::filesystem::path& path, std::string_view content, std::filesystem::perms permissions);
 
-/// One that all may enter, whatever the umask. False if it was there, or cannot be made.
+/// Makes a folder that all may enter, whatever the umask. False if it was there, or cannot be made.
 bool make_public_folder(const std::filesystem::path& path);
 
 }  // namespace tollgate

@@ -85,7 +85,7 @@ struct Work {
   static constexpr Steps balance_row{400, 100};  // its grants and members
 };
 
-/// It is not a std::runtime_error, so that nothing takes it for the failure of one rule or price.
+/// A budget has run out. It is not a std::runtime_error, so that nothing takes it for the failure of a rule or price.
 struct OutOfWork : std::exception {
   [[nodiscard]] const char* what() const noexcept override { return "it takes too much work"; }
 };

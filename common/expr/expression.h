@@ -41,7 +41,7 @@ struct VariableUse {
   Slot slot;
   Trend trend;
   Stretch stretch;
-  /// As in `job.gpus > 0`.
+  /// The variable is only compared with 0, as in `job.gpus > 0`.
   bool only_against_zero = false;
 };
 
@@ -50,7 +50,7 @@ struct ComparedText {
   Slot slot;
   std::string text;
   Stretch stretch;
-  /// As in `job.partition in tables.gpus`.
+  /// The text is a key of a table, as in `job.partition in tables.gpus`.
   bool is_table_key = false;
 };
 
@@ -88,7 +88,7 @@ class Expression {
   /// The texts that it may give, as far as they stand in it or in a table that it looks up.
   [[nodiscard]] Names possible_texts() const;
   [[nodiscard]] std::vector<Requirement> requirements() const;
-  /// Those that fail for a key that the map lacks.
+  /// The lookups that fail for a key that the map lacks.
   [[nodiscard]] std::vector<TableLookup> lookups() const;
 
   /// Lets `name` stand for it in expressions that are compiled from now on.

@@ -26,7 +26,7 @@ class Bindings {
   virtual ~Bindings() = default;
   /// May throw EvaluationError.
   [[nodiscard]] virtual Value read(Slot slot) const = 0;
-  /// For a comparison with 0. Any number of the same sign will do, where one is cheaper to find.
+  /// Reads a variable that is only compared with 0. It may give any number of the same sign, if that is cheaper.
   [[nodiscard]] virtual Value read_sign(Slot slot) const { return read(slot); }
   /// Where a value that depends on fixed variables alone is kept, under any address. Null if none is kept.
   [[nodiscard]] virtual std::optional<Value>* place_for(const void* /*key*/) const { return nullptr; }

@@ -11,17 +11,17 @@
 // a waiting job's record and the cluster may change too, so a later forecast can differ from the one that was judged.
 namespace tollgate {
 
-/// Over all of the job's partitions. Empty if the cluster has none of them.
+/// The most that the job may get in each of its partitions, as text. Empty if the cluster has none of them.
 [[nodiscard]] std::string admitted_forecast(const Request& job, const Owner& owner, Forecaster& forecaster);
 
 /// `admitted`, raised wherever an update from `before` to `after` raises the forecast. Empty if it was.
 [[nodiscard]] std::string admitted_after_update(std::string_view admitted, const Request& before, const Request& after,
                                                 const Owner& owner, Forecaster& forecaster);
 
-/// Empty if the job had none.
+/// The reservation that the job was admitted with; empty if it had none.
 [[nodiscard]] std::string admitted_reservation(std::string_view admitted);
 
-/// Each is absent if it is not known.
+/// The times that a job was admitted with. Each is absent if it is not known.
 struct AdmittedTimes {
   /// The most that Slurm could give a job that came with no limit.
   std::optional<std::chrono::minutes> limit;

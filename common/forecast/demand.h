@@ -92,7 +92,7 @@ struct Demand {
   [[nodiscard]] std::int64_t least_cpus_for(std::int64_t gpus, std::int64_t nodes) const;
 };
 
-/// For a Request or its Resources.
+/// `job` is a Request or its Resources.
 template <typename Job>
 [[nodiscard]] bool takes_whole_nodes(const Job& job, const Cluster& cluster, const Partition& partition) {
   return job.sharing == Sharing::exclusive || job.reboot || partition.exclusive ||

@@ -38,7 +38,7 @@ class Forecaster {
   /// From now on, this is the request's forecast in that partition. What was given for it before changes too.
   void overrule(const Request& request, const Partition& partition, const Forecast& forecast);
   [[nodiscard]] bool is_overruled() const { return is_overruled_; }
-  /// For a search that tries many requests, each once.
+  /// Makes a forecast and does not keep it, which suits a search that tries many requests once each.
   [[nodiscard]] Forecast without_keeping(const Request& request, const Partition& partition);
 
  private:

@@ -58,7 +58,7 @@ class NodePool {
 
   struct Share {
     std::int64_t allowed = 0;
-    /// Those among them that the job must have.
+    /// How many of the allowed nodes the job must have.
     std::int64_t required = 0;
   };
   [[nodiscard]] Share share_of(const NodeGroup& group) const;
@@ -68,7 +68,7 @@ class NodePool {
   [[nodiscard]] const std::vector<JobDefaults>& defaults_of_list() const { return defaults_of_list_; }
   /// The distinct names in --nodelist.
   [[nodiscard]] std::int64_t listed() const { return listed_; }
-  /// As many, unless the list is one to choose from.
+  /// How many listed nodes the job must have: all, unless the list is one to choose from.
   [[nodiscard]] std::int64_t required() const { return choose_from_list_ ? 0 : listed(); }
   /// Slurm may make more required nodes of --nodelist than it names.
   [[nodiscard]] bool is_open_ended() const { return open_ended_; }

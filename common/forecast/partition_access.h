@@ -20,8 +20,8 @@ struct Obstacle {
   std::string text;
 };
 
-/// As far as the cluster's facts tell: the nodes, MaxTime, AllowAccounts, DenyAccounts, AllowQos and the owner's
-/// associations. In the order of their kinds.
+/// The obstacles, in the order of their kinds, as far as the cluster's facts tell. Those are the nodes, MaxTime,
+/// AllowAccounts, DenyAccounts, AllowQos and the owner's associations.
 [[nodiscard]] std::vector<Obstacle> obstacles_in(const Partition& partition, const Request& job, Forecaster& forecaster,
                                                  const Owner& owner);
 

@@ -36,9 +36,9 @@ class Placement {
   /// Whether one of so many nodes would hold no CPU, for want of a task.
   [[nodiscard]] bool has_idle_node(std::int64_t nodes) const;
   [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_; }
-  /// On all of so many nodes together. Both bounds grow with the count.
+  /// What the job holds on that many nodes together. Both bounds grow with the count.
   [[nodiscard]] AllocationBounds total_on(std::int64_t nodes);
-  /// On the node where each is largest.
+  /// What the job holds of each resource on the node where it has most of it.
   [[nodiscard]] AllocationBounds largest() const;
 
  private:

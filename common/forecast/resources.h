@@ -83,7 +83,7 @@ struct Resources {
   Request::Text excluded_nodes;
   Request::Text constraints;
   Request::Text preferred_features;
-  /// Only where they give the job several partitions.
+  /// These are set only where they give the job several partitions.
   Request::Text partition_list;
   Request::Text reservation_list;
 

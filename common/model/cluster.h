@@ -163,9 +163,9 @@ struct Cluster {
   bool has_database = true;
   /// AccountingStorageEnforce has `associations`.
   bool enforces_associations = true;
-  /// It has `limits` too.
+  /// AccountingStorageEnforce has `limits` too.
   bool enforces_limits = true;
-  /// Only of those that have any.
+  /// A QOS with no such limits is left out.
   std::map<std::string, QosLimits, std::less<>> qos_limits;
   /// BurstBufferType is tollgate's.
   bool has_gate = false;

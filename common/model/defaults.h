@@ -17,7 +17,7 @@ namespace tollgate {
 /// The job's partitions after Slurm has replaced closed ones by their Alternate, if it will replace any.
 [[nodiscard]] std::optional<std::string> redirected_partitions(const Request& request, const Cluster& cluster);
 
-/// The one whose defaults Slurm applies at submission, whichever the job then runs in. Null if there is none.
+/// The partition whose defaults Slurm applies at submission, whichever the job then runs in. Null if there is none.
 [[nodiscard]] const Partition* first_partition(const Request& request, const Cluster& cluster);
 
 /// The most that the job's limit can become in this partition: its own, else the DefaultTime of its first partition,

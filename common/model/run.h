@@ -16,7 +16,7 @@
 namespace tollgate {
 
 inline constexpr std::string_view kGpuTres = "gres/gpu";
-/// The type follows.
+/// The name of a typed GPU's TRES is this and then the type.
 inline constexpr std::string_view kTypedGpuTres = "gres/gpu:";
 
 /// What a job holds, by Slurm's names in lower case: "cpu", "mem" (MiB), "node", "gres/gpu:h100", "license/solver".
@@ -83,7 +83,7 @@ struct Run {
   /// How long the job had run before the resize with which this run began.
   std::chrono::seconds before_resize{0};
 
-  /// By type, whole ones or shares.
+  /// The run's GPUs by type, whole ones or shares.
   [[nodiscard]] TresCounts gpus() const { return gpu_shares.empty() ? gpus_by_type(tres) : gpu_shares; }
 };
 

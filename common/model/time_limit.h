@@ -26,7 +26,7 @@ struct Ending {
   /// Since the job's start, through any resize, and without suspensions.
   std::chrono::seconds run_time;
   std::optional<std::chrono::minutes> limit;
-  /// As in Partition.
+  /// The partition's OverTimeLimit; 0 if that is unlimited.
   std::chrono::minutes over_time{0};
   std::chrono::seconds kill_wait = kDefaultKillWait;
   /// How long it had run when its limit was last lowered.

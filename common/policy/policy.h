@@ -38,7 +38,7 @@ struct ClusterReference {
     tested,
     /// A rule puts it into jobs.
     written,
-    /// A table may well have rows to spare.
+    /// It is a key of a table, which may well have rows to spare.
     table_key,
     /// A rule puts it into some jobs, from a table or one side of a `?:`.
     table_value,
@@ -47,7 +47,7 @@ struct ClusterReference {
   std::string name;
   Span span;
   Use use = Use::tested;
-  /// Those that its rule or price is for; empty for all.
+  /// The clusters that its rule or price is for; empty for all.
   Names clusters = {};
 };
 
@@ -72,7 +72,7 @@ struct Policy {
   /// The top-level `on_error`, which also governs faults outside any rule.
   bool accept_on_error = false;
   std::map<std::string, GpuType, std::less<>> gpu_types;
-  /// Among which --gpu-mem may choose for a job that names no partition.
+  /// The partitions among which --gpu-mem may choose for a job that names none.
   Names gpu_mem_partitions;
   /// The constants that every expression sees (`tables`, `gpu_types`) and the zone.
   Vocabulary constants;

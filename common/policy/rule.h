@@ -42,7 +42,7 @@ struct Exemption {
   std::optional<Instant> until;
   std::string reason;
   Span span;
-  /// With any, it widens those of the rule's limits and lifts nothing.
+  /// An exception that has limits only widens the rule's. One with none lifts all of the rule's checks.
   std::vector<Limit> limits = {};
 };
 

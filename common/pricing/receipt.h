@@ -33,7 +33,7 @@ struct Receipt {
 };
 
 [[nodiscard]] std::string write_receipt(const Policy& policy, const Receipt& receipt);
-/// With no policy, from a rate for each run.
+/// Writes a receipt with no policy, from a rate for each run.
 [[nodiscard]] std::string write_receipt(const std::vector<RunRate>& rates, const Receipt& receipt);
 
 }  // namespace tollgate

@@ -15,7 +15,7 @@ namespace tollgate {
 /// All that a node needs of the policy for one run, as far as it is known at the run's start.
 struct RunRate {
   std::uint32_t job_id = 0;
-  /// For a run that completes after an hour. Absent if it has no price.
+  /// What a run costs that completes after an hour. Absent if it has no price.
   std::optional<Fraction> per_hour;
   std::string unit;
   /// The charge is the rate times the time, however long the run takes and however it ends.

@@ -44,7 +44,7 @@ struct FinishedRun {
   std::optional<std::chrono::minutes> time_limit;
   /// The part of `elapsed` that is not paid for; see forgiven_time.
   std::chrono::seconds forgiven{0};
-  /// As in Run.
+  /// How long the job had run before the resize with which this run began.
   std::chrono::seconds before_resize{0};
 
   [[nodiscard]] std::string label() const { return job.empty() && raw_id != 0 ? std::to_string(raw_id) : job; }

@@ -13,11 +13,11 @@ namespace tollgate {
 struct JournalBatch {
   struct Entry {
     JournalLine line;
-    /// Just past it.
+    /// The position just past the line.
     std::int64_t position;
   };
   struct Damage {
-    /// Of its first byte.
+    /// The position of the line's first byte.
     std::int64_t position;
     std::string text;
     std::string cause;
@@ -29,8 +29,8 @@ struct JournalBatch {
   std::int64_t end = 0;
 };
 
-/// A few thousand lines at most, for the collector and the controller alike. It stops before a line of a newer version,
-/// and throws Failure if that is the first, or the segment cannot be read.
+/// Reads a few thousand lines at most, for the collector and the controller alike. It stops before a line of a newer
+/// version, and throws Failure if that is the first, or the segment cannot be read.
 [[nodiscard]] JournalBatch read_batch(const Segment& segment, std::int64_t position);
 
 }  // namespace tollgate

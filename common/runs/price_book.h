@@ -33,7 +33,7 @@ struct PolicySnapshot {
 [[nodiscard]] std::shared_ptr<const PolicySnapshot> read_snapshot(const std::filesystem::path& path,
                                                                   Diagnostics& diagnostics);
 
-/// From a copy that the controller or the ledger has kept.
+/// Loads a policy from a copy that the controller or the ledger has kept.
 Result<std::shared_ptr<const PolicySnapshot>> restore_snapshot(const std::string& name, PolicyFiles files);
 
 /// What a price sees of a run. Throws bad_input if its TRES cannot be read.

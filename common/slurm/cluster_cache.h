@@ -17,11 +17,11 @@ namespace tollgate::slurm {
 /// that a part may have changed, and a fingerprint of the part says whether it has.
 class ClusterCache {
  public:
-  /// For a hook. It notices at once whatever `scontrol` changed, except that it leaves reading a large cluster's nodes
-  /// to `get_thoroughly`.
+  /// A hook calls this. It notices at once whatever `scontrol` changed, except that it leaves reading a large cluster's
+  /// nodes to `get_thoroughly`.
   [[nodiscard]] std::shared_ptr<const Cluster> get(std::time_t now);
 
-  /// For a background thread. It looks at every node, and so also notices what nodes report as they register.
+  /// A background thread calls this. It looks at every node, and so also notices what nodes report as they register.
   [[nodiscard]] std::shared_ptr<const Cluster> get_thoroughly(const ClusterLock& lock, std::time_t now);
 
   /// A hook has seen that the nodes changed, and `get_thoroughly` has yet to read them.

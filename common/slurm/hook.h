@@ -11,7 +11,7 @@
 
 namespace tollgate::slurm {
 
-/// Of a new heterogeneous job.
+/// Whether the message is a component of a new heterogeneous job.
 [[nodiscard]] bool is_component(const tg_request& message);
 
 /// A new job, or a component of one. Only the first component has the script.
@@ -22,7 +22,7 @@ struct StoredJob {
   std::uint32_t id = 0;
   std::uint32_t uid = 0;
   bool started = false;
-  /// As if it were being submitted as it now stands, but with no script. An array's tasks are numbered from 1.
+  /// The job as if it were being submitted as it now stands, but with no script. An array's tasks are numbered from 1.
   Result<Request> request;
 };
 
@@ -53,7 +53,7 @@ class UpdateMessage {
 
   /// What the user sent.
   [[nodiscard]] const Result<Request>& change() const { return change_; }
-  /// It has fields besides, which Slurm may reject.
+  /// Whether the update has fields besides the change, which Slurm may reject.
   [[nodiscard]] bool has_other_fallible_fields() const;
   void replace_change(const Request& change);
 
@@ -65,7 +65,7 @@ class UpdateMessage {
 
 /// Sets --use-min-nodes on the job itself, since no update can.
 void prefer_min_nodes(tg_record& job);
-/// For a waiting job, so that it gets what its update was judged by and not its earlier partition's DefCpuPerGPU.
+/// Makes a waiting job get what its update was judged by, and not its earlier partition's DefCpuPerGPU.
 void forget_gpu_defaults(tg_record& job);
 
 /// Appends to what earlier plugins have to say. `slot` is null where the release can tell the user nothing.

@@ -27,7 +27,7 @@ class JobLock {
     }
   }
 
-  /// As for ClusterLock.
+  /// False if the controller is not in charge. Nothing is held then, and nothing may be read.
   explicit operator bool() const { return is_held_; }
 
  private:

@@ -10,7 +10,7 @@ namespace tollgate::slurm {
 /// is set, since the message alone does not tell.
 Result<Request> read_request(const tg_request& message);
 
-/// From Slurm's minutes.
+/// Reads a time limit from Slurm's count of minutes.
 [[nodiscard]] inline std::optional<std::chrono::minutes> time_limit_in(std::uint32_t minutes) {
   return minutes != TG_UNSET32 ? std::optional(std::chrono::minutes(minutes)) : std::nullopt;
 }

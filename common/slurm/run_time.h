@@ -14,13 +14,13 @@ namespace tollgate::slurm {
 
 [[nodiscard]] WallLimits walls_of(std::uint32_t max_wall, std::uint32_t grp_wall);
 
-/// For an accepted update. If it lowers a running job's limit, this keeps with the job how long it has run.
+/// If an accepted update lowers a running job's limit, this keeps with the job how long it has run.
 void note_lowered_limit(tg_record& job, const tg_request& update);
 
-/// What that has noted of this run, or 0. A note that the user forged can only add to the charge.
+/// What note_lowered_limit has kept of this run, or 0. A note that the user forged can only add to the charge.
 [[nodiscard]] std::chrono::seconds used_when_lowered(const tg_run& run);
 
-/// Of a job that runs, without the time that it was suspended.
+/// How long a running job has run, without the time that it was suspended.
 [[nodiscard]] std::chrono::seconds run_time_so_far(const tg_run& run);
 
 }  // namespace tollgate::slurm

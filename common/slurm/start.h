@@ -18,7 +18,7 @@ namespace tollgate::slurm {
 /// It starts at the job's last resize.
 [[nodiscard]] Run run_without_tres(const tg_run& facts);
 
-/// While Slurm counts the job's allocated TRES. Its `user` is empty without accounting.
+/// It may be called only while Slurm counts the job's allocated TRES. The run's `user` is empty without accounting.
 [[nodiscard]] Run read_starting_run(tg_record& job);
 
 /// See forecast/admitted.h.
@@ -26,7 +26,7 @@ namespace tollgate::slurm {
 void keep_admitted(tg_request& message, std::string_view admitted);
 void keep_admitted(tg_record& job, std::string_view admitted);
 
-/// For the job's nodes; see kRateVariable.
+/// Leaves the rate where the job's nodes will find it; see kRateVariable.
 void tell_rate(tg_record& job, std::string_view rate);
 
 }  // namespace tollgate::slurm

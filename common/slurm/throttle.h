@@ -6,7 +6,7 @@
 // the throttle that was last admitted is kept with the array.
 namespace tollgate::slurm {
 
-/// For a new job, after any rewrite.
+/// Keeps a new array's throttle with the job. It is to be called after any rewrite.
 void keep_throttle(tg_request& message);
 
 /// While this lives, the array has its old throttle again and the message has the new one as `%N`, like any change that

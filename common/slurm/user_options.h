@@ -14,7 +14,7 @@ namespace tollgate::slurm {
 /// What the client sent, which is checked like anything else that a user types.
 Result<UserOptions> read_user_options(const tg_request& message);
 
-/// Of the last entry with that name, so that what the controller appends outweighs what the client sent.
+/// The value of the last entry with that name, so that what the controller appends outweighs what the client sent.
 [[nodiscard]] std::optional<std::string_view> spank_value(tg_entries entries, std::string_view name);
 
 /// The last entry of the job's `spank_job_env` with that name.

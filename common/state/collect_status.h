@@ -56,7 +56,7 @@ struct CollectStatus {
   /// What keeps runs from reaching the ledger just now, a line each.
   Names problems;
 
-  /// collect has stopped or hangs.
+  /// Whether `tollgate collect` has stopped or hangs.
   [[nodiscard]] bool is_stale(Instant now) const { return now - heartbeat > std::chrono::minutes(1); }
   bool operator==(const CollectStatus&) const = default;
 };
@@ -66,7 +66,7 @@ struct CollectStatus {
 [[nodiscard]] std::string collect_metrics(const CollectStatus& status);
 
 Result<CollectStatus> read_collect_status(const std::filesystem::path& ledger);
-/// The status and the metrics.
+/// Writes the status and the metrics.
 Result<> write_collect_status(const std::filesystem::path& ledger, const CollectStatus& status);
 
 }  // namespace tollgate

@@ -21,7 +21,7 @@ namespace tollgate {
 /// once.
 class BriefDecisions {
  public:
-  /// Null as for parse_decision. The record lasts until the next call.
+  /// Null for a line that is damaged, or of a later version. The record lasts until the next call.
   [[nodiscard]] const DecisionRecord* parse(std::string_view line);
 
  private:

@@ -29,7 +29,7 @@ struct DecisionRecord {
   std::string user;
   std::uint32_t uid = 0;
   std::uint32_t caller_uid = 0;
-  /// A submission has one only with the gate.
+  /// A submission has a job id only where there is a gate.
   std::uint32_t job_id = 0;
   /// These three are as the rules left them.
   std::string job_name;
@@ -39,7 +39,7 @@ struct DecisionRecord {
   std::string policy;
   std::vector<RecordedNote> findings;
 
-  /// Of a submission. The components of a heterogeneous job share it.
+  /// The submission's id. The components of a heterogeneous job share it.
   std::uint64_t id = 0;
   std::optional<std::uint32_t> component;
   /// The array or heterogeneous job that an updated or started job is part of.

@@ -23,7 +23,8 @@ struct DiskRoom {
   [[nodiscard]] bool is_full() const;
 };
 
-/// For the state folder or the journal's. Nothing if the file system does not tell; writing then shows what fits.
+/// The room where the state folder or the journal lies. Nothing if the file system does not tell; writing then shows
+/// what fits.
 [[nodiscard]] std::optional<DiskRoom> room_in(const std::filesystem::path& folder);
 
 // What `status` says. The words stay the same for as long as the cause does.

@@ -41,9 +41,9 @@ struct JobHistory {
     exact,
     /// One submission fits the job's owner, time and name.
     likely,
-    /// Several do, and they do not differ.
+    /// Several submissions fit, and they do not differ.
     alike,
-    /// Several do that differ, or the name fits none.
+    /// Several submissions fit that differ, or the name fits none.
     uncertain,
     none,
   };
@@ -52,7 +52,7 @@ struct JobHistory {
   std::uint64_t candidates = 0;
   /// The submission with its components, or a few of those that it may be; then the job's updates and starts.
   std::vector<DecisionRecord> decisions;
-  /// Those for which there was no room.
+  /// How many decisions there was no room for.
   std::uint64_t left_out = 0;
 };
 
@@ -60,7 +60,7 @@ struct JobHistory {
 Result<JobHistory> find_job_history(const std::filesystem::path& log, const JobQuestion& question,
                                     std::optional<std::uint32_t> owner);
 
-/// The same in short steps. Each call takes one, and the last gives the history.
+/// Does what find_job_history does, in short steps. Each call takes one, and the last gives the history.
 using JobSearch = std::function<std::optional<Result<JobHistory>>()>;
 [[nodiscard]] JobSearch begin_job_search(const std::filesystem::path& log, const JobQuestion& question,
                                          std::optional<std::uint32_t> owner);

@@ -13,7 +13,7 @@ inline constexpr std::string_view kParkedReasonOpening = "tollgate: ";
 /// What tollgate leaves in the SystemComment of a job that it holds: "tollgate1 priority=4242,set: waits for funds".
 /// The number in the first word is the format's version.
 struct ParkingMark {
-  /// The one that the job had; 0 if it is not known.
+  /// The priority that the job had; 0 if it is not known.
   std::uint32_t priority = 0;
   /// An operator had set it.
   bool is_set_priority = false;

@@ -19,7 +19,7 @@ class PrometheusWriter {
 
   void family(std::string_view name, std::string_view type, std::string_view help);
 
-  /// Of the last family, whose name `suffix` continues.
+  /// Writes a sample of the last family. `suffix` is added to the family's name.
   template <typename Number>
   void sample(const Number& value, Labels labels = {}, std::string_view suffix = {}) {
     text += fmt::format("{}{}{} {}\n", name_, suffix, format_labels(labels), value);

@@ -45,7 +45,7 @@ struct LoadFailure {
   bool operator==(const LoadFailure&) const = default;
 };
 
-/// Since the plugin was loaded.
+/// What has been counted since the plugin was loaded.
 struct StatusCounters {
   using Table = std::map<std::string, std::map<std::string, std::uint64_t>>;
 
@@ -80,7 +80,7 @@ struct Status {
   std::optional<LoadFailure> last_failure;
   /// What else is wrong just now, a line each, such as weights that Slurm would not take.
   Names problems;
-  /// Jobs, and tasks of arrays.
+  /// How many jobs wait for funds. Each task of an array counts.
   std::uint64_t waiting_for_funds = 0;
   /// At most a second old. Absent in the status of release 0.1.0.
   std::optional<StatusCounters> counters;

@@ -32,7 +32,7 @@ struct Hold {
   std::optional<Instant> start;
   std::int64_t tasks = 0;
 
-  /// Of a run of the same job. A later start is that of its next run.
+  /// Whether a run of the same job is the one that this hold is for. A later start is that of the job's next run.
   [[nodiscard]] bool is_for(const FinishedRun& run) const { return start < run.end || start == run.start; }
 };
 
@@ -64,7 +64,7 @@ class AccountFunds {
   /// Absent where no budget applies.
   [[nodiscard]] std::optional<Funds> funds(std::string_view account, std::string_view user, std::string_view partition,
                                            std::string_view unit, Instant now, bool counts_queued);
-  /// For `tasks` tasks in any of the job's partitions, or in the one that is named.
+  /// What is lacking for `tasks` tasks in any of the job's partitions, or in the one that is named.
   [[nodiscard]] std::optional<Shortfall> shortfall(const KeptClaim& claim, std::int64_t tasks,
                                                    std::string_view partition, Instant now, bool counts_queued);
 

@@ -4,7 +4,7 @@
 
 namespace tollgate {
 
-/// What `tollgate balance` is told; see budget/balance_json.h. For a hook.
+/// What `tollgate balance` is told; see budget/balance_json.h. Only a hook may call it.
 [[nodiscard]] Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string& user,
                                    std::string_view question);
 

@@ -17,7 +17,7 @@ namespace tollgate {
 struct PublishedBalances {
   std::string text;
   JournalPlace place;
-  /// Each one's line in `text`.
+  /// Each account's line in `text`.
   std::map<std::string, std::string_view, std::less<>> accounts;
   std::unordered_map<std::string, std::string_view> users;
 };

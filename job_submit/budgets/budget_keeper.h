@@ -19,7 +19,7 @@ namespace tollgate {
 
 /// What prices a job, and what the policy asks of budgets. A change to any of it has every job priced again.
 struct KeeperTerms {
-  /// From 1.
+  /// Terms are numbered from 1.
   std::uint32_t number = 0;
   std::shared_ptr<const Policy> policy;
   std::shared_ptr<const Cluster> cluster;
@@ -42,7 +42,7 @@ struct Books {
   StoppedJobs stopped;
   /// The job that last passed the test of funds. It may have had others preempted since.
   std::uint32_t last_funded = 0;
-  /// Slurm had not yet changed its record when it was noted.
+  /// The job that was last updated. Slurm had not yet changed its record when it was noted.
   std::uint32_t last_updated = 0;
   /// Without the gate: accepted submissions, which are jobs if Slurm's count of those has moved on from this.
   std::vector<std::pair<JobCopy, std::uint32_t>> accepted;
@@ -69,14 +69,14 @@ class BudgetKeeper {
 
   // For the gate, which holds it for writing.
 
-  /// No other submission can come between. Why `when_short: refuse` turns the new job down. `tasks` is 0 for a record
-  /// that is split off an array.
+  /// Why `when_short: refuse` turns the new job down, if it does. No other submission can come between. `tasks` is 0
+  /// for a record that is split off an array.
   [[nodiscard]] std::optional<Shortfall> note_creation(tg_record& job, std::int64_t tasks);
   /// The job's time limit in minutes, or TG_UNSET32, whatever a scheduler has put there. Nothing if it is not known.
   [[nodiscard]] std::optional<std::uint32_t> time_limit_of(tg_record& job);
-  /// By its quote, before it has nodes.
+  /// Whether the funds cover the job's quote. The gate asks before the job has nodes.
   [[nodiscard]] bool has_funds(tg_record& job);
-  /// By what it gets.
+  /// What the funds lack for the allocation that the job gets.
   [[nodiscard]] std::optional<Shortfall> shortfall_at_start(tg_record& job, const Request& request,
                                                             const Allocation& allocation);
   /// Takes the hold for the job's `run`. It asks Slurm's accounting cache for nothing.
@@ -84,14 +84,14 @@ class BudgetKeeper {
 
   // For the chores too.
 
-  /// Under the locks of a hook or of a ClusterLock.
+  /// The caller must hold the locks of a hook, or a ClusterLock.
   std::shared_ptr<const KeeperTerms> terms();
   /// Needs no lock.
   std::shared_ptr<const KeeperTerms> terms_for(const std::shared_ptr<const Cluster>& cluster);
   [[nodiscard]] std::shared_ptr<const KeeperTerms> last_terms() const { return terms_.get(); }
   [[nodiscard]] Claim claim_for(JobCopy job, const Policy& policy, const Cluster& cluster,
                                 const Allocation* allocation = nullptr);
-  /// Not for a caller with a lock of Slurm's accounting cache.
+  /// The caller must hold no lock of Slurm's accounting cache.
   void learn_line(std::string_view account);
 
   Guarded<Books> books;

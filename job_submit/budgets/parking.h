@@ -14,14 +14,14 @@ namespace tollgate {
 
 enum class Parked : std::uint8_t { no, for_funds, by_gate };
 
-/// Also for a job that has the mark and has been released behind our back.
+/// A job that has the mark counts as parked even if it has been released behind our back.
 [[nodiscard]] Parked parking_of(const tg_queued_job& job);
 /// Whether `squeue` has lost the reason, as it does when Slurm gives the job one of its own.
 [[nodiscard]] bool has_lost_reason(const tg_queued_job& job);
-/// As it was given to `park`.
+/// The cause that was given to `park`.
 [[nodiscard]] std::string_view cause_of_parking(const tg_queued_job& job);
 
-/// For a job that is pending, or parked already. Anyone can read `cause`.
+/// The job must be pending, or parked already. Anyone can read `cause`.
 void park(tg_record& job, Parked kind, std::string_view cause);
 /// Gives the job back its priority.
 void unpark(tg_record& job);

@@ -11,14 +11,14 @@
 
 namespace tollgate {
 
-/// Small, since there may be 100,000.
+/// One of Slurm's jobs. It is kept small, since there may be 100,000.
 struct MirroredJob {
   // From Slurm's record.
   std::uint64_t run = 0;
   std::uint64_t stamp = 0;
   std::uint32_t het_id = 0;
   std::uint32_t tasks = 1;
-  /// As it is outside a scheduler's pass. Absent from an update of it until the next look.
+  /// The limit that the job has outside a scheduler's pass. It is absent from an update of it until the next look.
   std::optional<std::uint32_t> time_limit;
   tg_job_state state = TG_PENDING;
   Parked parked = Parked::no;
@@ -79,7 +79,7 @@ class QueueMirror {
   /// Counts a job whose id is not known, until `forget_unnamed`.
   void add_unnamed(Claim claim, std::uint32_t tasks, Instant now);
   [[nodiscard]] std::size_t unnamed_count() const { return unnamed_.size(); }
-  /// The oldest.
+  /// Forgets the oldest of those jobs.
   void forget_unnamed(std::size_t how_many);
 
   /// Whether the gate has found, since the job last changed, that it need not stop it in that partition.
@@ -90,8 +90,8 @@ class QueueMirror {
   [[nodiscard]] std::vector<std::uint32_t> runs_to_price(std::uint32_t terms, Instant now);
   /// Nothing if there is no such job.
   [[nodiscard]] std::optional<bool> is_priced(std::uint32_t id, std::uint32_t terms);
-  /// For the components of a job that waits, taken together: each one's hold counts against the next. A single one must
-  /// fit in `partition`, unless that is empty. Throws ArithmeticError.
+  /// What is lacking for the components of a waiting job, taken together: each one's hold counts against the next. A
+  /// single one must fit in `partition`, unless that is empty. Throws ArithmeticError.
   [[nodiscard]] std::optional<Shortfall> shortfall(std::span<const std::uint32_t> ids, std::string_view partition,
                                                    Instant now);
   /// Whether any of them may cost something where a budget applies.
@@ -103,11 +103,11 @@ class QueueMirror {
  private:
   struct OwnerCounts {
     UserQueue queue;
-    /// How many in each of the last minute's seconds.
+    /// How many submissions there were in each of the last minute's seconds.
     std::vector<std::pair<Instant, std::int64_t>> submissions;
   };
 
-  /// Those that wait and have a claim.
+  /// The jobs among `ids` that wait and have a claim.
   [[nodiscard]] std::vector<const MirroredJob*> claimants(std::span<const std::uint32_t> ids);
   void count(const MirroredJob& job, int sign);
   void choose_waiting_hold(MirroredJob& job, Instant now) const;
@@ -115,7 +115,7 @@ class QueueMirror {
 
   AccountFunds& funds_;
   std::unordered_map<std::uint32_t, MirroredJob> jobs_;
-  /// It may have more: those that no longer run are taken out as they are met.
+  /// It may also have jobs that no longer run. Those are taken out as they are met.
   std::set<std::uint32_t> running_;
   std::vector<MirroredJob> unnamed_;
   std::unordered_map<std::uint32_t, OwnerCounts> owners_;

@@ -10,7 +10,7 @@ namespace tollgate {
 /// The policy that prices a job; null to leave it for later.
 using PolicyOfJob = std::function<std::shared_ptr<const Policy>(const JobCopy&)>;
 
-/// For a chore. It copies the jobs under Slurm's read lock, a few at a time, and prices them under none.
+/// Copies the jobs under Slurm's read lock, a few at a time, and prices them under none. Only a chore may call it.
 void price_jobs(BudgetKeeper& keeper, const KeeperTerms& terms, const std::vector<std::uint32_t>& ids,
                 const PolicyOfJob& policy_of);
 

@@ -17,7 +17,7 @@ namespace tollgate {
 struct EndedRun {
   /// Empty while it is only in memory.
   std::string segment;
-  /// Of the end of its line.
+  /// The position of the end of its line.
   std::int64_t position;
   std::uint32_t uid;
   FinishedRun run;
@@ -29,9 +29,9 @@ struct EndedRun {
 struct NewRuns {
   /// The runs that were given as only in memory are to be taken back. They come again from the journal.
   bool drops_unwritten = false;
-  /// Also those that the collector's file has already.
+  /// They include runs that the collector's file has already.
   std::vector<EndedRun> runs;
-  /// Those that the journal has now.
+  /// The segments that the journal has now.
   std::set<std::string> segments;
 };
 
@@ -58,7 +58,7 @@ class RunFollower {
   std::optional<JournalPlace> place_;
   UnwrittenRuns::Place unwritten_;
   std::set<Key> counted_from_memory_;
-  /// The journal's latest.
+  /// The journal's latest runs.
   std::set<Key> seen_;
   std::deque<Key> seen_in_order_;
   std::string problem_;

@@ -9,8 +9,6 @@ namespace tollgate {
 class Service;
 
 /// The work of one background thread. Each waits for one thing only, so that none holds up another: the policy's
-/// folder, Slurm's locks, the state folder, or the name service. Only that for funds needs both the state folder and
-/// Slurm's locks, one at a time.
 /// folder, Slurm's locks, the state folder, or the name service. Only those for budgets and the tree need both the
 /// state folder and Slurm's locks, one at a time.
 class Chore {
@@ -21,7 +19,7 @@ class Chore {
   virtual ~Chore() = default;
 
   [[nodiscard]] const char* name() const { return name_; }
-  /// Between two steps.
+  /// How long its thread rests between two steps.
   [[nodiscard]] std::chrono::milliseconds pause() const { return pause_; }
 
   /// A thread calls this before each step.

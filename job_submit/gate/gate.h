@@ -19,7 +19,7 @@ bool on_start(Service& service, ThreadState& thread, tg_record& job);
 /// accounting cache's lock on TRES, so this must not ask that cache for anything.
 void on_count_allocation(Service& service, ThreadState& thread, tg_record& job);
 
-/// For an update that has passed. A job that the gate has stopped is tried again. If the update is a hold or an
+/// After an update has passed, this has a job that the gate stopped tried again. If the update is a hold or an
 /// operator's release, that takes the place of any parking.
 void unpark_for_update(Service& service, tg_record& job, const tg_request& update, bool by_operator);
 

@@ -35,7 +35,7 @@ struct HookCall {
   /// Has the call share the policy and the budget of work of the thread's open request.
   void join_request(bool is_first);
   bool conclude(Decision& decision);
-  /// For a cause that is no rule's.
+  /// Refuses the job for a cause that is no rule's.
   bool refuse(const std::string& cause);
   bool refuse_for_no_policy();
   bool refuse_further_record();

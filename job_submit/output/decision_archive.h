@@ -28,7 +28,7 @@ class DecisionArchive {
 
   DecisionArchive(std::filesystem::path log, Metrics& metrics) : log_(std::move(log)), metrics_(&metrics) {}
 
-  /// Decisions that never reached the log.
+  /// Counts decisions that never reached the log.
   void add_losses(const ByUser& counts, Instant now);
 
   /// Removes the oldest segments, as far as the disk is short of room.

@@ -49,7 +49,7 @@ struct LoggedDecision {
   std::shared_ptr<const Cluster> cluster;
   UserOptions options;
   std::unique_ptr<Request> change;
-  /// An update's; 0 is a hold.
+  /// The priority that an update sets; 0 is a hold.
   std::optional<std::uint32_t> priority;
   /// The submission, or the job before an update. The queue drops its script, which is only borrowed.
   std::unique_ptr<Request> request;
@@ -73,7 +73,7 @@ class DecisionQueue {
 
   explicit DecisionQueue(std::size_t capacity = 8192);
 
-  /// For a submission. No earlier controller has given it out.
+  /// Gives a submission its id. No earlier controller has given it out.
   [[nodiscard]] std::uint64_t next_id() { return ++last_id_; }
 
   /// False if there is no room, and the decision is lost.
@@ -87,9 +87,9 @@ class DecisionQueue {
   /// next request, after a few of these calls with no new record, or `at_once`.
   void end_idle_update(bool at_once);
 
-  /// For those that were taken and not written.
+  /// Counts decisions that were taken and not written.
   void count_as_lost(const Counts& counts);
-  /// By uid, since the last call.
+  /// How many decisions each uid has lost since the last call.
   [[nodiscard]] Counts take_lost();
 
  private:

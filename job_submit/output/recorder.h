@@ -35,20 +35,20 @@ class Recorder {
   void save_last_counts(const PolicyState& state);
   void restore_counts();
 
-  /// What the next start needs: the last good policy, and which files are unfinished. A new policy also goes into
+  /// Saves what the next start needs: the last good policy, and which files are unfinished. A new policy also goes into
   /// the history.
   void save_policy(const PolicyState& state);
 
-  /// The name cache, if it has changed and was not saved in the last few seconds.
+  /// Saves the name cache, if it has changed and was not saved in the last few seconds.
   void save_users(const NameCache& names);
 
   /// Adds to the record of cards. What was loaded by `in_charge_since` came into force only then.
   void record_prices(const PolicyState& state, Instant in_charge_since);
 
-  /// The status and the metrics, if they are due.
+  /// Writes the status and the metrics, if they are due.
   void write_status_and_metrics(const PolicyState& state, Names problems, Instant now);
 
-  /// For a standby, since the controller in charge may replace whatever this one wrote.
+  /// A standby calls this, since the controller in charge may replace whatever this one wrote.
   void forget_what_was_written();
 
  private:

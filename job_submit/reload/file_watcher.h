@@ -33,7 +33,7 @@ class FileWatcher {
   /// Takes in what has happened. The number that it gives goes up with every change to a watched file.
   unsigned look();
 
-  /// As of the last look.
+  /// Whether every writer was done at the last look.
   [[nodiscard]] bool settled() const;
   [[nodiscard]] Paths open_for_writing() const;
 
@@ -62,7 +62,7 @@ class FileWatcher {
   Descriptor inotify_;
   std::map<int, std::filesystem::path> folders_;
   std::map<std::filesystem::path, File> files_;
-  /// Written to and not yet closed, in any watched folder.
+  /// The files that were written to and not yet closed, in any watched folder.
   Paths open_;
   unsigned changes_ = 0;
 };

@@ -34,7 +34,7 @@ struct PolicyState {
   std::shared_ptr<const PolicyFiles> files;
   std::optional<LoadedPolicy> loaded;
 
-  /// The latest, oldest first. They wait here in case the state folder is stalled.
+  /// The latest changes of price, oldest first. They wait here in case the state folder is stalled.
   std::vector<PriceChange> price_changes;
 
   std::optional<LoadFailure> last_failure;
@@ -63,7 +63,8 @@ class PolicyLoader {
   /// Loads the files if they have changed and are finished, and holds the policy against `cluster`, which may be null.
   void poll(std::shared_ptr<const Cluster> cluster);
 
-  /// For a standby that takes over while its own file is at fault: the other controller may have saved a later policy.
+  /// A standby calls this as it takes over. If its own file is at fault, the other controller may have saved a later
+  /// policy.
   void prefer_saved_copy_to_a_bad_file();
 
  private:

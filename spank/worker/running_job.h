@@ -24,9 +24,9 @@ struct JobOnNode {
   std::filesystem::path spool_folder;
 };
 
-/// In a child of slurmstepd. After a point upgrade of Slurm the plugin cannot read that daemon's memory, and the gate's
-/// rate stands in for it. With no gate the controller is asked, but not by each node of a wide step, which gets
-/// nothing. Nobody is asked if what the job holds is `known` from the step's start.
+/// It runs in a child of slurmstepd. After a point upgrade of Slurm the plugin cannot read that daemon's memory, and
+/// the gate's rate stands in for it. With no gate the controller is asked, but not by each node of a wide step, which
+/// gets nothing. Nobody is asked if what the job holds is `known` from the step's start.
 [[nodiscard]] std::optional<JobOnNode> read_job_on_node(const Host& host, const TresCounts& known = {});
 
 struct JobAtController {

@@ -47,7 +47,7 @@ class CommandLineEdit {
 
   /// What the controller would receive; nothing if the client would refuse.
   [[nodiscard]] std::optional<Request> received() const;
-  /// As above, with the options to add and to leave out.
+  /// What the controller would receive, with the options to add and to leave out for that.
   [[nodiscard]] std::optional<Fix> fix() const;
 
  private:
@@ -65,7 +65,7 @@ class CommandLineEdit {
 
   const Cluster* cluster_;
   Reading reading_;
-  /// The controller cannot tell srun from salloc, nor a typed count from one that the client derived.
+  /// There may be several, since the controller cannot tell srun from salloc, nor a typed count from a derived one.
   std::shared_ptr<const std::vector<Reading>> other_readings_;
   std::vector<std::pair<Flag, std::int64_t>> changes_;
   bool shares_nodes_ = false;

@@ -16,7 +16,7 @@ namespace tollgate {
 /// The first exception that frees the job of all the rule's checks; null if there is none.
 [[nodiscard]] const Exemption* find_exemption(const Rule& rule, const JobView& view);
 
-/// During an update: whether it changes anything that the rule reads or writes.
+/// Whether an update changes anything that the rule reads or writes.
 [[nodiscard]] bool update_touches(const Rule& rule, const JobView& view);
 
 /// Whether the rule's `refuse`, which holds for the updated job, held before and the update takes the job no further

@@ -23,8 +23,8 @@ struct Breach {
   Fraction excess;
 };
 
-/// Against the widest bound that the rule or one of its exceptions gives the job. An exception that it needed is put in
-/// `widened_by`. Throws what evaluating an expression throws.
+/// Compares the job with the widest bound that the rule or one of its exceptions gives it. An exception that it needed
+/// is put in `widened_by`. Throws what evaluating an expression throws.
 [[nodiscard]] std::optional<Breach> find_breach(const Rule& rule, const Limit& limit, const JobView& view,
                                                 const Exemption** widened_by = nullptr);
 

@@ -147,7 +147,7 @@ struct BudgetTerms {
 
 /// A policy's `billing` section.
 struct Billing {
-  /// That of prices which name none.
+  /// The unit of prices that name none.
   std::string unit;
   Fraction slurm_scale = 1;
   /// Whether the controller keeps Slurm's weights equal to the card.
@@ -163,12 +163,12 @@ struct Billing {
   /// Null before the first card.
   [[nodiscard]] const Card* card_at(Instant instant) const;
   [[nodiscard]] bool names_clusters() const;
-  /// For Run::gpu_shares.
+  /// The GPUs that the shards or MPS in `tres` amount to. It fills Run::gpu_shares.
   [[nodiscard]] TresCounts gpu_shares_in(const TresCounts& tres) const;
 };
 
 [[nodiscard]] bool reads_slot(const Expression& expression, BillingSlot slot);
-/// In a condition, a formula or a factor.
+/// Whether any condition, formula or factor of the card reads that variable.
 [[nodiscard]] bool reads_slot(const Card& card, BillingSlot slot);
 
 /// Checks and compiles the section. The result is meaningless if errors were added to `diagnostics`.

@@ -55,7 +55,7 @@ struct Field {
     /// Slurm ignores its case.
     lower_case,
     partition,
-    /// Of a job that names none, `match` takes each that it may get.
+    /// For a job that names no type, `match` tries each that it may get.
     gpu_type,
     hosts,
     resources,
@@ -78,14 +78,14 @@ struct Field {
   std::string_view name;
   Type type;
   std::string_view description;
-  /// With Slurm's defaults filled in. Null for a quantity, which is read from the forecast.
+  /// Reads the value with Slurm's defaults filled in. It is null for a quantity, which is read from the forecast.
   Value (*read)(const JobView&) = nullptr;
   std::optional<Quantity> quantity = std::nullopt;
   /// What `typed`, a request or a change, states outright; not present if it states nothing.
   Value (*stated)(const Request& typed, const JobView&) = nullptr;
   /// A null value clears the field.
   Writer write = nullptr;
-  /// `default`, where that takes more than writing a field that is not stated.
+  /// The writer for `default`, where that takes more than writing a field that is not stated.
   Writer fill = nullptr;
   Writer add = nullptr;
   /// For messages: "{} CPUs on a node".
@@ -103,14 +103,14 @@ struct Field {
   bool has_default = false;
   /// Its stated value follows from other fields, so a change to it is reported by those.
   bool is_derived = false;
-  /// Where that field changes too, only its change is reported.
+  /// The name of another field. Where both change, only the other's change is reported.
   std::string_view reported_by = {};
   /// Rules are indexed by the field that they match with the highest rank, which excludes most jobs. 0 for none.
   int index_rank = 0;
   /// What it holds the names of, where `content` does not say.
   std::optional<NameKind> refers_to = std::nullopt;
 
-  /// So that `check` can look up the names that a policy compares with it or writes to it.
+  /// The kind of name that it holds. `check` looks up such names where a policy compares or writes them.
   [[nodiscard]] std::optional<NameKind> name_kind() const {
     if (content == Content::partition || content == Content::gpu_type) {
       return content == Content::partition ? NameKind::partition : NameKind::gpu_type;
@@ -120,9 +120,9 @@ struct Field {
   /// The names of that kind in a value that is spelt as Slurm takes it.
   [[nodiscard]] Names names_in(const std::string& text) const;
 
-  /// For a quantity, the least.
+  /// Reads the field. Of a quantity it gives the least.
   [[nodiscard]] Value value(const JobView& view) const;
-  /// The same as `value`, except for a quantity.
+  /// The same as `value`, but of a quantity it gives the most.
   [[nodiscard]] Value most(const JobView& view) const;
 };
 

@@ -125,7 +125,7 @@ class JobViews {
   const JobViews* old_;
   /// How many entries each list has.
   Choice sizes_;
-  /// For no list, for each and for both.
+  /// The views by partition alone, also by QOS, also by reservation, and by all three.
   mutable std::array<std::vector<JobView>, 4> views_;
 };
 

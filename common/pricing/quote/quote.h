@@ -27,7 +27,7 @@ struct QuoteContext {
 };
 
 struct Quote {
-  /// For all tasks of an array. There are several where the unit depends on the placement.
+  /// The most for all tasks of an array together. There are several where the unit depends on the placement.
   Costs most;
   /// How the amounts come about, a step a line.
   Names working;
@@ -60,7 +60,7 @@ class PricedJob {
   /// start. An error says why there is no such amount.
   [[nodiscard]] const Result<Costs>& costs(const QuoteContext& context) const;
   [[nodiscard]] Result<Costs> costs_for(const QuoteContext& context, std::chrono::minutes limit) const;
-  /// A cost has no bound if any run that the task may have there has no price.
+  /// What one task may cost in each partition. A cost has no bound if any run that it may have there has no price.
   [[nodiscard]] std::vector<TaskCost> task_costs(const QuoteContext& context) const;
   /// How `costs`, which must be amounts, come about.
   [[nodiscard]] Names working(const QuoteContext& context) const;

@@ -17,7 +17,7 @@ struct RunBounds {
   Run most;
   /// Any of the GPUs may be of another type than `most` names, and another RunBounds names that one.
   bool mixes_gpus = false;
-  /// As in Partition.
+  /// The partition's OverTimeLimit; 0 if that is unlimited.
   std::chrono::minutes over_time{0};
   /// False where the partition's nodes cannot hold the job, and those of another of its partitions can.
   bool may_happen = true;
@@ -29,7 +29,7 @@ struct RunBounds {
   }
 };
 
-/// Between them they take in every run of one array task within its time limit, wherever Slurm places it.
+/// The bounds between them take in every run of one array task within its time limit, wherever Slurm places it.
 [[nodiscard]] std::vector<RunBounds> run_bounds_of(const Request& job, Forecaster& forecaster, const Owner& owner);
 
 }  // namespace tollgate
