@@ -32,7 +32,7 @@ struct GrantEntry {
 std::vector<GrantEntry> append_grants(
     Ledger& ledger, bool dry_run, const std::function<std::vector<GrantEntry>(const std::vector<GrantEntry>&)>& make);
 
-/// The entry by which the grant with that number counts as never made. Throws BadInput.
+/// The entry by which the grant with that number counts as never made. Throws bad_input.
 [[nodiscard]] GrantEntry undoing(const std::vector<GrantEntry>& so_far, std::int64_t number);
 
 /// The pairs of entries that move `amount` of `funds` to another account. Each of the valid grants gives what is

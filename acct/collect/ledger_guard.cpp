@@ -4,13 +4,13 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "acct/budget/grants.h"
 #include "budget/balances_file.h"
 #include "core/descriptor.h"
 #include "core/file.h"
-#include "runs/failure.h"
+#include "core/result.h"
+#include "core/text.h"
 
 namespace tollgate::acct {
 namespace {
@@ -33,15 +33,14 @@ nlohmann::json read_guard_file(const std::filesystem::path& path) {
   return json.is_object() && json.contains("version") ? json : nlohmann::json();
 }
 
-std::optional<Error> write_guard_file(const std::filesystem::path& path, nlohmann::json json,
-                                      std::filesystem::perms permissions) {
+Result<> write_guard_file(const std::filesystem::path& path, nlohmann::json json, std::filesystem::perms permissions) {
   json["version"] = kGuardFilesVersion;
-  auto error =
+  Result<> written =
       replace_file(path, json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n', permissions);
-  if (!error) {
+  if (written) {
     hand_to_folder_owner(Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW)).get(), path);
   }
-  return error;
+  return written;
 }
 
 }  // namespace
@@ -73,13 +72,12 @@ std::optional<LedgerGuard::Origin> LedgerGuard::origin_in_balances() const {
     return std::nullopt;
   }
   Origin origin;
-  std::istringstream lines(*text);
-  std::string line;
-  std::getline(lines, line);  // the header
-  while (std::getline(lines, line) && !line.starts_with(kUserLineOpening)) {
+  std::string_view lines = *text;
+  take_until(lines, '\n');  // the header
+  while (!lines.empty() && !lines.starts_with(kUserLineOpening)) {
     AccountLine read;
     try {
-      read = parse_account_line(line, false);
+      read = parse_account_line(take_until(lines, '\n'), false);
     } catch (const std::exception&) {
       continue;  // the other lines may still tell
     }
@@ -180,16 +178,14 @@ void LedgerGuard::adopt(Ledger& ledger) const {
   if (std::error_code absent; !std::filesystem::exists(folder_.path(), absent) || now == noted_origin()) {
     return;
   }
-  if (const auto error = write_guard_file(folder_.balances_origin(),
-                                          {{"ledger", now.path},
-                                           {"entries", now.entries},
-                                           {"entry_recorded", now.entry_recorded},
-                                           {"grant", now.grant},
-                                           {"grant_terms", now.grant_terms},
-                                           {"grant_recorded", now.grant_recorded}},
-                                          std::filesystem::perms{0600})) {
-    throw Failure(error->text());
-  }
+  or_throw(write_guard_file(folder_.balances_origin(),
+                            {{"ledger", now.path},
+                             {"entries", now.entries},
+                             {"entry_recorded", now.entry_recorded},
+                             {"grant", now.grant},
+                             {"grant_terms", now.grant_terms},
+                             {"grant_recorded", now.grant_recorded}},
+                            std::filesystem::perms{0600}));
 }
 
 void LedgerGuard::report(const std::optional<std::string>& fault) const {

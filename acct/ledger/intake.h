@@ -58,10 +58,10 @@ class Intake {
   /// Its counts go on from `so_far`.
   Intake(Ledger& ledger, PriceBook& prices, std::string source, IntakeSummary so_far = {});
 
-  /// Throws BadInput for a run that cannot be read, or could be charged wrongly for the source's limits.
+  /// Throws bad_input for a run that cannot be read, or could be charged wrongly for the source's limits.
   void take(FinishedRun run, const SourceLimits& limits = {});
   void note(std::string_view remark) { count_remark(summary_.notes, remark); }
-  /// Without this, nothing is added. `at_the_end` runs inside the last transaction. Throws BadInput, and adds nothing,
+  /// Without this, nothing is added. `at_the_end` runs inside the last transaction. Throws bad_input, and adds nothing,
   /// if the runs seem to be in another zone than was assumed.
   void commit(const std::function<void()>& at_the_end = [] {});
   /// Counts as `commit` would.
@@ -84,8 +84,11 @@ class Intake {
   bool is_known(Ledger& ledger, const FinishedRun& run, std::optional<std::int64_t> entered_after);
   void count_known(const SameRun& same);
   std::vector<bool> find_known();
-  void enter(Ledger& ledger, const std::vector<bool>& known, std::int64_t seen,
+  /// `known` is as of the entry `known_through`.
+  void enter(Ledger& ledger, const std::vector<bool>& known, std::int64_t known_through,
              const std::function<void()>& at_the_end);
+  /// Appends the run with `posting_`. `cards` has the ledger's id for each of `snapshots_` that it has been given.
+  void append(Ledger& ledger, const FinishedRun& run, std::vector<std::optional<std::int64_t>>& cards);
 
   Ledger* ledger_;
   PriceBook* prices_;

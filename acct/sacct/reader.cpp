@@ -31,7 +31,9 @@ Result<SacctRow> SacctReader::read(std::string_view line) {
   while (line.ends_with('\r')) {
     line.remove_suffix(1);
   }
-  row_line_ = unfinished_row_.empty() ? lines_ : row_line_;
+  if (unfinished_row_.empty()) {
+    row_line_ = lines_;
+  }
   if (line.size() + unfinished_row_.size() > kMaxSacctLine) {
     return Error{fmt::format("it is longer than the limit of {} KiB", kMaxSacctLine >> 10U)};
   }
@@ -151,11 +153,11 @@ Error SacctReader::no_header() {
           "run sacct with --parsable2 and without --noheader, and save it as UTF-8"};
 }
 
-std::optional<Error> SacctReader::finish() {
+Result<> SacctReader::finish() {
   if (!header_) {
     return no_header();
   }
-  return unfinished_row_.empty() ? std::nullopt : std::optional(too_few_fields());
+  return unfinished_row_.empty() ? Result<>() : too_few_fields();
 }
 
 Result<std::vector<FinishedRun>> parse_sacct(std::string_view text, const TimeZone& zone) {
@@ -165,9 +167,7 @@ Result<std::vector<FinishedRun>> parse_sacct(std::string_view text, const TimeZo
   };
   std::vector<FinishedRun> runs;
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    auto row = reader.read(line);
+    auto row = reader.read(take_until(text, '\n'));
     if (!row) {
       return located(row.error());
     }
@@ -175,8 +175,8 @@ Result<std::vector<FinishedRun>> parse_sacct(std::string_view text, const TimeZo
       runs.push_back(std::move(row->run));
     }
   }
-  if (const auto error = reader.finish()) {
-    return located(*error);
+  if (const Result<> finished = reader.finish(); !finished) {
+    return located(finished.error());
   }
   return runs;
 }

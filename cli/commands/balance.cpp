@@ -115,7 +115,7 @@ Exit run_balance(const Arguments& arguments) {
   if (arguments.has("--ledger") || arguments.has("--at")) {
     balances.rows = balances_from_ledger(arguments, account);
   } else {
-    balances = or_fail(balances_from_controller(account));
+    balances = or_throw(balances_from_controller(account));
   }
   if (arguments.json()) {
     print_json(balances_json(balances, BalancesForm::printed));

@@ -57,7 +57,7 @@ class GrantReader {
                              std::back_inserter(partitions_.emplace()), &Partition::name);
     }
     if (!partitions_->empty() && !contains(*partitions_, name)) {
-      throw BadInput(fmt::format("the cluster has no partition `{}`; {}", name, suggest(name, *partitions_)));
+      throw bad_input(fmt::format("the cluster has no partition `{}`; {}", name, suggest(name, *partitions_)));
     }
   }
 
@@ -76,17 +76,19 @@ GrantEntries grants_in_file(const std::string& file, GrantReader& reader, const 
   GrantEntries added;
   Names present;
   const Names unknown =
-      acct::read_table(or_fail(read_file(file)), file, acct::grant_columns(), [&](const acct::TableRow& row) {
+      acct::read_table(or_throw(read_file(file)), file, acct::grant_columns(), [&](const acct::TableRow& row) {
         if (row["id"].empty()) {
-          throw BadInput("the id is empty");
+          throw bad_input("the id is empty");
         }
         std::ranges::for_each(row.cells, [&](const auto& cell) { add_once(present, cell.first); });
         const auto found = by_key.find(row["id"]);
         acct::GrantEntry entry = reader.read(row, found != by_key.end() ? &found->second : nullptr);
         const auto [earlier, is_new] = by_key.try_emplace(entry.key, entry.grant);
-        entry.grant.from = row["from"].empty() ? earlier->second.from : entry.grant.from;
+        if (row["from"].empty()) {
+          entry.grant.from = earlier->second.from;
+        }
         if (!acct::is_same_grant(earlier->second, entry.grant)) {
-          throw BadInput(fmt::format(
+          throw bad_input(fmt::format(
               "the id `{}` is that of another grant; to change one, undo it and give the row a new id", entry.key));
         }
         is_new ? added.push_back(std::move(entry)) : void(++known);
@@ -94,7 +96,7 @@ GrantEntries grants_in_file(const std::string& file, GrantReader& reader, const 
   for (const std::string& name : unknown) {
     // Such a column would be a term that is silently lost.
     if (const auto likely = acct::column_meant_by(name, present); likely && !present.empty()) {
-      throw BadInput(fmt::format("{} has a column `{}`; did you mean `{}`?", file, name, *likely));
+      throw bad_input(fmt::format("{} has a column `{}`; did you mean `{}`?", file, name, *likely));
     }
   }
   if (!unknown.empty()) {
@@ -118,7 +120,7 @@ void require_budget_left(acct::Ledger& ledger, const Policy* policy, const Grant
   const Instant now = current_instant();
   if (acct::lifts_budget(so_far, undo, ledger.tree().line_at(undo.account, now),
                          terms != nullptr && terms->is_short_without_grant, now)) {
-    throw BadInput(fmt::format(
+    throw bad_input(fmt::format(
         "undoing grant {} would lift the budget of {}{}, and let waiting jobs start. Enter the right grant first, or "
         "one of 0 to allow nothing; to lift the budget, give --force",
         undo.refers, undo.user.empty() ? "" : undo.user + " in ", undo.account));
@@ -134,7 +136,7 @@ Exit run_grant(const Arguments& arguments) {
   const auto ways = std::ranges::count(
       std::array{has_terms, arguments.has("--file"), arguments.has("--undo"), arguments.has("--list")}, true);
   if (ways != 1 || (has_terms && !(arguments.has("--account") && arguments.has("--amount")))) {
-    throw CommandError("give either --account and --amount, or --file, or --undo, or --list");
+    throw Failure("give either --account and --amount, or --file, or --undo, or --list");
   }
   if (arguments.has("--list")) {
     acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
@@ -197,7 +199,7 @@ const Registered kGrant(
       {"--force", "", "With --undo, also where that lifts a budget"},
       {"--list", "", "Only list the grants, or those of --account"},
       kDryRunOption},
-     refusing_bad_input<run_grant>});
+     run_grant});
 
 }  // namespace
 }  // namespace tollgate::cli

@@ -69,12 +69,12 @@ Exit run_statements(const Arguments& arguments) {
   const TimeZone zone = ledger.zone();
   acct::Selection period = selection_argument(arguments, ledger, zone);
   if (!period.through) {
-    throw CommandError("a statement is for a closed month", Exit::no);
+    throw bad_input("a statement is for a closed month");
   }
   const Names only = std::exchange(period.accounts, {});
   for (const std::string& account : only) {
     if (why_unknown_account(ledger, account)) {
-      throw CommandError("no statement was written for an unknown account", Exit::no);
+      throw bad_input("no statement was written for an unknown account");
     }
   }
   const EntryNames names(arguments, ledger);

@@ -4,6 +4,7 @@
 
 #include "cli/diff/contrasts.h"
 #include "cli/support/inputs.h"
+#include "core/work.h"
 #include "forecast/partition_access.h"
 #include "sbatch/command_line.h"
 
@@ -103,11 +104,11 @@ Simulation Comparer::simulation_of(const DiffExample& example) {
       .work_dir = "/home/" + example.user,
       .read_file = [](const std::string&) -> Result<std::string> { return std::string("#!/bin/sh\n"); },
       .trace = false};
-  simulation.host = example.host.empty() ? simulation.host : example.host;
+  if (!example.host.empty()) {
+    simulation.host = example.host;
+  }
   for (const auto& [name, number] : example.facts) {
-    if (const auto error = simulation.facts.set(name, std::to_string(number))) {
-      throw CommandError(error->text());
-    }
+    or_throw(simulation.facts.set(name, std::to_string(number)));
   }
   return simulation;
 }

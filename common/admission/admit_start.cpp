@@ -7,6 +7,7 @@
 #include "admission/rules/conditions.h"
 #include "admission/rules/wording.h"
 #include "admission/user_options/max_cost.h"
+#include "core/work.h"
 #include "forecast/admitted.h"
 #include "model/defaults.h"
 
@@ -30,8 +31,12 @@ Names misses_of(const Forecast& allocated, const Forecast& expected) {
 
 Request as_placed(Request job, const Allocation& allocation) {
   job.partition = allocation.partition;
-  job.qos = allocation.qos.empty() ? job.qos : allocation.qos;
-  job.reservation = job.reservation && !allocation.reservation.empty() ? allocation.reservation : job.reservation;
+  if (!allocation.qos.empty()) {
+    job.qos = allocation.qos;
+  }
+  if (job.reservation && !allocation.reservation.empty()) {
+    job.reservation = allocation.reservation;
+  }
   return job;
 }
 
@@ -141,7 +146,6 @@ Decision compare_with_admitted(const Policy& policy, const Cluster& cluster, con
     try {
       check_rule_at_start(rule, as_expected.view, as_is.view, has_other_terms, decision);
     } catch (const std::runtime_error& error) {
-      spend(kStepsInThrow);
       decision.findings.push_back({Finding::Kind::error, rule.id, one_line(error.what())});
     }
   }

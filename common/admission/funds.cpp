@@ -53,7 +53,6 @@ Value cost_in_partition(const JobView& view) {
 std::string unit_in_partition(const JobView& view) {
   const Billing& billing = *view.context().memo.prices.policy->billing;
   const Card* card = billing.card_at(view.context().now);
-  spend(card != nullptr ? card->prices.size() : 0);
   const auto has_usual_unit = [&](const Price& price) { return price.terms.unit == billing.unit; };
   const std::vector<TaskCost> costs = card == nullptr || std::ranges::all_of(card->prices, has_usual_unit)
                                           ? std::vector<TaskCost>()
@@ -176,7 +175,9 @@ void check_funds(const QuoteContext& context, const PricedJob& job, std::span<co
   }
   std::vector<TaskCost> costs = job.task_costs(context);
   for (TaskCost& cost : costs) {
-    cost.most = cost.most && !before.empty() ? *cost.most + before[cost.unit] : cost.most;
+    if (cost.most && !before.empty()) {
+      *cost.most += before[cost.unit];
+    }
   }
   const FundsIn funds_in = [&](const TaskCost& cost) {
     auto funds = context.owner.funds(account, cost.partition, cost.unit);
@@ -204,7 +205,10 @@ void check_funds(const QuoteContext& context, const PricedJob& job, std::span<co
 
 Names describe_available(const QuoteContext& context, const PricedJob& job) {
   Names lines;
-  for (const TaskCost& cost : context.policy.budgets() != nullptr ? job.task_costs(context) : std::vector<TaskCost>()) {
+  if (context.policy.budgets() == nullptr) {
+    return lines;
+  }
+  for (const TaskCost& cost : job.task_costs(context)) {
     if (const auto funds = context.owner.funds(account_of(context, job), cost.partition, cost.unit)) {
       add_once(lines, fmt::format("quote: {} has {} available", printable(funds->holder),
                                   describe_funds(funds->available, false, cost.unit)));

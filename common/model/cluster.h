@@ -15,7 +15,6 @@
 #include "core/instant.h"
 #include "core/text.h"
 #include "core/units.h"
-#include "core/work.h"
 #include "model/time_limit.h"
 #include "model/tres.h"
 
@@ -171,9 +170,9 @@ struct Cluster {
   bool has_database = true;
   /// AccountingStorageEnforce has `associations`.
   bool enforces_associations = true;
-  /// It has `limits` too.
+  /// AccountingStorageEnforce has `limits` too.
   bool enforces_limits = true;
-  /// Only of those that have any.
+  /// A QOS with no such limits is left out.
   std::map<std::string, QosLimits, std::less<>> qos_limits;
   /// BurstBufferType is tollgate's.
   bool has_gate = false;
@@ -191,7 +190,6 @@ struct Cluster {
   std::map<std::string, std::string, std::less<>> alternates;
 
   [[nodiscard]] const Partition* find_partition(std::string_view wanted) const {
-    spend(1 + (partitions.size() / 4));
     const auto found = std::ranges::find(partitions, wanted, &Partition::name);
     return found == partitions.end() ? nullptr : &*found;
   }

@@ -8,7 +8,6 @@
 #include <optional>
 
 #include "core/text.h"
-#include "core/work.h"
 
 namespace tollgate {
 namespace {
@@ -116,12 +115,10 @@ Result<TresList> parse_tres_list(std::string_view text) {
   }
   TresList list;
   while (!text.empty()) {
-    const std::string_view entry = text.substr(0, text.find(','));
-    text.remove_prefix(std::min(entry.size() + 1, text.size()));
+    const std::string_view entry = take_until(text, ',');
     if (entry.empty() || entry == "gres/" || entry == "gres:") {
       continue;
     }
-    spend(16 + (list.size() / 3));
     auto item = read_tres_item(entry);
     if (!item) {
       return Error{fmt::format("cannot read the resource `{}`: {}", printable(entry), item.error().message),

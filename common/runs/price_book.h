@@ -33,10 +33,10 @@ struct PolicySnapshot {
 [[nodiscard]] std::shared_ptr<const PolicySnapshot> read_snapshot(const std::filesystem::path& path,
                                                                   Diagnostics& diagnostics);
 
-/// From a copy that the controller or the ledger has kept.
+/// Loads a policy from a copy that the controller or the ledger has kept.
 Result<std::shared_ptr<const PolicySnapshot>> restore_snapshot(const std::string& name, PolicyFiles files);
 
-/// What a price sees of a run. Throws BadInput if its TRES cannot be read.
+/// What a price sees of a run. Throws bad_input if its TRES cannot be read.
 [[nodiscard]] Run run_to_price(const FinishedRun& run);
 
 /// Says which policy prices a run: the one that the controller had in force at its start, else the current one.

@@ -100,8 +100,11 @@ class OptionWriter {
   }
 
   void add_gpus(std::string_view name, const std::optional<TresList>& list) {
+    if (!list) {
+      return;
+    }
     Names entries;
-    for (const TresItem& item : list.value_or(TresList{})) {
+    for (const TresItem& item : *list) {
       if (item.is_gpu()) {
         entries.push_back(fmt::format("{}{}{}", item.type, item.type.empty() ? "" : ":", item.count));
       }
@@ -321,7 +324,7 @@ class WordSearch {
 
   /// `left_out` has a bit for each derivable option.
   void try_without(unsigned left_out, ClientProgram program) {
-    spend(kStepsInThrow);
+    spend_on(*request_);
     GivenOptions options = all_;
     std::erase_if(options, [&](const GivenOption& given) {
       const auto place = std::ranges::find(derivable_, given.name);
@@ -337,7 +340,7 @@ class WordSearch {
         program_ = program;
         best_ = std::move(options);
       }
-    } catch (const ClientError&) {
+    } catch (const Failure&) {
       return;
     }
   }

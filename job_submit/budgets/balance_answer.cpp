@@ -6,6 +6,7 @@
 
 #include "budget/balance_json.h"
 #include "budget/balances_file.h"
+#include "core/work.h"
 #include "slurm/accounts.h"
 #include "slurm/queue.h"
 
@@ -47,8 +48,10 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
   }
   charges.resize(std::min(charges.size(), kLatestCharges));
   // With no database, an account is the user's if they have run in it.
-  for (const LatestCharge& charge : has_database ? std::vector<LatestCharge>() : charges) {
-    own.emplace(charge.account, false);
+  if (!has_database) {
+    for (const LatestCharge& charge : charges) {
+      own.emplace(charge.account, false);
+    }
   }
 
   Names accounts;
@@ -85,7 +88,7 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
     Book members;
     const bool sees_members = own[accounts[index]] || (is_operator && !only.empty());
     if (sees_members && line != published->accounts.end()) {
-      spend(line->second.size());
+      spend(Work::parsed_text, line->second.size());
       members = parse_account_line(line->second, true).book;
     }
     keeper.learn_line(accounts[index]);

@@ -1,7 +1,7 @@
 #include <unordered_map>
 
+#include "core/result.h"
 #include "job_submit/service.h"
-#include "runs/failure.h"
 #include "slurm/visit.h"
 #include "state/tree_history.h"
 
@@ -38,9 +38,7 @@ class TreeChore final : public Chore {
       note_changes(now + 1s);
     }
     if (is_unwritten_) {
-      if (const auto error = write_tree_history(path_, history_)) {
-        throw Failure(error->text());
-      }
+      or_throw(write_tree_history(path_, history_));
       is_unwritten_ = false;
     }
   }

@@ -7,6 +7,7 @@
 #include "admission/rules/audit.h"
 #include "admission/rules/rule_run.h"
 #include "admission/rules/wording.h"
+#include "core/work.h"
 #include "model/defaults.h"
 #include "policy/billing/billing.h"
 
@@ -23,7 +24,9 @@ void report_violations(RuleRun& run) {
     std::string_view fix;
     for (const Violation* alike : group) {
       add_once(partitions, alike->partition);
-      fix = fix.empty() ? alike->fix : fix;
+      if (fix.empty()) {
+        fix = alike->fix;
+      }
     }
     const std::string text = sentences({violation.cause, fix, violation.hint});
     if (run.submission.by_operator) {
@@ -49,7 +52,6 @@ bool drop_partitions(RuleRun& run) {
     }
   }
   const Cluster& cluster = run.context.cluster;
-  spend_on(run.decision.job);
   Request job = run.decision.job;
   job.partition = join(kept, ",");
   const bool has_other_defaults = (!job.time_limit || !cluster.enforces_associations) &&
@@ -114,7 +116,10 @@ void audit(RuleRun& run) {
     note_audit(run.policy, enforced, run.decision);
   });
   run.context.memo.has_read_time = had_read_time;
-  for (const std::uint32_t position : is_done ? RuleIndex::Positions() : run.candidates()) {
+  if (is_done) {
+    return;
+  }
+  for (const std::uint32_t position : run.candidates()) {
     if (const Rule& rule = run.policy.rules[position]; rule.mode == Mode::audit) {
       run.decision.findings.push_back(
           {Finding::Kind::error, rule.id, "it was not tried on this job, since that takes too much work"});

@@ -104,6 +104,7 @@ class JobView final : public Bindings {
   mutable const Forecast* forecast_ = nullptr;
   mutable std::optional<std::string> account_;
   mutable std::optional<std::string> qos_;
+  mutable std::optional<std::string_view> reservation_;
   mutable std::optional<std::chrono::minutes> time_;
 };
 
@@ -124,7 +125,7 @@ class JobViews {
   const JobViews* old_;
   /// How many entries each list has.
   Choice sizes_;
-  /// For no list, for each and for both.
+  /// The views by partition alone, also by QOS, also by reservation, and by all three.
   mutable std::array<std::vector<JobView>, 4> views_;
 };
 

@@ -49,16 +49,16 @@ std::optional<std::string> field_for_slurm_name(std::string name) {
   return found == kRenamed.end() ? std::nullopt : std::optional(std::string(found->second));
 }
 
-std::optional<Error> check_list_text(const Field& field, const std::string& text) {
+Result<> check_list_text(const Field& field, const std::string& text) {
   if (field.content == Field::Content::resources) {
     const auto items = parse_tres_list(text);
-    return items ? std::nullopt : std::optional(items.error());
+    return items ? Result<>() : items.error();
   }
   if (field.content == Field::Content::hosts) {
     const auto hosts = expand_hostlist(text);
-    return hosts ? std::nullopt : std::optional(hosts.error());
+    return hosts ? Result<>() : hosts.error();
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
@@ -119,10 +119,14 @@ const Field* FieldLoader::field_at(const YamlNode& key, FieldUse use, const Name
 
 void FieldLoader::reference(const Field& field, const std::string& names, const Span& span, ClusterReference::Use use) {
   const auto kind = field.name_kind();
+  if (!kind) {
+    return;
+  }
   // An expression that compares with other letters than Slurm's never holds.
   const bool keeps_case = use != ClusterReference::Use::written && use != ClusterReference::Use::table_value &&
                           field.content == Field::Content::lower_case;
-  for (const std::string& name : !kind ? Names() : keeps_case ? split(names, ',') : field.names_in(names)) {
+  const Names each = keeps_case ? split(names, ',') : field.names_in(names);
+  for (const std::string& name : each) {
     references_.push_back({*kind, name, span, use});
   }
 }
@@ -210,18 +214,21 @@ std::optional<Expression> FieldLoader::text_value(const YamlNode& node, const Fi
     return std::nullopt;
   }
   if (!holds_placeholder(scalar)) {
-    if (const auto error = check_list_text(field, scalar.text)) {
-      reader_.error(node.span, error->message, error->hint);
+    if (const Result<> valid = check_list_text(field, scalar.text); !valid) {
+      reader_.error(node.span, valid.error().message, valid.error().hint);
     }
     reference(field, scalar.text, node.span, ClusterReference::Use::written);
     return Expression::constant(scalar.text, Type::text, node.span);
   }
   auto expression = compile(compile_template, scalar, Type::any);
+  if (!expression) {
+    return expression;
+  }
   // Which of them is written depends on the job, so a name that the cluster lacks is never more than a warning.
-  for (const std::string& text : expression ? expression->possible_texts() : Names()) {
+  for (const std::string& text : expression->possible_texts()) {
     reference(field, text, node.span, ClusterReference::Use::table_value);
   }
-  if (!expression || expression->type().is(Type::text) || expression->type().is(Type::any)) {
+  if (expression->type().is(Type::text) || expression->type().is(Type::any)) {
     return expression;
   }
   const bool is_list = takes_list && expression->type().is(Type::list);
