@@ -35,9 +35,7 @@ struct StatementFiles {
 };
 
 void write_statement_file(const std::filesystem::path& path, std::string_view text) {
-  if (const auto error = replace_file(path, text, std::filesystem::perms{0640})) {
-    throw CommandError(error->text());
-  }
+  or_throw(replace_file(path, text, std::filesystem::perms{0640}));
 }
 
 /// Each file is synced, so several threads write, and wait for the disk together.

@@ -14,20 +14,20 @@
 namespace tollgate::cli {
 namespace {
 
-/// The giver's balance, with what its jobs hold. Throws BadInput unless that much of it is free.
+/// The giver's balance, with what its jobs hold. Throws a Failure unless that much of it is free.
 BalanceRow funds_to_move(acct::LedgerBalances& balances, const std::string& from, const std::string& unit,
                          const Fraction& amount) {
   std::vector<BalanceRow> rows = balances.rows_of(from);
   const auto missing = add_controllers_holds(rows, from);
   if (missing && !missing->cluster_has_no_budgets) {
-    throw BadInput(fmt::format("nothing was moved, since only the controller knows what the jobs of {} hold: {}", from,
+    throw bad_input(fmt::format("nothing was moved, since only the controller knows what the jobs of {} hold: {}", from,
                                missing->why));
   }
   const auto row = std::ranges::find(rows, unit, &BalanceRow::unit);
   // A debt on one grant is owed from the others.
   const Fraction free = row == rows.end() ? 0 : std::max<Fraction>(row->balance() - row->held, 0);
   if (amount > free) {
-    throw BadInput(fmt::format("{} has only {} {} that is neither used nor held", from, free.decimal(), unit));
+    throw bad_input(fmt::format("{} has only {} {} that is neither used nor held", from, free.decimal(), unit));
   }
   return std::move(*row);
 }
@@ -42,7 +42,7 @@ Exit run_transfer(const Arguments& arguments) {
   const std::string reason = *arguments.get("--reason");
   acct::require_reason(reason);
   if (amount <= 0 || from == to) {
-    throw BadInput("a transfer is of more than 0, and to another account");
+    throw bad_input("a transfer is of more than 0, and to another account");
   }
   const std::int64_t seen = acct::last_grant_number(ledger);
   acct::LedgerBalances balances(ledger, std::nullopt);
@@ -77,7 +77,7 @@ const Registered kTransfer({"transfer",
                              kGrantUnitOption,
                              kReasonOption,
                              kDryRunOption},
-                            refusing_bad_input<run_transfer>});
+                            run_transfer});
 
 }  // namespace
 }  // namespace tollgate::cli

@@ -26,7 +26,6 @@ Instant runs_out(const Book& book, const std::string& unit, const Balance& balan
 std::vector<BalanceRow::ValidGrant> valid_grants(const Balance& balance, const TimeZone& zone) {
   std::vector<BalanceRow::ValidGrant> list;
   for (const GrantPeriod& period : balance.valid) {
-    spend(200);
     list.push_back({.number = period.grant->number,
                     .from = {period.from, zone},
                     .to = {period.to, zone},
@@ -45,7 +44,6 @@ std::vector<BalanceRow::UpcomingGrant> upcoming_grants(const Book& book, const s
   std::vector<BalanceRow::UpcomingGrant> list;
   for (const Grant& grant : book.grants()) {
     if (grant.unit == unit && grant.user.empty() && grant.from > view.now) {
-      spend(100);
       list.push_back({grant.number, {grant.from, view.zone}, {grant.to, view.zone}, grant.amount});
     }
   }
@@ -56,7 +54,6 @@ std::vector<BalanceRow::Member> members_of(const Book& book, const Use& besides,
                                            const Balance& balance) {
   std::map<std::string, Sum> totals;
   for (const Use* use : {&book.use, &besides}) {
-    spend(4 * use->size());
     for (const auto& [key, amount] : *use) {
       if (key.unit == unit && key.start >= balance.since && !key.user.empty()) {
         totals[key.user].add(amount);
@@ -66,7 +63,6 @@ std::vector<BalanceRow::Member> members_of(const Book& book, const Use& besides,
   std::ranges::for_each(balance.shares, [&](const auto& share) { totals[share.first]; });
   std::vector<BalanceRow::Member> list;
   for (auto member = totals.begin(); member != totals.end() && list.size() < kMostMembersShown; ++member) {
-    spend(60);
     const auto share = balance.shares.find(member->first);
     list.push_back({member->first, member->second.value(),
                     share == balance.shares.end() ? std::nullopt : std::optional(share->second.granted)});
@@ -84,7 +80,6 @@ void add_balance_rows(Budgets& budgets, const std::string& account, const Balanc
     std::ranges::for_each(above->book->grants(), [&](const Grant& grant) { add_once(units, grant.unit); });
   }
   for (const std::string& unit : units) {
-    spend(400);
     const auto funds = budgets.funds(account, view.user, std::nullopt, unit, view.now, view.counts_queued);
     const Balance& balance = Budgets::balance(*line.front(), unit, view.now, view.counts_queued);
     const Book& book = *line.front()->book;
@@ -104,6 +99,7 @@ void add_balance_rows(Budgets& budgets, const std::string& account, const Balanc
     if (view.members != nullptr) {
       row.members = members_of(*view.members, Budgets::charges_besides(*line.front(), view.now), unit, balance);
     }
+    spend(Work::balance_row, row.grants.size() + row.upcoming.size() + (row.members ? row.members->size() : 0));
     rows.push_back(std::move(row));
   }
 }
