@@ -89,7 +89,7 @@ class AnswerPart {
   [[nodiscard]] bool truth(const char* key) const { return json_->at(key).get<bool>(); }
   [[nodiscard]] std::int64_t integer(const char* key) const { return json_->at(key).get<std::int64_t>(); }
   [[nodiscard]] std::string text(const char* key) const { return json_->at(key).get<std::string>(); }
-  [[nodiscard]] Fraction amount(const char* key) const { return required(parse_fraction(text(key))); }
+  [[nodiscard]] Fraction amount(const char* key) const { return or_throw(parse_fraction(text(key))); }
 
   /// It keeps the offset that it was written with.
   [[nodiscard]] ZonedTime time(const char* key) const {
@@ -97,8 +97,8 @@ class AnswerPart {
     if (!has(key)) {
       return {};
     }
-    const Instant instant = required(parse_instant(text(key), {}));
-    const Instant on_the_clock = required(parse_instant(text(key).substr(0, kLengthWithoutOffset), {}));
+    const Instant instant = or_throw(parse_instant(text(key), {}));
+    const Instant on_the_clock = or_throw(parse_instant(text(key).substr(0, kLengthWithoutOffset), {}));
     return {instant, cctz::fixed_time_zone(on_the_clock - instant)};
   }
 
@@ -112,14 +112,6 @@ class AnswerPart {
   }
 
  private:
-  template <typename T>
-  static T required(const Result<T>& result) {
-    if (!result) {
-      throw std::runtime_error(result.error().message);
-    }
-    return *result;
-  }
-
   const RowJson* json_;
 };
 

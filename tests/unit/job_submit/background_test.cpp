@@ -138,7 +138,7 @@ TEST_CASE_METHOD(Scratch, "a file that is renamed into a watched folder ends a w
   const FolderEvents events;
   events.watch(folder, IN_MOVED_TO);
   CHECK_FALSE(wakeup.wait(0ms, events.descriptor()));
-  REQUIRE_FALSE(replace_file(folder / "new", "text", std::filesystem::perms{0600}));
+  REQUIRE(replace_file(folder / "new", "text", std::filesystem::perms{0600}));
   CHECK(wakeup.wait(1min, events.descriptor()));
   CHECK_FALSE(wakeup.take());
   events.clear();
