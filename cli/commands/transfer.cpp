@@ -21,7 +21,7 @@ BalanceRow funds_to_move(acct::LedgerBalances& balances, const std::string& from
   const auto missing = add_controllers_holds(rows, from);
   if (missing && !missing->cluster_has_no_budgets) {
     throw bad_input(fmt::format("nothing was moved, since only the controller knows what the jobs of {} hold: {}", from,
-                               missing->why));
+                                missing->why));
   }
   const auto row = std::ranges::find(rows, unit, &BalanceRow::unit);
   // A debt on one grant is owed from the others.

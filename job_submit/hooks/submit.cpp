@@ -51,8 +51,8 @@ bool judge_submission(HookCall& call, tg_request& message) {
   }
   const LiveOwner owner(message.uid, call.service, &message);
   WholeJob alone;
-  Admission admission = admit(policy, *call.logged.cluster, {request, owner, instant_of(call.now)},
-                              *options, request.heterogeneous ? call.thread.request->whole : alone);
+  Admission admission = admit(policy, *call.logged.cluster, {request, owner, instant_of(call.now)}, *options,
+                              request.heterogeneous ? call.thread.request->whole : alone);
   Decision& decision = admission.decision;
   if (admission.time_limit) {
     decision.job.time_limit = admission.time_limit;

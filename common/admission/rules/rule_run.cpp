@@ -83,9 +83,7 @@ bool RuleRun::has_partition_left() const {
          std::ranges::none_of(views(), fits);
 }
 
-void RuleRun::note_rewrite(JobChange change) {
-  decision.rewrites.push_back(std::move(change));
-}
+void RuleRun::note_rewrite(JobChange change) { decision.rewrites.push_back(std::move(change)); }
 
 void RuleRun::note_exception(const Rule& rule, const Exemption& exemption) {
   const auto is_same = [&](const RuleNote& it) { return it.rule == rule.id && it.text == exemption.reason; };
