@@ -26,8 +26,8 @@ std::atomic<tg_log_line*> slurm_log = nullptr;
 
 void log_line(bool is_error, const std::string& line) { slurm_log.load()(is_error, ("tollgate: " + line).c_str()); }
 
-template <typename Work>
-void guarded(Work work) noexcept {
+template <typename Action>
+void guarded(Action work) noexcept {
   try {
     work();
   } catch (const std::exception& error) {
@@ -36,8 +36,8 @@ void guarded(Work work) noexcept {
   }
 }
 
-template <typename Work>
-void with_journaller(Work work) noexcept {
+template <typename Action>
+void with_journaller(Action work) noexcept {
   if (Journaller* journaller = running_journaller) {
     guarded([&] { work(*journaller); });
   }

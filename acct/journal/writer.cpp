@@ -57,7 +57,7 @@ Result<> JournalWriter::append(std::string_view lines) {
   }
   const bool was_empty = ::lseek(file_.get(), 0, SEEK_END) == 0;
   if (write_all(file_.get(), lines) && ::fdatasync(file_.get()) == 0) {
-    return std::nullopt;
+    return {};
   }
   // The segment may end in half a line, so nothing more goes into it.
   Error error = file_error("write to the journal", folder_);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include "admission/decision.h"
 
 namespace tollgate {

@@ -25,7 +25,8 @@ struct Steps {
   std::size_t per = 1;
 };
 
-/// Every cost. A step is about 10 ns; `./dev fuzz-work` finds what is counted too low. Each comment ends with the size.
+/// Every cost. Where one has a size, its comment ends with what that is.
+/// `./dev fuzz-work` finds what is counted too low.
 struct Work {
   static constexpr Steps exception{400};            // throwing and catching one
   static constexpr Steps items{0, 1};               // going over a list: its items
@@ -38,6 +39,7 @@ struct Work {
   // Expressions.
   static constexpr Steps operation{2};
   static constexpr Steps bounded_operation{8};  // one over a range of values
+  static constexpr Steps iteration{3, 1, 64};   // bytes of the item
   static constexpr Steps equality{1};
   static constexpr Steps shown_number{20};
   static constexpr Steps shown_text{3, 1, 32};    // bytes

@@ -71,7 +71,8 @@ class Evaluator {
       case Node::Op::variable:
         return node.only_sign ? bindings_->read_sign(node.slot) : bindings_->read(node.slot);
       case Node::Op::local:
-        return copy_of(locals_[node.slot]);
+        spend(Work::copied_text, locals_[node.slot].text().size());
+        return locals_[node.slot];
       case Node::Op::named:
         return run_definition(node.definition->root);
       case Node::Op::list:
@@ -103,9 +104,6 @@ class Evaluator {
         return loop(node);
     }
   }
-
-  /// Copies of a list or map share it.
-  static Value copy_of(const Value& value) { return value.is_text() ? paid(value) : value; }
 
   static const Value& paid(const Value& value) {
     spend_on(value);
@@ -209,7 +207,8 @@ class Evaluator {
     }
     Value::List kept;
     for (const Value& item : source.list()) {
-      locals_.push_back(copy_of(item));
+      spend(Work::iteration, item.text().size());
+      locals_.push_back(item);
       Value result = run(node.children[1]);
       locals_.pop_back();
       if (node.op == Node::Op::transform) {

@@ -236,7 +236,7 @@ Result<> DecisionArchive::give_way(const DiskRoom& room, Instant now) {
     count_as_lost(removed);
     owed -= std::min(owed, file->size);
   }
-  return std::nullopt;
+  return {};
 }
 
 Result<> DecisionArchive::save_losses(Instant oldest_kept) {

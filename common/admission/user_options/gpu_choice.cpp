@@ -97,6 +97,7 @@ class GpuChoice {
   }
 
   [[nodiscard]] Names partitions_with(std::string_view type, Names among) const {
+    spend(Work::pairs, among.size() * cluster_.partitions.size());
     std::erase_if(among, [&](const std::string& name) {
       const Partition* partition = cluster_.find_partition(name);
       return partition == nullptr || !has_gpu_type(*partition, type);

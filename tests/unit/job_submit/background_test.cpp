@@ -61,7 +61,7 @@ TEST_CASE_METHOD(Scratch, "only weights that differ are sent, and rejected ones 
   WeightsKeeper keeper(
       [&](const std::string& partition, const std::string& weights) {
         sent.push_back(partition);
-        return weights == "bad" ? std::optional(Error{"invalid"}) : std::nullopt;
+        return weights == "bad" ? Error{"invalid"} : Result<>();
       },
       log());
   const Instant now(1000s);
