@@ -32,8 +32,8 @@ if(SLURM_SOURCE_DIR)
     message(STATUS "Slurm's plugin folder was not found; name it with -DSLURM_PLUGIN_DIR, or plugins go to ${SLURM_PLUGIN_DIR}")
   endif()
 
-  set(plugin_files job_submit burst_buffer jobcomp spank)
-  list(TRANSFORM plugin_files REPLACE .+ ${PROJECT_BINARY_DIR}/\\0_tollgate.so)
+  set(plugin_files job_submit_tollgate job_submit_tollgate_before burst_buffer_tollgate jobcomp_tollgate spank_tollgate)
+  list(TRANSFORM plugin_files REPLACE .+ ${PROJECT_BINARY_DIR}/\\0.so)
   set(plugin_flags "${CMAKE_C_FLAGS} -Wall -Wextra -Wshadow -Wno-unused-parameter $<$<BOOL:${TOLLGATE_WERROR}>:-Werror>")
   add_custom_command(OUTPUT ${plugin_files} DEPENDS ${plugin_sources} ${SLURM_SOURCE_DIR}/META VERBATIM
                      COMMENT "Building the plugins for Slurm ${found_version}"

@@ -1,4 +1,4 @@
-// The table that job_submit_tollgate.so and the gate look up in the engine. No exception gets past its functions.
+// The table that the job_submit plugins and the gate look up in the engine. No exception gets past its functions.
 
 #include <atomic>
 #include <exception>
@@ -71,6 +71,18 @@ bool in_gate(Hook hook) noexcept {
   }
 }
 
+/// Whatever goes wrong in tollgate_before, the request goes on, and is not compared.
+template <typename Hook>
+bool in_before(Hook hook) noexcept {
+  try {
+    Service* service = running_service;
+    return service == nullptr || hook(*service);
+  } catch (...) {
+    slurm::plugin.log(true, "tollgate: a request is not compared after an internal error");
+    return true;
+  }
+}
+
 bool is_running() noexcept { return running_service != nullptr; }
 
 bool submit(tg_request* request, std::uint32_t caller, char** reply) noexcept {
@@ -80,6 +92,17 @@ bool submit(tg_request* request, std::uint32_t caller, char** reply) noexcept {
 bool update(tg_request* change, tg_record* job, std::uint32_t caller, char** reply) noexcept {
   return in_hook(reply,
                  [&](Service& service) { return on_update(service, thread_state, *change, *job, caller, reply); });
+}
+
+bool before_submit(tg_request* request, std::uint32_t caller, char** reply) noexcept {
+  return in_before([&](Service& service) { return on_before_submit(service, thread_state, *request, caller, reply); });
+}
+
+void before_update(tg_request* change, tg_record* job, std::uint32_t caller) noexcept {
+  in_before([&](Service& service) {
+    on_before_update(service, thread_state, *change, *job, caller);
+    return true;
+  });
 }
 
 bool may_queue(tg_record* job, char** reply) noexcept {
@@ -111,6 +134,8 @@ extern "C" [[gnu::visibility("default")]] const tg_controller tollgate_controlle
     .is_running = is_running,
     .submit = submit,
     .update = update,
+    .before_submit = before_submit,
+    .before_update = before_update,
     .may_queue = may_queue,
     .has_funds = has_funds,
     .may_start = may_start,

@@ -8,6 +8,7 @@
 #include "job_submit/chores/chore.h"
 #include "job_submit/output/decision_queue.h"
 #include "job_submit/output/metrics.h"
+#include "job_submit/output/watched_requests.h"
 #include "job_submit/output/why_questions.h"
 #include "job_submit/published.h"
 #include "job_submit/reload/policy_loader.h"
@@ -45,6 +46,7 @@ class Service {
   NameCache names;
   Metrics metrics;
   DecisionQueue decisions;
+  WatchedRequests watched;
   WhyQuestions questions;
   BudgetKeeper budgets;
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "admission/admit.h"
+#include "job_submit/output/decision_queue.h"
 #include "job_submit/reload/policy_loader.h"
 #include "slurm/hook.h"
 
@@ -38,6 +39,15 @@ struct ThreadState {
   std::optional<OpenRequest> request;
   slurm::UpdateEdits edits;
   bool first_component_has_script = false;
+
+  // From tollgate_before to tollgate, and to its own next call.
+
+  /// See WatchedRequests. A trial is not among those.
+  std::shared_ptr<LoggedDecision> watched;
+  bool watches_trial = false;
+  /// `request` and `edits`, for the policy alone.
+  std::optional<OpenRequest> rehearsal;
+  slurm::UpdateEdits rehearsal_edits;
 
   // From the submit hook to the gate's sight of the new job.
 

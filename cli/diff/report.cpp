@@ -30,22 +30,6 @@ std::string circumstances_of(const DiffExample& example, Instant now, const Time
   return join(parts, ", ");
 }
 
-/// "12 requests of 2 users: bob 9, alice 3".
-std::string recorded_counts(const std::map<std::string, std::size_t>& recorded) {
-  constexpr std::size_t kMostUsersNamed = 10;
-  std::vector<std::pair<std::string, std::size_t>> users(recorded.begin(), recorded.end());
-  std::ranges::stable_sort(users, std::greater(), [](const auto& user) { return user.second; });
-  std::size_t total = 0;
-  Names named;
-  for (const auto& [user, count] : users) {
-    total += count;
-    if (named.size() <= kMostUsersNamed) {
-      named.push_back(named.size() < kMostUsersNamed ? fmt::format("{} {}", printable(user), count) : "...");
-    }
-  }
-  return fmt::format("{} of {}: {}", counted(total, "request"), counted(users.size(), "user"), join(named, ", "));
-}
-
 Json treatment_json(const Treatment& treatment) {
   return {{"verdict", treatment.accepted ? "accept" : "refuse"}, {"text", treatment.text}};
 }
@@ -82,7 +66,7 @@ void print_differences(const PolicyDiff& found, Instant now, const TimeZone& zon
       fmt::print("  Slurm would not run this job anyway: {}\n", printable(difference.obstacle));
     }
     if (!difference.recorded.empty()) {
-      fmt::print("  recorded: {}\n", recorded_counts(difference.recorded));
+      fmt::print("  recorded: {}\n", requests_by_user(difference.recorded));
     }
     fmt::print("\n");
   }

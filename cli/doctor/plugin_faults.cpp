@@ -145,6 +145,8 @@ void check_plugin_file(const NamedPlugin& plugin, const Names& folders, const In
 
 bool is_tollgate(const std::string& plugin) { return plugin == "tollgate" || plugin.ends_with("/tollgate"); }
 
+bool is_tollgate_before(const std::string& plugin) { return plugin.ends_with("tollgate_before"); }
+
 Names other_submit_plugins(const SlurmConf& conf) {
   Names plugins = split(conf.text("JobSubmitPlugins"), ',');
   std::erase_if(plugins, is_tollgate);
@@ -168,6 +170,11 @@ void check_plugin_files(const DoctorInput& input, DoctorReport& report) {
       plugins.push_back({"job_submit_tollgate.so", conf.place("JobSubmitPlugins"),
                          others.empty() ? "#JobSubmitPlugins=tollgate" : "JobSubmitPlugins=" + join(others, ",")});
     }
+    if (Names rest = split(conf.text("JobSubmitPlugins"), ','); std::ranges::any_of(rest, is_tollgate_before)) {
+      std::erase_if(rest, is_tollgate_before);
+      plugins.push_back(
+          {"job_submit_tollgate_before.so", conf.place("JobSubmitPlugins"), "JobSubmitPlugins=" + join(rest, ",")});
+    }
     if (lists_tollgate(conf.text("JobCompType"))) {
       plugins.push_back({"jobcomp_tollgate.so", conf.place("JobCompType"), "#JobCompType=jobcomp/tollgate"});
     }
@@ -190,6 +197,7 @@ void check_plugin_list(const DoctorInput& input, DoctorReport& report) {
   const SlurmConf& conf = input.conf;
   const Names listed = split(conf.text("JobSubmitPlugins"), ',');
   Names wanted = other_submit_plugins(conf);
+  std::ranges::stable_partition(wanted, is_tollgate_before);
   wanted.emplace_back("tollgate");
   const std::string action = slurm_conf_action(conf, "JobSubmitPlugins");
   const std::string line = "JobSubmitPlugins=" + join(wanted, ",");
@@ -201,6 +209,8 @@ void check_plugin_list(const DoctorInput& input, DoctorReport& report) {
         {"plugin-order",
          fmt::format("`{}` runs after tollgate, and can change a job that has been judged", listed.back()), action,
          line});
+  } else if (is_tollgate_before(wanted.front()) && !is_tollgate_before(listed.front())) {
+    report.faults.push_back({"plugin-order", "tollgate_before does nothing, since it is not the first", action, line});
   }
   for (const char* key : {"JobSubmitPlugins", "JobCompType", "BurstBufferType"}) {
     if (input.live && lists_tollgate(conf.text(key)) && !lists_tollgate(input.live->config.text(key))) {

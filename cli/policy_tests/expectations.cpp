@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "cli/policy_tests/test_file.h"
-#include "model/hostlist.h"
 
 namespace tollgate::cli {
 namespace {
@@ -13,38 +12,9 @@ std::string sorted_and_joined(Names names) {
   return join(names, ", ");
 }
 
-/// "a:2, b:1", from a map or from text such as "b,a:2".
-std::string canonical_counts(const Value& value) {
-  Names entries;
-  if (value.is_map()) {
-    for (const auto& [name, count] : value.map()) {
-      entries.push_back(fmt::format("{}:{}", name, count.number().exact()));
-    }
-  } else {
-    for (const std::string& entry : split(value.text(), ',')) {
-      entries.push_back(parse_integer(entry.substr(entry.rfind(':') + 1)) ? entry : entry + ":1");
-    }
-  }
-  return sorted_and_joined(entries);
-}
-
-/// One spelling for all values of a field that mean the same. A test's list is read as text, with commas.
 std::string canonical_value(const Value& value, const FieldValue& field, const TimeZone& zone) {
-  if (!value.is_present()) {
-    return field.type.is(Type::boolean) ? "false" : "null";
-  }
-  if (field.type.is(Type::map)) {
-    return canonical_counts(value);
-  }
-  if (!value.is_text() && !value.is_list()) {
-    return value.is_number() && field.type.is(Type::size) ? (value.number() / 1024).readable() + "GiB"
-                                                          : format_value(value, field.type, zone);
-  }
-  std::string text = value.is_list() ? join(value.names(), ",") : std::string(value.text());
-  if (const auto hosts = expand_hostlist(text); field.name.ends_with("_nodes") && hosts) {
-    return compress_hostlist(*hosts);
-  }
-  return field.type.is(Type::list) ? sorted_and_joined(split(text, ',')) : text;
+  const std::string text = exact_text(value, field, zone);
+  return text.empty() ? "null" : text;
 }
 
 void compare_fields(const ExpectedFields& expected, const std::vector<FieldValue>& fields, Value FieldValue::* reading,

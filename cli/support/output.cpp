@@ -44,6 +44,21 @@ void print_table(const std::vector<Names>& rows, std::string_view indent) {
   }
 }
 
+std::string requests_by_user(const std::map<std::string, std::size_t>& counts) {
+  constexpr std::size_t kMostUsersNamed = 10;
+  std::vector<std::pair<std::string, std::size_t>> users(counts.begin(), counts.end());
+  std::ranges::stable_sort(users, std::greater(), [](const auto& user) { return user.second; });
+  std::size_t total = 0;
+  Names named;
+  for (const auto& [user, count] : users) {
+    total += count;
+    if (named.size() <= kMostUsersNamed) {
+      named.push_back(named.size() < kMostUsersNamed ? fmt::format("{} {}", printable(user), count) : "...");
+    }
+  }
+  return fmt::format("{} of {}: {}", counted(total, "request"), counted(users.size(), "user"), join(named, ", "));
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

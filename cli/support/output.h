@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <nlohmann/json.hpp>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,9 @@ void print_note(std::string_view text);
 
 /// Rows with their columns aligned, each row starting with `indent`.
 void print_table(const std::vector<Names>& rows, std::string_view indent = "  ");
+
+/// "12 requests of 2 users: bob 9, alice 3".
+[[nodiscard]] std::string requests_by_user(const std::map<std::string, std::size_t>& counts);
 
 /// "1 rule", "2 rules".
 [[nodiscard]] std::string counted(std::size_t count, std::string_view noun);

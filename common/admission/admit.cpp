@@ -199,6 +199,7 @@ Admission judge_and_price(const Policy& policy, Memo& memo, const Submission& su
 Admission admit_counted(const Policy& policy, const Cluster& cluster, const Submission& submission,
                         const UserOptions& options, WholeJob& whole) {
   Memo memo(cluster);
+  memo.is_rehearsal = whole.is_rehearsal;
   Admission admission = judge_and_price(policy, memo, submission, options, whole);
   const Request& job = admission.decision.job;
   if (admission.decision.accepted && !job.time_limit) {
@@ -222,6 +223,16 @@ Admission admit_untraced(const Policy& policy, const Cluster& cluster, const Sub
 }
 
 }  // namespace
+
+void Admission::write_time_limit() {
+  if (!time_limit) {
+    return;
+  }
+  decision.job.time_limit = time_limit;
+  if (decision.job.deadline && !decision.job.time_min) {
+    decision.job.time_min = kShortestLimit;  // as Slurm does for a job with no limit
+  }
+}
 
 std::optional<std::chrono::minutes> time_to_write(const Request& job, Memo& memo, const Owner& owner) {
   if (job.time_limit || !memo.has_read_time) {

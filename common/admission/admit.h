@@ -28,6 +28,9 @@ struct Admission {
   bool is_budgeted = false;
   /// The time limit to write into a job that has none; see time_to_write.
   std::optional<std::chrono::minutes> time_limit = std::nullopt;
+
+  /// Puts that into the decision's job, which is then what Slurm is to be given.
+  void write_time_limit();
 };
 
 /// The limit that a job with none was judged or priced for, if that is finite and the same in all its partitions.
@@ -43,6 +46,9 @@ struct WholeJob {
   WorkBudget work;
   /// The other components of a heterogeneous job: at submission, those admitted so far.
   std::vector<PricedJob> components;
+  /// The job is judged only to be compared. Rules in audit mode are then enforced, no fix is sought, and the decision
+  /// says which rules the job reached.
+  bool is_rehearsal = false;
 };
 
 /// Judges a new job or component with its --gpu-mem, --max-cost and --quote, within `whole.work`. Pure.

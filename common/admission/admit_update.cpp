@@ -112,6 +112,7 @@ UpdateOutcome admit_update_counted(const Policy& policy, const Cluster& cluster,
                                    WholeJob& whole) {
   const Request change = change_in_effect(update, cluster);
   Memo memo(cluster);
+  memo.is_rehearsal = whole.is_rehearsal;
   UpdateOutcome outcome =
       judge_update(policy, memo, {change, update.owner, update.now, &update.job, update.by_operator}, update.started,
                    update.may_fail_anywhere);

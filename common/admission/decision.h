@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -95,6 +96,8 @@ struct Decision {
   std::vector<JobChange> rewrites;
   /// The exceptions that applied, each with its reason.
   std::vector<RuleNote> exceptions;
+  /// In a rehearsal, the rules whose condition held. Those that are for every job are left out.
+  std::set<std::string> reached;
 
   /// The ids of the rules with findings of this kind, each once.
   [[nodiscard]] Names rules_with(Finding::Kind kind) const;

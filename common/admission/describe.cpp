@@ -1,9 +1,55 @@
 #include "admission/describe.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "admission/rules/rule_run.h"
 #include "model/defaults.h"
+#include "model/hostlist.h"
 
 namespace tollgate {
+namespace {
+
+std::string sorted_list(Names names) {
+  std::ranges::sort(names);
+  return join(names, ", ");
+}
+
+/// "a:2, b:1", from a map or from text such as "b,a:2".
+std::string sorted_counts(const Value& value) {
+  Names entries;
+  for (const auto& [name, count] : value.map()) {
+    entries.push_back(fmt::format("{}:{}", name, count.number().exact()));
+  }
+  for (const std::string& entry : split(value.text(), ',')) {
+    entries.push_back(parse_integer(entry.substr(entry.rfind(':') + 1)) ? entry : entry + ":1");
+  }
+  return sorted_list(entries);
+}
+
+}  // namespace
+
+std::string exact_text(const Value& value, const FieldValue& field, const TimeZone& zone) {
+  if (!value.is_present()) {
+    return field.type.is(Type::boolean) ? "false" : "";
+  }
+  if (field.type.is(Type::map)) {
+    return sorted_counts(value);
+  }
+  if (value.is_number() && field.type.is(Type::size)) {
+    return (value.number() / 1024).readable() + "GiB";
+  }
+  if (!value.is_text() && !value.is_list()) {
+    return format_value(value, field.type, zone);
+  }
+  std::string text = value.is_list() ? join(value.names(), ",") : std::string(value.text());
+  if (field.field->content == Field::Content::hosts) {
+    const auto hosts = expand_hostlist(text);
+    return hosts ? compress_hostlist(*hosts) : text;
+  }
+  return field.type.is(Type::list) ? sorted_list(split(text, ',')) : text;
+}
 
 std::vector<FieldValue> describe_job(const Request& job, const Cluster& cluster, const Owner& owner, Instant now) {
   Memo memo(cluster);

@@ -26,6 +26,10 @@ struct FieldValue {
 [[nodiscard]] std::vector<FieldValue> describe_job(const Request& job, const Cluster& cluster, const Owner& owner,
                                                    Instant now);
 
+/// One spelling for all values of the field that mean the same, which a test's `job` reads back. It is empty for a
+/// value that is not set.
+[[nodiscard]] std::string exact_text(const Value& value, const FieldValue& field, const TimeZone& zone = {});
+
 struct Evaluated {
   Type type;
   Value value;

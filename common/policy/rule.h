@@ -85,6 +85,7 @@ struct Rule {
   /// The lists of a job that it reads, anywhere.
   Lists lists;
 
+  [[nodiscard]] bool is_for_every_job() const { return on_submit && condition.matches.empty() && !condition.when; }
   [[nodiscard]] bool rewrites_job() const { return !rewrites.empty() || caps; }
   [[nodiscard]] bool can_refuse() const { return !limits.empty() || refuse; }
   [[nodiscard]] bool checks_job() const { return can_refuse() || warn; }

@@ -72,8 +72,12 @@ StoredJob read_stored_job(tg_record& job) {
   return stored;
 }
 
+bool has_mark(const tg_request& message, const UpdateEdits& edits) {
+  return message.submit_line != nullptr && !edits.mark.empty() && edits.mark == message.submit_line;
+}
+
 bool begin_record(tg_request& message, UpdateEdits& edits) {
-  if (message.submit_line != nullptr && !edits.mark.empty() && edits.mark == message.submit_line) {
+  if (has_mark(message, edits)) {
     return false;
   }
   std::random_device random;

@@ -45,6 +45,9 @@ struct UpdateEdits {
 /// To be called for each record of an update, before its message is read. True for the first.
 [[nodiscard]] bool begin_record(tg_request& message, UpdateEdits& edits);
 
+/// Whether `begin_record` has seen this message with these edits.
+[[nodiscard]] bool has_mark(const tg_request& message, const UpdateEdits& edits);
+
 /// Slurm passes one message for all the records of an array or a heterogeneous job. This keeps what is written for
 /// one record from reaching the next.
 class UpdateMessage {

@@ -52,7 +52,7 @@ bool split_members(std::string_view line, Visit visit) {
 bool is_detail(std::string_view member) {
   static constexpr auto kKeys = std::to_array<std::string_view>(
       {R"("time")", R"("job_id")", R"("job_name")", R"("id")", R"("command")", R"("host")", R"("work_dir")", R"("job")",
-       R"("whole_job_id")", R"("accepted_job_ids")", R"("refused_job_ids")"});
+       R"("whole_job_id")", R"("accepted_job_ids")", R"("refused_job_ids")", R"("now")", R"("alone")", R"("reached")"});
   return std::ranges::find(kKeys, member.substr(0, member.find(':'))) != kKeys.end();
 }
 

@@ -24,6 +24,17 @@ OrderedJson json_of_notes(const std::vector<RecordedNote>& notes) {
   return list;
 }
 
+OrderedJson json_of_outcome(const RecordedOutcome& outcome) {
+  OrderedJson job = OrderedJson::object();
+  for (const auto& [field, value] : outcome.job) {
+    job[field] = text_or_null(value);
+  }
+  return {{"verdict", outcome.accepted ? "accept" : "refuse"},
+          {"rules", outcome.rules},
+          {"message", text_or_null(outcome.message)},
+          {"fields", std::move(job)}};
+}
+
 std::string ascii_of(const OrderedJson& json) {
   return json.dump(-1, ' ', true, OrderedJson::error_handler_t::replace);
 }
@@ -49,6 +60,16 @@ std::vector<RecordedNote> notes_under(const nlohmann::json& line, const char* ke
     read_key(item, note.kind.empty() ? "text" : "message", note.text);
   }
   return notes;
+}
+
+RecordedOutcome outcome_in(const nlohmann::json& json) {
+  RecordedOutcome outcome{.accepted = json.at("verdict") == "accept"};
+  read_key(json, "rules", outcome.rules);
+  read_key(json, "message", outcome.message);
+  for (const auto& [field, value] : json.at("fields").items()) {
+    outcome.job[field] = value.is_null() ? "" : value.get<std::string>();
+  }
+  return outcome;
 }
 
 DecisionRecord record_in(const nlohmann::json& line, Instant at) {
@@ -78,13 +99,17 @@ DecisionRecord record_in(const nlohmann::json& line, Instant at) {
   if (line.contains("component")) {
     read_key(line, "component", record.component.emplace());
   }
+  if (line.contains("now")) {
+    record.comparison = {outcome_in(line.at("now")), outcome_in(line.at("alone"))};
+    read_key(line, "reached", record.comparison->reached);
+  }
   return record;
 }
 
 }  // namespace
 
 std::string format_decision(const DecisionRecord& record) {
-  constexpr std::size_t kMostKeys = 25;
+  constexpr std::size_t kMostKeys = 28;
   OrderedJson line = OrderedJson::object();
   line.get_ref<OrderedJson::object_t&>().reserve(kMostKeys);  // it would copy its values as it grows
   line["version"] = kDecisionLogVersion;
@@ -124,8 +149,15 @@ std::string format_decision(const DecisionRecord& record) {
   }
   line["rewrites"] = json_of_notes(record.rewrites);
   line["exceptions"] = json_of_notes(record.exceptions);
+  if (record.comparison) {
+    line["now"] = json_of_outcome(record.comparison->now);
+    line["alone"] = json_of_outcome(record.comparison->alone);
+    line["reached"] = record.comparison->reached;
+  }
   return ascii_of(line);
 }
+
+std::string format_outcome(const RecordedOutcome& outcome) { return ascii_of(json_of_outcome(outcome)); }
 
 std::optional<DecisionRecord> parse_decision(std::string_view line) {
   try {

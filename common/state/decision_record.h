@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,35 @@ struct RecordedNote {
 
   bool operator==(const RecordedNote&) const = default;
 };
+
+/// What the chain of plugins made of a request, or what the policy would alone.
+struct RecordedOutcome {
+  bool accepted = false;
+  /// The rules that refused or rewrote the job. Another plugin's refusal has none.
+  Names rules = {};
+  /// The refusal, where it is known.
+  std::string message = {};
+  /// Each field that either outcome changes, with Slurm's defaults filled in; empty text for one that is not set.
+  std::map<std::string, std::string> job = {};
+
+  bool operator==(const RecordedOutcome&) const = default;
+};
+
+/// What tollgate_before adds to a decision.
+struct RecordedComparison {
+  RecordedOutcome now;
+  RecordedOutcome alone;
+  /// See Decision::reached.
+  Names reached = {};
+
+  bool operator==(const RecordedComparison&) const = default;
+};
+
+/// `compare --generate` runs the client from a folder of one of these names, which its `submit_line` then starts with.
+/// Such a trial is never logged. It is refused with kTrialMark and a line of the log, by tollgate_before itself if only
+/// `alone` is wanted.
+inline constexpr std::string_view kTrialMark = "tollgate-trial/";
+inline constexpr std::string_view kTrialAloneMark = "tollgate-trial/alone/";
 
 /// One line of the decision log. What a line lacks is empty or 0.
 struct DecisionRecord {
@@ -58,12 +88,15 @@ struct DecisionRecord {
   /// was. Its job is the first that was refused, or else the first, and its notes are of them all.
   std::string accepted_job_ids;
   std::string refused_job_ids;
+  /// With it, `command` is the request as it was typed.
+  std::optional<RecordedComparison> comparison;
 
   bool operator==(const DecisionRecord&) const = default;
 };
 
 /// JSON with no newline. It is ASCII, so that no control character reaches the terminal of whoever reads the log.
 [[nodiscard]] std::string format_decision(const DecisionRecord& record);
+[[nodiscard]] std::string format_outcome(const RecordedOutcome& outcome);
 /// Nothing for a line that is damaged, or of a later version.
 [[nodiscard]] std::optional<DecisionRecord> parse_decision(std::string_view line);
 

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 /// The thread may sleep through the first of these seconds.
 constexpr auto kSavesAfterCharge = 2s;
+/// A request that has not come through the other plugins by then counts as refused by one of them.
+constexpr auto kSlowestScript = 2s;
 
 Status identity_of_this_controller(const std::filesystem::path& policy_path) {
   std::array<char, HOST_NAME_MAX + 1> host{};
@@ -74,6 +76,8 @@ class RecordChore final : public Chore {
 
   /// A controller that is no longer in charge waits for no link of the gate's, and for no further record.
   void write_decisions(bool in_charge) {
+    service_.watched.log_refused(service_.decisions,
+                                 std::chrono::steady_clock::now() - (in_charge ? kSlowestScript : 0s));
     service_.decisions.end_idle_update(!in_charge);
     service_.decisions.take(batch_, std::chrono::steady_clock::now() - (in_charge ? 20ms : -1h));
     service_.decisions.count_as_lost(recorder_.write_decisions(batch_, service_.names, current_instant()));

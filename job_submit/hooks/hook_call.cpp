@@ -2,6 +2,7 @@
 
 #include "admission/rules/judge.h"
 #include "admission/work_limit.h"
+#include "job_submit/hooks/before.h"
 
 namespace tollgate {
 
@@ -18,6 +19,20 @@ void HookCall::join_request(bool is_first) {
     thread.request.emplace(OpenRequest{state});
   }
   state = thread.request->state;
+}
+
+void HookCall::join_watched(const tg_request& message) {
+  if (thread.watched) {
+    watched = take_watched(service, thread, message);
+  }
+}
+
+void HookCall::add_comparison() {
+  logged.cluster = std::move(watched->cluster);
+  logged.request = std::move(watched->request);
+  logged.change = std::move(watched->change);
+  logged.comparison = std::move(watched->comparison);
+  logged.comparison->now.set_verdict(logged.accepted, logged.findings, logged.rewrites);
 }
 
 bool HookCall::conclude(Decision& decision) {
@@ -73,6 +88,13 @@ bool HookCall::finish(bool accepted) {
   logged.accepted = accepted;
   if (state->loaded) {
     logged.policy_hash = state->loaded->hash;
+  }
+  if (watched) {
+    add_comparison();
+    if (logged.comparison->is_trial) {
+      answer_trial(logged, reply);
+      return false;
+    }
   }
   service.log(std::move(logged));
   service.metrics.count_decision(hook, accepted, std::chrono::steady_clock::now() - began);

@@ -34,6 +34,9 @@ struct HookCall {
 
   /// Has the call share the policy and the budget of work of the thread's open request.
   void join_request(bool is_first);
+  /// Takes over what tollgate_before has noted of the request, if anything.
+  void join_watched(const tg_request& message);
+  [[nodiscard]] bool is_trial() const { return watched && watched->comparison->is_trial; }
   bool conclude(Decision& decision);
   /// Refuses the job for a cause that is no rule's.
   bool refuse(const std::string& cause);
@@ -47,12 +50,15 @@ struct HookCall {
   char** reply;
   std::shared_ptr<const PolicyState> state;
   LoggedDecision logged;
+  /// Null without tollgate_before.
+  std::shared_ptr<LoggedDecision> watched;
   /// An operator's update, which always passes.
   bool by_operator = false;
 
  private:
   bool fail(const char* what);
   bool finish(bool accepted);
+  void add_comparison();
 };
 
 }  // namespace tollgate

@@ -14,6 +14,11 @@ bool on_submit(Service& service, ThreadState& thread, tg_request& message, std::
 bool on_update(Service& service, ThreadState& thread, tg_request& message, tg_record& job, std::uint32_t caller,
                char** reply);
 
+/// tollgate_before's. They note what the policy alone would do. Only a question or a trial is refused.
+bool on_before_submit(Service& service, ThreadState& thread, const tg_request& message, std::uint32_t caller,
+                      char** reply);
+void on_before_update(Service& service, ThreadState& thread, tg_request& message, tg_record& job, std::uint32_t caller);
+
 /// A user's question comes as a marked submission, and its answer goes back in the refusal. False for a real job.
 bool answer_question(Service& service, const tg_request& message, std::uint32_t caller, char** reply);
 

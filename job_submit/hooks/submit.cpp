@@ -1,3 +1,4 @@
+#include "job_submit/hooks/before.h"
 #include "job_submit/hooks/hook_call.h"
 #include "job_submit/hooks/hooks.h"
 #include "job_submit/hooks/hot_code.h"
@@ -16,7 +17,9 @@ void begin_submission(HookCall& call, const tg_request& message) {
   const bool is_component = slurm::is_component(message);
   const bool is_first = !is_component || message.component == 0;
   if (is_first) {
-    thread.submission_id = call.service.decisions.next_id();
+    if (!thread.watched) {
+      thread.submission_id = call.service.decisions.next_id();
+    }
     thread.created_components = 0;
     thread.first_component_has_script = message.script != nullptr;
   }
@@ -30,6 +33,7 @@ void begin_submission(HookCall& call, const tg_request& message) {
 
 bool judge_submission(HookCall& call, tg_request& message) {
   begin_submission(call, message);
+  call.join_watched(message);
   if (!call.state->policy) {
     return call.refuse_for_no_policy();
   }
@@ -54,11 +58,9 @@ bool judge_submission(HookCall& call, tg_request& message) {
   Admission admission = admit(policy, *call.logged.cluster, {request, owner, instant_of(call.now)}, *options,
                               request.heterogeneous ? call.thread.request->whole : alone);
   Decision& decision = admission.decision;
-  if (admission.time_limit) {
-    decision.job.time_limit = admission.time_limit;
-    if (decision.job.deadline && !decision.job.time_min) {
-      decision.job.time_min = kShortestLimit;  // as Slurm does for a job with no limit
-    }
+  admission.write_time_limit();
+  if (call.watched && decision.accepted) {
+    note_job(*call.watched, call.watched->comparison->now, decision.job, owner);
   }
   if (decision.accepted && decision.job != request) {
     slurm::write_changes(message, request, decision.job);
@@ -66,7 +68,7 @@ bool judge_submission(HookCall& call, tg_request& message) {
   if (decision.accepted && !admission.admitted.empty()) {
     slurm::keep_admitted(message, admission.admitted);
   }
-  if (decision.accepted && policy.counts_jobs()) {
+  if (decision.accepted && policy.counts_jobs() && !call.is_trial()) {
     const bool is_first = !request.heterogeneous || message.component == 0;
     call.service.budgets.note_submission(admission, owner, message.uid, is_first);
   }

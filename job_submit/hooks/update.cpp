@@ -4,11 +4,13 @@
 #include "admission/work_limit.h"
 #include "core/work.h"
 #include "job_submit/gate/gate.h"
+#include "job_submit/hooks/before.h"
 #include "job_submit/hooks/hook_call.h"
 #include "job_submit/hooks/hooks.h"
 #include "job_submit/users/live_owner.h"
 #include "model/update.h"
 #include "slurm/accounts.h"
+#include "slurm/request.h"
 #include "slurm/run_time.h"
 #include "slurm/start.h"
 #include "slurm/throttle.h"
@@ -99,6 +101,7 @@ bool judge_record(HookCall& call, tg_request& raw_message, tg_record& record) {
   call.by_operator = slurm::is_operator(call.logged.caller_uid);
   const bool is_first = slurm::begin_record(raw_message, thread.edits);
   call.join_request(is_first);
+  call.join_watched(raw_message);
   const tg_run facts = slurm::plugin.describe_run(&record);
   call.logged.uid = facts.uid;
   call.logged.job_id = facts.id;
@@ -125,7 +128,14 @@ bool judge_record(HookCall& call, tg_request& raw_message, tg_record& record) {
   if (stored.request) {
     call.logged.request = std::make_unique<Request>(*stored.request);
   }
-  return judge_change(call, message, stored, record);
+  const bool accepted = judge_change(call, message, stored, record);
+  if (call.watched && accepted) {
+    Request change = or_throw(slurm::read_request(raw_message));
+    change.array = change.submit_host = std::nullopt;
+    note_job(*call.watched, call.watched->comparison->now, merge_update(*stored.request, change),
+             LiveOwner(stored.uid, call.service));
+  }
+  return accepted;
 }
 
 }  // namespace

@@ -71,6 +71,9 @@ DecisionRecord record_of(const LoggedDecision& decision, std::string user) {
   record.refused_job_ids = std::move(refused.text);
   record.shortened = record.shortened || accepted.has_gaps || refused.has_gaps;
   add_request(decision, record);
+  if (decision.comparison) {
+    record.comparison = record_of(*decision.comparison, *decision.cluster, decision.at);
+  }
   return record;
 }
 

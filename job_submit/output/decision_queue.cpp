@@ -22,14 +22,28 @@ void for_each_list(LoggedDecision& decision, Visit visit) {
   visit(decision.exceptions, &RuleNote::text);
 }
 
-std::size_t bytes_of(const Request* request) {
-  std::size_t bytes = 0;
-  if (request != nullptr) {
-    for_each_text(*request, [&](const std::string& text, const MemberSpelling& /*spelling*/) { bytes += text.size(); });
-    for_each_tres_item(*request, [&](const TresItem& item) {
-      bytes += sizeof item + item.kind.size() + item.name.size() + item.type.size();
-    });
+template <typename Visit>
+void for_each_request(LoggedDecision& decision, Visit visit) {
+  const auto visit_any = [&](const std::unique_ptr<Request>& request) {
+    if (request) {
+      visit(*request);
+    }
+  };
+  visit_any(decision.request);
+  visit_any(decision.change);
+  if (decision.comparison) {
+    visit_any(decision.comparison->typed);
+    visit_any(decision.comparison->now.job);
+    visit_any(decision.comparison->alone.job);
   }
+}
+
+std::size_t bytes_of(const Request& request) {
+  std::size_t bytes = 0;
+  for_each_text(request, [&](const std::string& text, const MemberSpelling& /*spelling*/) { bytes += text.size(); });
+  for_each_tres_item(request, [&](const TresItem& item) {
+    bytes += sizeof item + item.kind.size() + item.name.size() + item.type.size();
+  });
   return bytes;
 }
 
@@ -37,8 +51,8 @@ std::size_t bytes_of(const Request* request) {
 std::size_t bytes_of(LoggedDecision& decision) {
   constexpr std::size_t kBytesOfNote = 64;
   std::size_t bytes = decision.job_name.size() + decision.partition.size() + decision.account.size() +
-                      bytes_of(decision.request.get()) + bytes_of(decision.change.get()) +
                       (sizeof(std::uint32_t) * (decision.accepted_job_ids.size() + decision.refused_job_ids.size()));
+  for_each_request(decision, [&](const Request& request) { bytes += bytes_of(request); });
   for_each_list(decision, [&](const auto& notes, auto text) {
     for (const auto& note : notes) {
       bytes += kBytesOfNote + (note.*text).size();
@@ -90,9 +104,7 @@ bool shorten(Request& request) {
   for (std::string* text : {&decision.job_name, &decision.partition, &decision.account}) {
     cut(*text);
   }
-  for (Request* request : {decision.request.get(), decision.change.get()}) {
-    decision.shortened |= request != nullptr && shorten(*request);
-  }
+  for_each_request(decision, [&](Request& request) { decision.shortened |= shorten(request); });
   for_each_list(decision, [&](auto& notes, auto text) {
     decision.shortened |= cut_to(kMostLoggedItems, notes);
     for (auto& note : notes) {
@@ -107,7 +119,7 @@ std::size_t slots_of(LoggedDecision& decision) {
     shorten(decision);
     bytes = bytes_of(decision);
   }
-  bytes += (decision.request ? sizeof(Request) : 0) + (decision.change ? sizeof(Request) : 0);
+  for_each_request(decision, [&](const Request& request) { bytes += sizeof request; });
   return 1 + (bytes / kBytesOfSlot);
 }
 

@@ -13,6 +13,7 @@
 
 #include "admission/decision.h"
 #include "core/instant.h"
+#include "job_submit/output/comparison.h"
 #include "job_submit/output/metrics.h"
 #include "model/cluster.h"
 #include "model/request.h"
@@ -53,6 +54,8 @@ struct LoggedDecision {
   std::optional<std::uint32_t> priority;
   /// The submission, or the job before an update. The queue drops its script, which is only borrowed.
   std::unique_ptr<Request> request;
+  /// Null without tollgate_before.
+  std::unique_ptr<Comparison> comparison;
 
   /// It is a further record of the update before it.
   bool continues = false;

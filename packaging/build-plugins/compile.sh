@@ -1,16 +1,19 @@
 # shellcheck shell=bash
-# Compiles the four plugins. CC, CPPFLAGS, CFLAGS and LDFLAGS count as they do for make.
+# Compiles the plugins. CC, CPPFLAGS, CFLAGS and LDFLAGS count as they do for make.
 
-PLUGINS=(job_submit burst_buffer jobcomp spank)
+PLUGINS=(job_submit_tollgate job_submit_tollgate_before burst_buffer_tollgate jobcomp_tollgate spank_tollgate)
 
 # A plugin gets only the parts of the shim whose symbols all of its loaders have.
 sources_of() {
   local shim=common/slurm/shim
   case $1 in
-    job_submit) echo job_submit/plugin/job_submit.c $shim/{accounts,array,basics,cluster,controller,job,queue,request,run,start}.c ;;
-    burst_buffer) echo job_submit/plugin/burst_buffer.c $shim/basics.c ;;
-    jobcomp) echo acct/jobcomp/plugin/jobcomp.c $shim/{basics,run}.c ;;
-    spank) echo spank/plugin/spank.c $shim/node.c ;;
+    job_submit_tollgate)
+      echo job_submit/plugin/job_submit.c $shim/{accounts,array,basics,cluster,controller,job,other_fields,queue,request,run,start}.c
+      ;;
+    job_submit_tollgate_before) echo job_submit/plugin/before.c $shim/request.c ;;
+    burst_buffer_tollgate) echo job_submit/plugin/burst_buffer.c $shim/basics.c ;;
+    jobcomp_tollgate) echo acct/jobcomp/plugin/jobcomp.c $shim/{basics,run}.c ;;
+    spank_tollgate) echo spank/plugin/spank.c $shim/node.c ;;
   esac
 }
 
@@ -29,7 +32,7 @@ compile_plugin() {
     $CC -x c -std=gnu11 -O2 -fPIC -shared -pipe ${CPPFLAGS:-} ${CFLAGS:-} \
       -I "$PLUGIN_SOURCE" -I "$PLUGIN_SOURCE/common" -isystem "$shim/stand_ins" -isystem "$SOURCE_FOLDER" \
       -DTG_SLURM_NUMBER="$SOURCE_NUMBER" -DTG_SLURM_TEXT="\"$SOURCE_VERSION\"" \
-      -DTG_ENGINE_FOLDER="\"$2\"" - -o "$3/$1_tollgate.so" ${LDFLAGS:-} \
+      -DTG_ENGINE_FOLDER="\"$2\"" - -o "$3/$1.so" ${LDFLAGS:-} \
       -Wl,--version-script="$shim/exports.map",-z,nodelete,-z,lazy -ldl -pthread
 }
 
@@ -39,7 +42,7 @@ compile_plugins() {
   local -A pipes
   for name in "${PLUGINS[@]}"; do
     engine=$1
-    if [[ $name == spank ]]; then engine=$2; fi
+    if [[ $name == spank_tollgate ]]; then engine=$2; fi
     exec {pipe}< <(compile_plugin "$name" "$engine" "$WORK" 2>&1 && echo compiled)
     pipes[$name]=$pipe
   done
@@ -48,7 +51,7 @@ compile_plugins() {
     if [[ $said == *compiled ]]; then
       printf %s "${said%compiled}" >&2
     elif [[ -z $failure ]]; then
-      failure="cannot compile ${name}_tollgate.so in $WORK against $SOURCE_NAME:"$'\n'$said
+      failure="cannot compile $name.so in $WORK against $SOURCE_NAME:"$'\n'$said
     fi
   done
   [[ -z $failure ]] || die "$failure"

@@ -51,11 +51,11 @@ choose_source
 case $MODE in
   out)
     compile_plugins "$ENGINE_FOLDER" "$ENGINE_FOLDER"
-    deliver "$OUT" "$WORK"/*_tollgate.so
+    deliver "$OUT" "$WORK"/*_tollgate*.so
     ;;
   install)
     compile_plugins "$ENGINE_FOLDER" "$ENGINE_FOLDER"
-    deliver "$PLUGIN_FOLDER" "$WORK"/*_tollgate.so
+    deliver "$PLUGIN_FOLDER" "$WORK"/*_tollgate*.so
     say "installed for Slurm $SOURCE_VERSION; slurmctld loads them when it next starts"
     ;;
   stage) stage_packages "$OUT" ;;

@@ -25,7 +25,7 @@ stage_packages() {
   local controller=$1/tollgate-controller node=$1/tollgate-node engine=${ENGINE_FOLDER#"${DESTDIR:-}"}
   LDFLAGS="${LDFLAGS:-} -s" compile_plugins "$engine" "$engine-node"
   attempt "write to $1" mkdir -p "$controller$PLUGIN_FOLDER" "$node$PLUGIN_FOLDER" "$node$engine-node"
-  attempt "write to $1" install -m 644 "$WORK"/{job_submit,jobcomp,burst_buffer}_tollgate.so "$controller$PLUGIN_FOLDER"
+  attempt "write to $1" install -m 644 "$WORK"/{job_submit,jobcomp,burst_buffer}_tollgate*.so "$controller$PLUGIN_FOLDER"
   attempt "write to $1" install -m 644 "$WORK/spank_tollgate.so" "$node$PLUGIN_FOLDER"
   attempt "write to $1" cp --preserve=mode "$ENGINE_FOLDER"/tollgate-{engine,spank}.so "$node$engine-node"
   if [[ $FORMAT == deb ]]; then write_ties_deb "$1"; fi

@@ -145,6 +145,7 @@ cp -a %{staged}/tollgate-controller/. %{staged}/tollgate-node/. %{buildroot}
 %files controller
 %{slurm_plugin_dir}/burst_buffer_tollgate.so
 %{slurm_plugin_dir}/job_submit_tollgate.so
+%{slurm_plugin_dir}/job_submit_tollgate_before.so
 %{slurm_plugin_dir}/jobcomp_tollgate.so
 
 %files node

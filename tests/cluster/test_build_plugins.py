@@ -11,7 +11,8 @@ from harness.engine import ENGINE, without
 from harness.slurm_source import SOURCE, source_of_release
 from minislurm import run
 
-PLUGINS = [f"{name}_tollgate.so" for name in ("burst_buffer", "job_submit", "jobcomp", "spank")]
+KINDS = ("burst_buffer", "job_submit", "jobcomp", "spank")
+PLUGINS = sorted(["job_submit_tollgate_before.so", *(f"{kind}_tollgate.so" for kind in KINDS)])
 INSTALLED = run("slurmctld", "-V").stdout.split()[-1]
 OTHER = INSTALLED.rsplit(".", 1)[0] + ".99"
 

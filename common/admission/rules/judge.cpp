@@ -141,7 +141,7 @@ Decision judge(const Policy& policy, Memo& memo, const Submission& submission) {
   if (run.is_update() && submission.request == Request{}) {
     return decision;
   }
-  apply_rules(run, submission.seeks_fix);
+  apply_rules(run, submission.seeks_fix && !memo.is_rehearsal);
   if (run.has_left_out_rule) {
     audit(run);
   }

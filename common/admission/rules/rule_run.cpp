@@ -29,7 +29,7 @@ RuleRun::RuleRun(const Policy& rules, Memo& memo, const Submission& submitted, D
       submission(submitted),
       context{memo, submitted.owner, submitted.request, submitted.now},
       decision(outcome),
-      enforces_audit_(enforces_audit) {
+      enforces_audit_(enforces_audit || memo.is_rehearsal) {
   memo.prices = job_prices(policy);
   if (is_update()) {
     static const auto* const kNoChange = new Request;
@@ -139,6 +139,9 @@ void RuleRun::report_error(const Rule& rule, TraceStep::Phase phase, const JobVi
 
 void RuleRun::trace(const Rule& rule, TraceStep::Phase phase, const JobView& view, TraceStep::Outcome outcome,
                     std::string_view detail) {
+  if (context.memo.is_rehearsal && outcome != TraceStep::Outcome::not_matched && !rule.is_for_every_job()) {
+    decision.reached.insert(rule.id);
+  }
   if (submission.trace) {
     decision.trace.push_back({rule.id, phase, view.partition().name, outcome, one_line(detail)});
   }

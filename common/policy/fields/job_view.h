@@ -38,6 +38,8 @@ class Memo {
   JobPrices prices;
   /// A rule or a price has read the job's time limit.
   bool has_read_time = false;
+  /// See WholeJob::is_rehearsal.
+  bool is_rehearsal = false;
   /// Fixed fields and the parts of expressions that read no others, each under its address.
   std::map<const void*, std::optional<Value>> fixed;
 

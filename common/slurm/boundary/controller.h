@@ -1,4 +1,4 @@
-/* Between the engine, and job_submit_tollgate.so and the gate. */
+/* Between the engine, and the two job_submit plugins and the gate. */
 #pragma once
 
 #include "slurm/boundary/cluster.h"
@@ -27,6 +27,9 @@ struct tg_controller {
   /* These run under Slurm's locks, in many threads at once. False to refuse. */
   bool (*submit)(struct tg_request* request, uint32_t caller, char** reply);
   bool (*update)(struct tg_request* change, struct tg_record* job, uint32_t caller, char** reply);
+  /* tollgate_before calls these ahead of the other job_submit plugins. They refuse only what is no job. */
+  bool (*before_submit)(struct tg_request* request, uint32_t caller, char** reply);
+  void (*before_update)(struct tg_request* change, struct tg_record* job, uint32_t caller);
 
   /* The gate's run under the job write lock. */
 

@@ -22,6 +22,9 @@ TG_CALL(void, wake_scheduler, (void))
 /* Under AuthInfo=use_client_ids a request says who its owner is. Visits their name and then each group's, the primary
    one first. */
 TG_CALL(void, each_sent_name, (void (*visit)(void*, const char*), void* context, const struct tg_request* request))
+/* Visits the same fields in the same order for any hook's request. */
+TG_CALL(void, each_other_field,
+        (void (*visit)(void*, const struct tg_other_field*), void* context, const struct tg_request* request))
 
 /* These are for a thread of our own, since a hook holds Slurm's locks already. A lock gives false, and is not taken,
    unless the controller is in charge. */

@@ -30,6 +30,13 @@ struct tg_request_flags {
   bool spread;
 };
 
+/* A field of Slurm's message that is not in tg_request, by the name that job_submit/lua gives it. */
+struct tg_other_field {
+  const char* name;
+  /* It changes when the field does. */
+  uint64_t fingerprint;
+};
+
 /* A submission or an update. The plugin copies it from Slurm's message before a hook, and back after it. Its strings
  * are Slurm's, so only `assign` may replace one. */
 struct tg_request {
@@ -55,6 +62,8 @@ struct tg_request {
 
   /* The rest is not copied back. */
   const char* script;
+  /* For each_other_field. */
+  const void* message;
   /* For each_sent_name. */
   const void* identity;
   uint32_t uid;

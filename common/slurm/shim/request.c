@@ -61,6 +61,7 @@ void tg_read_request(const job_desc_msg_t* message, struct tg_request* request) 
                 .use_min_nodes = message->bitflags & USE_MIN_NODES,
                 .spread = message->bitflags & SPREAD_JOB},
       .script = message->script,
+      .message = message,
       .uid = message->user_id,
       .component = message->het_job_offset,
       .plane_size = message->plane_size,

@@ -26,6 +26,7 @@ bool tg_in_charge() { return current->in_charge; }
 time_t tg_last_partition_change() { return current->cluster_changed; }
 time_t tg_last_job_change() { return current->jobs_changed; }
 void tg_wake_scheduler() {}
+void tg_each_other_field(Visit<tg_other_field> /*visit*/, void* /*context*/, const tg_request* /*request*/) {}
 void tg_each_sent_name(Visit<char> /*visit*/, void* /*context*/, const tg_request* /*request*/) {}
 bool tg_lock_cluster() { return current->in_charge; }
 void tg_unlock_cluster() {}
