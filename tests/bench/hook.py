@@ -12,6 +12,7 @@ from pathlib import Path
 import yaml
 from clocks import compare, install_clocks, p99, pairs
 from harness.big_clusters import BigCluster
+from harness.ledgers import JOBCOMP
 from minislurm import Site, sbatch, submitted_job
 
 ACCEPTED_ROUNDS = 70
@@ -53,7 +54,7 @@ class Traffic:
     @contextlib.contextmanager
     def cluster_with(self, plugin):
         site = Site(self.site)
-        conf = [f"JobSubmitPlugins={plugin}", "MaxJobCount=100000"]
+        conf = [f"JobSubmitPlugins={plugin}", "MaxJobCount=100000"] + ([] if plugin == "lua" else [JOBCOMP])
         lua = {"job_submit.lua": Path(__file__).with_name(f"{self.site}.lua").read_text()}
         with BigCluster(site.facts(), site.policy(), stock=True, extra_conf=conf, files=lua) as cluster:
             if plugin != "lua":

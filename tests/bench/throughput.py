@@ -4,6 +4,7 @@ import statistics
 import time
 
 from clocks import compare
+from harness.ledgers import JOBCOMP
 from harness.tools import flood
 from minislurm import Cluster, Site
 
@@ -31,7 +32,7 @@ def rate(plugins):
 def main():
     ours, stock = [], []
     for pair in range(PAIRS):
-        for rates, plugins in [(ours, ["JobSubmitPlugins=tollgate"]), (stock, [])][:: 1 if pair % 2 else -1]:
+        for rates, plugins in [(ours, ["JobSubmitPlugins=tollgate", JOBCOMP]), (stock, [])][:: 1 if pair % 2 else -1]:
             rates.append(rate(plugins))
     compare("submissions: tollgate / no plugin", statistics.median(ours), statistics.median(stock), "/s", at_least=0.97)
     print(f"  {PAIRS} boots each: {min(ours):.0f} to {max(ours):.0f}, and {min(stock):.0f} to {max(stock):.0f}")
