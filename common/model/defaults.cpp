@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/work.h"
+
 namespace tollgate {
 namespace {
 
@@ -140,6 +142,7 @@ std::string effective_account(const Request& request, const Cluster& cluster, co
   if (!request.account || request.account->empty()) {
     return owner.default_account();
   }
+  spend(Work::scanned_text, request.account->size());
   std::string named = to_lower(*request.account);
   if (cluster.enforces_associations) {
     return named;
@@ -154,6 +157,7 @@ std::string effective_account(const Request& request, const Cluster& cluster, co
 std::string effective_qos(const Request& request, const Cluster& cluster, const Owner& owner,
                           const Partition& partition) {
   if (request.qos && !request.qos->empty()) {
+    spend(Work::scanned_text, request.qos->size());
     return to_lower(*request.qos);
   }
   const auto association = association_of(owner, effective_account(request, cluster, owner), partition.name);

@@ -5,6 +5,7 @@
 
 #include "admission/admit.h"
 #include "fuzz/work/requests.h"
+#include "pricing/quote/run_bounds.h"
 #include "support/example_site.h"
 
 namespace tollgate::examples {
@@ -65,6 +66,15 @@ TEST_CASE("the quote is given up before the verdict") {
   const fuzz::Outcome outcome = outcome_of({"-t 60 --quote", "-p {40:p%,}", "-q {60:q#,}"});
   CHECK(outcome.accepted);
   CHECK_THAT(told(outcome), ContainsSubstring("quote: none for this job, since it takes too much work"));
+}
+
+TEST_CASE("a long account is counted for each QOS that it is copied to") {
+  const Site site(Names{"id: a, refuse: 'no'"});
+  const Request request{.account = std::string(100'000, 'a'), .qos = join(Names(500, "low"), ",")};
+  Forecaster forecaster(site.cluster);
+  WorkBudget budget;
+  const WorkScope scope(budget);
+  CHECK_THROWS_AS(run_bounds_of(request, forecaster, KnownOwner(site.user)), OutOfWork);
 }
 
 TEST_CASE("all components share one budget") {
