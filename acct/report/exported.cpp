@@ -1,7 +1,8 @@
 #include "acct/report/exported.h"
 
 #include "acct/ledger/run_history.h"
-#include "runs/price_book.h"
+#include "core/result.h"
+#include "model/run.h"
 
 namespace tollgate::acct {
 
@@ -13,7 +14,7 @@ const EntryUses::Held& EntryUses::held_by(const FinishedRun& run) {
   if (held_.size() == kMostKept) {
     held_.clear();
   }
-  const TresCounts tres = run_to_price(run).tres;
+  const TresCounts tres = or_throw(parse_tres_counts(run.tres), "AllocTRES");  // damage is no bad input
   Held held{.cpus = count_of(tres, "cpu"), .gpus = std::nullopt};
   if (shared_gpu_tres_in(tres).empty()) {
     held.gpus = 0;

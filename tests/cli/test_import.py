@@ -169,6 +169,12 @@ def test_a_ledger_that_cannot_be_used_says_why_and_is_left_alone(here, spoil, wo
     assert path.read_bytes() == before
 
 
+def test_a_damaged_entry_is_no_fault_of_the_caller(here):
+    import_rows(here, {})
+    sql("DROP TRIGGER entries_stay; UPDATE entries SET tres = 'cpu=x'")(here.folder / "l.db")
+    assert "AllocTRES" in here.run("export --ledger l.db", 2).stderr
+
+
 def test_a_locked_ledger_says_so(here):
     import_rows(here, {})
     other = sqlite3.connect(here.folder / "l.db")
