@@ -138,10 +138,11 @@ void note_obstacles(SimulationResult& result, const Request& job, const ClusterF
             ? obstacle_in(*partition, job, forecaster, result.owner, facts)
             : fmt::format("The cluster has no partition `{}`, so Slurm will refuse it.", printable(name));
     if (!obstacle.empty()) {
-      add_once(result.notes, obstacle);
+      result.notes.push_back(obstacle);
       closed += partition != nullptr ? 1 : partitions.size();
     }
   }
+  result.notes = distinct(std::move(result.notes));
   result.cannot_run = result.cannot_run || (closed > 0 && closed >= partitions.size());
 }
 
