@@ -18,7 +18,7 @@ _SESSION = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 _MASKS = {
     "TIME": r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?([+-]\d\d:\d\d|Z)?",
     "DATE": r"\b\d{4}-\d\d-\d\d\b",
-    "MEASURED": r"\b[\d.]+ (µs|ms)\b|\b\d\w*(?= ago\b)",
+    "MEASURED": r"\b[\d.]+ (µs|ms)\b|\b\d\w* ago\b|\bjust now\b",
     "ID": r"(?<=\b[Jj]ob )\d+",
     "HASH": r"\b[0-9a-f]{16}\b",
     "PATH": r"/tmp/[\w.-]+",
