@@ -1,6 +1,5 @@
 #include "job_submit/hooks/hook_call.h"
 #include "job_submit/hooks/hooks.h"
-#include "job_submit/hooks/hot_code.h"
 #include "job_submit/users/live_owner.h"
 #include "slurm/request.h"
 #include "slurm/start.h"
@@ -79,7 +78,6 @@ bool judge_submission(HookCall& call, tg_request& message) {
 }  // namespace
 
 bool on_submit(Service& service, ThreadState& thread, tg_request& message, std::uint32_t caller, char** reply) {
-  fetch_hot_code();
   if (answer_question(service, message, caller, reply)) {
     return false;
   }

@@ -7,18 +7,17 @@ source_folder=$(cd "${0%/*}/../.." && pwd)
 folder=${1:?usage: build-engine.sh FOLDER [CMAKE_OPTION...]}
 options=("${@:2}")
 
-# build TARGET FLAGS LINK_FLAGS
+# build TARGET FLAGS
 build() {
   cmake -S "$source_folder" -B "$folder" -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF -DTOLLGATE_TRAINING=ON \
-    -DCMAKE_CXX_FLAGS="${CPPFLAGS:-} ${CXXFLAGS:-} -O2 $2" -DCMAKE_MODULE_LINKER_FLAGS="${LDFLAGS:-} $3" \
+    -DCMAKE_CXX_FLAGS="${CPPFLAGS:-} ${CXXFLAGS:-} -O2 $2" \
     ${options[@]+"${options[@]}"} >/dev/null
   cmake --build "$folder" --parallel "$(nproc)" --target "$1"
 }
 
-build train '-g0 -fprofile-generate' ''
+build train '-g0 -fprofile-generate'
 find "$folder" -name '*.gcda' -delete
 "$folder/packaging/training/train" "$source_folder"/policies/*/tests.yaml
 
 # A function that runs once for a job counts as hot, and not only those that run in loops.
-build tollgate-engine.so '-fprofile-use -Wno-missing-profile -flto=auto -fno-plt --param=hot-bb-count-ws-permille=999' \
-  "-Wl,-T,$source_folder/packaging/training/hot_code.ld"
+build tollgate-engine.so '-fprofile-use -Wno-missing-profile -flto=auto -fno-plt --param=hot-bb-count-ws-permille=999'
