@@ -7,6 +7,7 @@
 #include "cli/examine/examine.h"
 #include "cli/install/installation.h"
 #include "cli/support/inputs.h"
+#include "cli/support/live_tables.h"
 #include "cli/support/output.h"
 #include "core/file.h"
 #include "policy/lint/cluster_check.h"
@@ -29,6 +30,7 @@ Preview preview_of(const Source& draft, const Arguments& arguments, const std::o
   std::optional<NamedCluster> cluster;
   const Instant now = current_instant();
   if (policy) {
+    static_cast<void>(with_live_tables(policy, read_named_file, policy_path(arguments)));  // for its notes
     if (arguments.has("--cluster") || live) {
       cluster = arguments.has("--cluster") ? with_names(cluster_argument(arguments)) : with_names(*live, *policy);
     }

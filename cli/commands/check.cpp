@@ -4,6 +4,7 @@
 
 #include "cli/examine/examine.h"
 #include "cli/support/inputs.h"
+#include "cli/support/live_tables.h"
 #include "cli/support/output.h"
 
 namespace tollgate::cli {
@@ -15,6 +16,7 @@ Exit run_check(const Arguments& arguments) {
   const auto policy = load_policy(read_source(path), files_beside(path), diagnostics);
   std::optional<NamedCluster> cluster;
   if (policy) {
+    static_cast<void>(with_live_tables(policy));  // for its notes: no verdict rests on a live table
     if (arguments.has("--cluster")) {
       cluster = with_names(cluster_argument(arguments));
     } else if (auto live = live_cluster_if_any()) {

@@ -8,6 +8,7 @@
 #include "cli/live/slurm_conf.h"
 #include "cli/support/decisions.h"
 #include "cli/support/inputs.h"
+#include "cli/support/live_tables.h"
 #include "core/units.h"
 #include "state/folder.h"
 
@@ -22,7 +23,7 @@ std::shared_ptr<const Policy> policy_to_compare(const std::string& path) {
     print_diagnostics(diagnostics);
     throw Failure("");
   }
-  return policy;
+  return with_live_tables(policy);
 }
 
 ClusterFile cluster_with_all_users(const Arguments& arguments) {

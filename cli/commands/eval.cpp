@@ -2,6 +2,7 @@
 
 #include "cli/simulate/simulation.h"
 #include "cli/support/inputs.h"
+#include "cli/support/live_tables.h"
 #include "cli/support/output.h"
 
 namespace tollgate::cli {
@@ -10,7 +11,7 @@ namespace {
 /// An expression needs no policy, unless it reads tables or rewritten fields.
 std::shared_ptr<const Policy> policy_if_any(const Arguments& arguments) {
   if (std::error_code absent; arguments.has("--policy") || std::filesystem::exists(policy_path(arguments), absent)) {
-    return policy_argument(arguments);
+    return with_live_tables(policy_argument(arguments));
   }
   return std::make_shared<const Policy>();
 }

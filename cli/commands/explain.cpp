@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/support/inputs.h"
+#include "cli/support/live_tables.h"
 #include "forecast/bounds.h"
 #include "model/defaults.h"
 #include "sbatch/command_line.h"
@@ -153,7 +154,7 @@ Exit run_explain(const Arguments& arguments) {
   if (arguments.command_line.empty()) {
     throw Failure("give a Slurm command after `--`, as in: tollgate explain -- sbatch -t 1:00:00 job.sh");
   }
-  const auto policy = policy_argument(arguments);
+  const auto policy = with_live_tables(policy_argument(arguments));
   const ClusterFile facts = cluster_argument(arguments, users_of_simulation(arguments));
   SimulationResult result = simulate(*policy, facts, simulation_argument(arguments, *policy, facts));
   const std::string program = program_of(arguments.command_line);

@@ -47,6 +47,9 @@ Exit run_publish(const Arguments& arguments) {
   const Submitter submitter = submitter_argument(arguments, *policy);
   const Survey found = survey(*policy, submitter);
   report_gaps(found);
+  if (!policy->live_tables.empty()) {
+    print_note("the page shows nothing that rests on a live table");
+  }
   if (arguments.json()) {
     print_json(page_json(found));
   } else {

@@ -8,6 +8,7 @@
 #include "acct/report/csv.h"
 #include "cli/support/accounting.h"
 #include "cli/support/inputs.h"
+#include "cli/support/live_tables.h"
 #include "cli/support/selection.h"
 
 namespace tollgate::cli {
@@ -126,7 +127,7 @@ void print_replayed_csv(const acct::Replay& replay, const Names& by, const acct:
 }
 
 Exit run_replay(const Arguments& arguments) {
-  const auto policy = policy_argument(arguments);
+  const auto policy = with_live_tables(policy_argument(arguments));
   acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
   require_one_form(arguments);
   const TimeZone zone = zone_argument(arguments, policy->zone);

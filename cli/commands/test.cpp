@@ -11,6 +11,7 @@
 #include "cli/support/inputs.h"
 #include "core/file.h"
 #include "policy/lint/cluster_check.h"
+#include "policy/load/live_tables.h"
 
 namespace tollgate::cli {
 namespace {
@@ -152,13 +153,26 @@ class Suite {
     if (!policy) {
       return {{"the policy does not load with the case's files"}, split(render(faults), '\n')};
     }
+    // Age does not count here, so that a case gives the same result on any day.
+    const auto read_live = [&](const LiveTable& table) -> Result<std::string> {
+      return test.files.contains(table.file) ? test.files.at(table.file) : files_beside(policy_path_)(table.file);
+    };
+    const FilledPolicy filled = fill_live_tables(policy, read, read_live, {});
+    for (const auto& [file, fault] : filled.faults) {
+      if (test.files.contains(file) && !trim(test.files.at(file)).empty()) {
+        return {{"the case's live table cannot be used"}, {fault}};
+      }
+    }
     Simulation simulation = test.simulation;
     simulation.read_file = [&](const std::string& name) -> Result<std::string> {
       return simulation.script && !test.files.contains(name) ? *simulation.script : or_throw(read(name));
     };
-    const SimulationResult simulated = simulate(*policy, *facts_, simulation);
+    const SimulationResult simulated = simulate(*filled.policy, *facts_, simulation);
     CaseResult result{unmet_expectations(test.expected, simulated), simulated.messages(),
                       as_json_ ? simulation_json(simulated) : Json()};
+    for (const auto& [file, fault] : filled.faults) {
+      result.context.push_back(fault);
+    }
     for (const ComponentResult& component : simulated.components) {
       for (const TraceStep& step : component.decision.trace) {
         if (step.outcome != TraceStep::Outcome::not_matched) {

@@ -145,6 +145,8 @@ Decision compare_with_admitted(const Policy& policy, const Cluster& cluster, con
   for (const Rule& rule : policy.rules) {
     try {
       check_rule_at_start(rule, as_expected.view, as_is.view, has_other_terms, decision);
+    } catch (const UnknownTable&) {
+      continue;
     } catch (const std::runtime_error& error) {
       decision.findings.push_back({Finding::Kind::error, rule.id, one_line(error.what())});
     }

@@ -28,6 +28,28 @@ std::string describe_types(const std::vector<Type>& types) {
   return parts.empty() ? "nothing" : join(parts, " and ");
 }
 
+/// Which overload it needs cannot be told, as for what comes from a live table with no content.
+bool has_unknown_type(const Node& node) {
+  return node.type.is(Type::any) ||
+         (node.type.is(Type::list) && node.type.element()->is(Type::any) && !node.is_constant());
+}
+
+/// A constant's value, or that of a live table or a named part of one. Null for all else.
+const Value* value_at_load(const Node& node) {
+  if (node.definition) {
+    return value_at_load(node.definition->root);
+  }
+  if (node.op == Node::Op::optional_index && node.children[1].is_constant() && node.children[1].constant.is_text()) {
+    const Value* owner = value_at_load(node.children[0]);
+    if (owner == nullptr) {
+      return nullptr;
+    }
+    const auto entry = owner->map().find(node.children[1].constant.text());
+    return entry == owner->map().end() ? nullptr : &entry->second;
+  }
+  return node.is_constant() || node.op == Node::Op::live ? &node.constant : nullptr;
+}
+
 std::vector<Node> only(Node node) {
   std::vector<Node> nodes;
   nodes.push_back(std::move(node));
@@ -114,9 +136,9 @@ Node Checker::check_membership(Node node) {
                     wanted.type.is(Type::list) ? "use `exists`, as in `a.exists(x, x in b)`"
                                                : "items in quotes are text, and digits without them a number");
     }
-    if (container.is_constant() && container.type.element()->is(Type::text)) {
+    if (const Value* items = value_at_load(container); items != nullptr && container.type.element()->is(Type::text)) {
       auto members = std::make_shared<std::unordered_set<std::string_view>>();
-      for (const Value& item : container.constant.list()) {
+      for (const Value& item : items->list()) {
         members->insert(item.text());
       }
       node.members = std::move(members);
@@ -165,7 +187,7 @@ Node Checker::check_function(const Syntax& syntax, std::vector<Node> arguments) 
 
 Node Checker::bind(const Function& function, Node node) {
   std::vector<Node>& given = node.children;
-  const bool is_vague = std::ranges::any_of(given, [](const Node& argument) { return argument.type.is(Type::any); });
+  const bool is_vague = std::ranges::any_of(given, has_unknown_type);
   for (std::size_t i = 0; i < given.size(); ++i) {
     adapt(given[i], function.parameters[i]);
   }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/units.h"
 #include "expr/checker.h"
@@ -48,6 +49,14 @@ std::size_t measure_tree(const Node& node, std::size_t& count) {
     below = std::max(below, measure_tree(child, count));
   }
   return below + 1;
+}
+
+bool is_part_of_live_table(const Node& node) {
+  if (node.definition) {
+    return is_part_of_live_table(node.definition->root);
+  }
+  const bool is_entry = node.op == Node::Op::index || node.op == Node::Op::optional_index;
+  return node.op == Node::Op::live || (is_entry && is_part_of_live_table(node.children[0]));
 }
 
 }  // namespace
@@ -111,7 +120,29 @@ Node Checker::check_definition(const Vocabulary::Symbol& entry, Stretch stretch)
   return {.op = Node::Op::named, .type = entry.type, .stretch = stretch, .definition = entry.definition};
 }
 
+std::optional<Node> Checker::check_live_table(const Syntax& syntax, std::string_view word) {
+  const Syntax& owner = syntax.children[0];
+  if (owner.kind != Syntax::Kind::name ||
+      std::ranges::any_of(locals_, [&](const auto& local) { return local.first == owner.word.text; })) {
+    return std::nullopt;
+  }
+  const Vocabulary::Symbol* entry = vocabulary_.find(fmt::format("{}.{}", owner.word.text, word));
+  if (entry == nullptr || !entry->is_live) {
+    return std::nullopt;
+  }
+  if (!vocabulary_.allows_live_tables) {
+    return report(syntax.stretch, fmt::format("`billing` cannot read the live table `{}`", word),
+                  "a charge must be reproducible, and a live table has no history; use a table without `live`");
+  }
+  Node node{Node::Op::live, entry->type, syntax.stretch, {}, entry->constant};
+  node.children.push_back(constant_node(std::string(word), Type::text, syntax.stretch));
+  return node;
+}
+
 Node Checker::check_select(const Syntax& syntax) {
+  if (auto live = check_live_table(syntax, syntax.word.text)) {
+    return std::move(*live);
+  }
   if (const auto prefix = prefix_of(syntax.children[0])) {
     return check_path(*prefix, syntax);
   }
@@ -126,15 +157,23 @@ Node Checker::check_select(const Syntax& syntax) {
       return report(syntax.word.stretch, fmt::format("`{}` is {}, which has no fields", name, owner.describe()),
                     fmt::format("to call a function, add brackets: `{}()`", word));
     }
+    Names known = member_names(owner);
+    std::ranges::copy(vocabulary_.names_under(name), std::back_inserter(known));
     return report(syntax.word.stretch, fmt::format("`{}` has no entry `{}`", name, word),
-                  owner.members()->empty() ? "it is empty" : suggest(word, member_names(owner)));
+                  known.empty() ? "it is empty" : suggest(word, known));
   }
   node.children.push_back(constant_node(word, Type::text, syntax.word.stretch));
   return fold(std::move(node));
 }
 
 Node Checker::check_index(const Syntax& syntax) {
+  if (auto live = check_live_table(syntax, syntax.children[1].word.value.text())) {
+    return std::move(*live);
+  }
   Node node{Node::Op::index, Type::any, syntax.stretch, check_children(syntax)};
+  if (is_part_of_live_table(node.children[0])) {
+    node.op = Node::Op::optional_index;  // its rows come and go
+  }
   const Type& owner = node.children[0].type;
   Node& key = node.children[1];
   if (owner.is(Type::any)) {

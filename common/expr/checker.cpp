@@ -129,6 +129,9 @@ Type Checker::unify(const std::vector<Node*>& nodes, std::string_view verb) {
   const auto leader = std::ranges::find_if(nodes, [](const Node* node) {
     return !node->type.is(Type::any) && !(node->is_constant() && node->constant == Value(Fraction(0)));
   });
+  if (leader == nodes.end() && !std::ranges::all_of(nodes, &Node::is_constant)) {
+    return {};
+  }
   Type type = leader == nodes.end() ? Type() : (*leader)->type;
   for (Node* node : nodes) {
     const auto both = adapt(*node, type) ? common_type(type, node->type) : std::nullopt;

@@ -44,6 +44,8 @@ class Checker {
   Node check_name(const Syntax& syntax);
   Node check_path(const std::string& prefix, const Syntax& syntax);
   Node check_definition(const Vocabulary::Symbol& entry, Stretch stretch);
+  /// Nothing unless `syntax`, which takes the entry `word` of its first child, names a live table.
+  std::optional<Node> check_live_table(const Syntax& syntax, std::string_view word);
   Node check_select(const Syntax& syntax);
   Node check_index(const Syntax& syntax);
 

@@ -75,6 +75,11 @@ class Evaluator {
         return locals_[node.slot];
       case Node::Op::named:
         return run_definition(node.definition->root);
+      case Node::Op::live:
+        if (node.constant.is_null()) {
+          throw UnknownTable(fmt::format("the live table `{}` has no content yet", children[0].constant.text()));
+        }
+        return node.constant.view();
       case Node::Op::list:
         return make_list(children);
       case Node::Op::map:
@@ -86,7 +91,7 @@ class Evaluator {
         }
         return item_at(run(children[0]), run(children[1]), node.op == Node::Op::optional_index);
       case Node::Op::has:
-        return run(children[0]).is_present();
+        return children[0].op == Node::Op::live ? children[0].constant.is_present() : run(children[0]).is_present();
       case Node::Op::all_of:
       case Node::Op::any_of:
         return decide(children, node.op == Node::Op::any_of);

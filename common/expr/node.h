@@ -20,6 +20,8 @@ struct Node {
     local,
     /// A name that stands for `definition`.
     named,
+    /// A live table, which is never folded. `constant` is its content, or null, and the one child its name.
+    live,
     list,
     /// Keys and values alternate.
     map,

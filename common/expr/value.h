@@ -28,6 +28,11 @@ struct RequestError : EvaluationError {
   using EvaluationError::EvaluationError;
 };
 
+/// A live table has had no good content yet. That is no fault of the job's or the policy's, so the rule is skipped.
+struct UnknownTable : EvaluationError {
+  using EvaluationError::EvaluationError;
+};
+
 /// What an expression yields. Durations (seconds), sizes (MiB) and timestamps (Unix seconds) are all fractions; only
 /// the static Type tells them apart. Default-constructed, it is null.
 class Value {

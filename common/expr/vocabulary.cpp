@@ -10,6 +10,10 @@ void Vocabulary::add_constant(std::string path, Type type, Value value) {
   entries_[std::move(path)] = {std::move(type), std::nullopt, std::move(value)};
 }
 
+void Vocabulary::add_live_table(std::string path, Type type, Value value) {
+  entries_[std::move(path)] = {.type = std::move(type), .constant = std::move(value), .is_live = true};
+}
+
 void Vocabulary::add_definition(std::string name, Type type, std::shared_ptr<const Program> program) {
   entries_[std::move(name)] = {std::move(type), std::nullopt, {}, std::move(program)};
 }

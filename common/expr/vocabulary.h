@@ -69,10 +69,14 @@ class Vocabulary {
     std::shared_ptr<const Program> definition = {};
     /// A variable that has one value for as long as Bindings::place_for keeps anything.
     bool is_fixed = false;
+    /// A live table. `constant` is its content, or null while that is unknown.
+    bool is_live = false;
   };
 
   void add_variable(std::string path, Type type, Slot slot, bool is_fixed = false);
   void add_constant(std::string path, Type type, Value value);
+  /// Only its type is used in compiling, so no fault or warning depends on one of its rows.
+  void add_live_table(std::string path, Type type, Value value);
   void add_definition(std::string name, Type type, std::shared_ptr<const Program> program);
   void remove(const std::string& path) { entries_.erase(path); }
   void add_function(Function function) { functions_.push_back(std::move(function)); }
@@ -85,6 +89,8 @@ class Vocabulary {
 
   /// The zone of dates and times of day.
   TimeZone zone;
+  /// False for prices.
+  bool allows_live_tables = true;
 
  private:
   std::map<std::string, Symbol, std::less<>> entries_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -63,6 +64,14 @@ struct LogRetention {
   std::int64_t mebibytes = 1024;
 };
 
+/// A table whose file a program rewrites. That file is no part of the policy; see load/live_tables.h.
+struct LiveTable {
+  std::string name;
+  /// From the policy's folder.
+  std::string file;
+  std::optional<std::chrono::seconds> max_age;
+};
+
 /// A checked policy. It never changes once loaded.
 struct Policy {
   std::string site;
@@ -76,6 +85,7 @@ struct Policy {
   Names gpu_mem_partitions;
   /// The constants that every expression sees (`tables`, `gpu_types`) and the zone.
   Vocabulary constants;
+  std::vector<LiveTable> live_tables;
   std::vector<Rule> rules;
   RuleIndex index;
   /// A rule reads the owner's other jobs, anywhere.

@@ -19,6 +19,7 @@ class StateFolder {
   [[nodiscard]] std::filesystem::path metrics() const { return path_ / "metrics.prom"; }
   [[nodiscard]] std::filesystem::path decision_log() const { return path_ / "decisions.jsonl"; }
   [[nodiscard]] std::filesystem::path last_good_policy() const { return path_ / "last-good-policy"; }
+  [[nodiscard]] std::filesystem::path last_good_tables() const { return path_ / "last-good-tables"; }
   [[nodiscard]] std::filesystem::path users() const { return path_ / "users.json"; }
   /// Written by the collector; see budget/balances_file.h.
   [[nodiscard]] std::filesystem::path balances() const { return path_ / "balances.jsonl"; }

@@ -12,6 +12,7 @@ namespace tollgate {
 namespace {
 
 constexpr std::string_view kPackedHeader = "tollgate last good policy 1";
+constexpr std::string_view kPackedTablesHeader = "tollgate last good tables 1";
 
 std::string packed_piece(std::string_view bytes) { return fmt::format("{}\n{}\n", bytes.size(), bytes); }
 
@@ -25,28 +26,17 @@ std::optional<std::string> take_piece(std::string_view& rest) {
   return bytes;
 }
 
-}  // namespace
-
-ReadNamedFile PolicyFiles::reader() const {
-  return [this](const std::string& name) {
-    const auto found = named.find(name);
-    return found == named.end() ? Result<std::string>(Error{"it was not saved"}) : found->second;
-  };
-}
-
-std::string PolicyFiles::hash() const { return content_hash(named.empty() ? policy : pack_policy_files(*this)); }
-
-std::string pack_policy_files(const PolicyFiles& files) {
+std::string pack_under(std::string_view header, const PolicyFiles& files) {
   std::string body = packed_piece(files.policy);
   for (const auto& [name, content] : files.named) {
     body += packed_piece(name) + packed_piece(content);
   }
-  return fmt::format("{}\n{}\n{}", kPackedHeader, content_hash(body), body);
+  return fmt::format("{}\n{}\n{}", header, content_hash(body), body);
 }
 
-Result<PolicyFiles> unpack_policy_files(std::string_view packed) {
-  if (take_until(packed, '\n') != kPackedHeader) {
-    return Error{fmt::format("it does not begin with `{}`", kPackedHeader)};
+Result<PolicyFiles> unpack_under(std::string_view header, std::string_view packed) {
+  if (take_until(packed, '\n') != header) {
+    return Error{fmt::format("it does not begin with `{}`", header)};
   }
   const Error damaged{"it is damaged or cut short"};
   const std::string_view hash = take_until(packed, '\n');
@@ -66,13 +56,43 @@ Result<PolicyFiles> unpack_policy_files(std::string_view packed) {
   return files;
 }
 
-Result<PolicyFiles> read_packed_policy(const std::filesystem::path& path) {
+Result<PolicyFiles> read_under(std::string_view header, const std::filesystem::path& path) {
   const auto packed = read_file(path, 64 * kMaxFileSize);
   if (!packed) {
     return packed.error();
   }
-  auto files = unpack_policy_files(*packed);
+  auto files = unpack_under(header, *packed);
   return files ? files : Error{fmt::format("cannot use {}: {}", printable(path.string()), files.error().text())};
+}
+
+}  // namespace
+
+ReadNamedFile PolicyFiles::reader() const {
+  return [this](const std::string& name) {
+    const auto found = named.find(name);
+    return found == named.end() ? Result<std::string>(Error{"it was not saved"}) : found->second;
+  };
+}
+
+std::string PolicyFiles::hash() const { return content_hash(named.empty() ? policy : pack_policy_files(*this)); }
+
+std::string pack_policy_files(const PolicyFiles& files) { return pack_under(kPackedHeader, files); }
+
+Result<PolicyFiles> unpack_policy_files(std::string_view packed) { return unpack_under(kPackedHeader, packed); }
+
+Result<PolicyFiles> read_packed_policy(const std::filesystem::path& path) { return read_under(kPackedHeader, path); }
+
+std::string pack_live_texts(const LiveTexts& texts) { return pack_under(kPackedTablesHeader, {"", texts}); }
+
+Result<LiveTexts> read_packed_live_texts(const std::filesystem::path& path) {
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+    return LiveTexts();
+  }
+  auto files = read_under(kPackedTablesHeader, path);
+  if (!files) {
+    return files.error();
+  }
+  return std::move(files->named);
 }
 
 }  // namespace tollgate

@@ -31,4 +31,11 @@ struct PolicyFiles {
 Result<PolicyFiles> unpack_policy_files(std::string_view packed);
 Result<PolicyFiles> read_packed_policy(const std::filesystem::path& path);
 
+/// The text of live tables' files, by the name that the policy gives each file.
+using LiveTexts = std::map<std::string, std::string>;
+
+[[nodiscard]] std::string pack_live_texts(const LiveTexts& texts);
+/// None if there is no such file.
+Result<LiveTexts> read_packed_live_texts(const std::filesystem::path& path);
+
 }  // namespace tollgate

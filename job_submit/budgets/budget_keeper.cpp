@@ -37,7 +37,7 @@ bool is_waiting(tg_job_state state) { return state != TG_ENDED && state != TG_RU
 
 std::shared_ptr<const KeeperTerms> BudgetKeeper::terms_for(const std::shared_ptr<const Cluster>& cluster) {
   const auto locked = books.lock();
-  const auto policy = policy_.state()->policy;
+  const auto policy = policy_.state()->bare_policy;
   auto known = terms_.get();
   if (policy == known->policy && cluster == known->cluster && card_now(policy.get()) == known->card) {
     return known;
@@ -55,7 +55,8 @@ std::shared_ptr<const KeeperTerms> BudgetKeeper::terms_for(const std::shared_ptr
 
 std::shared_ptr<const KeeperTerms> BudgetKeeper::terms() {
   auto known = terms_.get();
-  return known->cluster && known->policy == policy_.state()->policy ? known : terms_for(cluster_.get(plugin.now()));
+  return known->cluster && known->policy == policy_.state()->bare_policy ? known
+                                                                         : terms_for(cluster_.get(plugin.now()));
 }
 
 Claim BudgetKeeper::claim_for(JobCopy job, const Policy& policy, const Cluster& cluster, const Allocation* allocation) {

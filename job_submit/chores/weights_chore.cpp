@@ -18,12 +18,12 @@ class WeightsChore final : public Chore {
     const auto state = service_.policy.state();
     const Instant now = current_instant();
     const std::time_t partitions = slurm::last_partition_change();
-    if (!slurm::in_charge() || (now == kept_at_ && state->policy == kept_policy_ && partitions == kept_partitions_ &&
-                                !service_.cluster.awaits_nodes())) {
+    if (!slurm::in_charge() || (now == kept_at_ && state->bare_policy == kept_policy_ &&
+                                partitions == kept_partitions_ && !service_.cluster.awaits_nodes())) {
       return;
     }
     kept_at_ = now;
-    kept_policy_ = state->policy;
+    kept_policy_ = state->bare_policy;
     kept_partitions_ = partitions;
 
     std::shared_ptr<const Cluster> live;

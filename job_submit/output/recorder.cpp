@@ -21,6 +21,15 @@ constexpr std::filesystem::perms kOnlySlurm{0600};
 constexpr std::filesystem::perms kAnyoneReads{0644};
 constexpr std::chrono::seconds kRetryAfter{1};
 
+/// Empty content leaves no file.
+Result<> save_or_remove(const std::filesystem::path& path, const std::string& content) {
+  if (!content.empty()) {
+    return replace_file(path, content, kOnlySlurm);
+  }
+  const bool gone = ::unlink(path.c_str()) == 0 || errno == ENOENT;
+  return gone ? Result<>() : file_error("remove", path);
+}
+
 }  // namespace
 
 Recorder::Recorder(StateFolder folder, Status identity, Metrics& metrics, Log log)
@@ -108,11 +117,7 @@ void Recorder::restore_counts() {
 
 void Recorder::save_policy(const PolicyState& state) {
   const auto save_edits = [&]() -> Result<> {
-    if (!state.unfinished_edits.empty()) {
-      return replace_file(folder_.unfinished_edits(), state.unfinished_edits, kOnlySlurm);
-    }
-    const bool gone = ::unlink(folder_.unfinished_edits().c_str()) == 0 || errno == ENOENT;
-    return gone ? Result<>() : file_error("remove", folder_.unfinished_edits());
+    return save_or_remove(folder_.unfinished_edits(), state.unfinished_edits);
   };
   if (state.unfinished_edits != saved_edits_ && attempt("edits", save_edits)) {
     saved_edits_ = state.unfinished_edits;
@@ -122,6 +127,13 @@ void Recorder::save_policy(const PolicyState& state) {
   };
   if (state.files && state.files != saved_files_ && attempt("policy", save_files)) {
     saved_files_ = state.files;
+  }
+  const auto& tables = state.last_good_tables;
+  const auto save_tables = [&] {
+    return save_or_remove(folder_.last_good_tables(), tables->empty() ? "" : pack_live_texts(*tables));
+  };
+  if (tables && tables != saved_tables_ && attempt("tables", save_tables)) {
+    saved_tables_ = tables;
   }
   const auto add_to_history = [&] {
     return record_in_history(folder_, *state.files, state.loaded ? state.loaded->at : current_instant());
@@ -183,6 +195,7 @@ void Recorder::write_status_and_metrics(const PolicyState& state, Names problems
   if (!state.waiting.empty()) {
     status.problems.push_back(state.waiting);
   }
+  status.problems.insert(status.problems.end(), state.table_problems.begin(), state.table_problems.end());
   const bool is_new_second = std::exchange(metrics_checked_, now) != now;
   if (is_new_second) {
     check_room();
@@ -216,6 +229,7 @@ void Recorder::write_status_and_metrics(const PolicyState& state, Names problems
 
 void Recorder::forget_what_was_written() {
   saved_files_.reset();
+  saved_tables_.reset();
   files_in_history_.reset();
   recorded_prices_.reset();
   saved_edits_.reset();

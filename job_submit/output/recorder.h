@@ -35,8 +35,8 @@ class Recorder {
   void save_last_counts(const PolicyState& state);
   void restore_counts();
 
-  /// Saves what the next start needs: the last good policy, and which files are unfinished. A new policy also goes into
-  /// the history.
+  /// Saves what the next start needs: the last good policy and live tables, and which files are unfinished. A new
+  /// policy also goes into the history.
   void save_policy(const PolicyState& state);
 
   /// Saves the name cache, if it has changed and was not saved in the last few seconds.
@@ -77,6 +77,7 @@ class Recorder {
   std::string no_room_;
   std::map<std::string, WriteFailure> faults_;
   std::shared_ptr<const PolicyFiles> saved_files_;
+  std::shared_ptr<const LiveTexts> saved_tables_;
   std::shared_ptr<const PolicyFiles> files_in_history_;
   std::optional<PriceChange> recorded_prices_;
   std::optional<std::string> saved_edits_;

@@ -30,7 +30,11 @@ Result<std::string> read_trusted_file(const std::filesystem::path& path) {
 }  // namespace
 
 PolicyLoader::PolicyLoader(std::filesystem::path path, StateFolder folder, Log log, std::chrono::milliseconds quiet)
-    : path_(std::move(path)), folder_(std::move(folder)), log_(std::move(log)), watcher_(quiet) {
+    : path_(std::move(path)),
+      folder_(std::move(folder)),
+      log_(std::move(log)),
+      watcher_(quiet),
+      tables_(path_.parent_path(), folder_.last_good_tables(), log_, quiet) {
   auto saved = read_saved_copy();
   prices_ = saved ? price_fingerprint(saved->files) : "";
   watcher_.watch(paths_of(saved ? saved->files : PolicyFiles{}));
@@ -45,10 +49,10 @@ PolicyLoader::PolicyLoader(std::filesystem::path path, StateFolder folder, Log l
     }
     try_files();
   }
-  if (!state_.policy && saved) {
+  if (!state_.bare_policy && saved) {
     adopt(std::move(*saved), true);
   }
-  if (!state_.policy) {
+  if (!state_.bare_policy) {
     log_.error("there is no good policy, so every job is refused");
   }
   note_writers();
@@ -61,6 +65,7 @@ void PolicyLoader::poll(std::shared_ptr<const Cluster> cluster) {
     review();
   }
   try_files();
+  tables_.poll();
   note_writers();
   publish();
 }
@@ -69,9 +74,10 @@ void PolicyLoader::prefer_saved_copy_to_a_bad_file() {
   if (state_.last_failure && state_.last_failure->current) {
     if (auto saved = read_saved_copy(); saved && (!state_.files || saved->files != *state_.files)) {
       adopt(std::move(*saved), true);
-      publish();
     }
   }
+  tables_.prefer_saved_copies_to_bad_files();
+  publish();
 }
 
 FileWatcher::Paths PolicyLoader::paths_of(const PolicyFiles& files) const {
@@ -141,7 +147,7 @@ void PolicyLoader::try_files() {
   }
   tried_ = changes;
   if (!attempt.policy) {
-    log_.error(fmt::format("policy not loaded{}\n{}", state_.policy ? "; the last good one stays in force" : "",
+    log_.error(fmt::format("policy not loaded{}\n{}", state_.bare_policy ? "; the last good one stays in force" : "",
                            attempt.diagnostics));
     state_.last_failure = {std::move(attempt.hash), current_instant(), std::move(attempt.diagnostics)};
     ++state_.failures;
@@ -154,12 +160,13 @@ void PolicyLoader::try_files() {
 }
 
 void PolicyLoader::adopt(Attempt attempt, bool from_saved_copy) {
-  if (state_.policy) {
+  if (state_.bare_policy) {
     attempt.diagnostics +=
-        render(check_replacement(*state_.policy, *attempt.policy, Severity::warning, current_instant()));
+        render(check_replacement(*state_.bare_policy, *attempt.policy, Severity::warning, current_instant()));
   }
-  state_.policy = std::move(attempt.policy);
+  state_.bare_policy = std::move(attempt.policy);
   state_.files = std::make_shared<const PolicyFiles>(std::move(attempt.files));
+  tables_.follow(state_.bare_policy, state_.files);
   note_prices();
   state_.loaded = {std::move(attempt.hash), current_instant(), from_saved_copy, ""};
   load_warnings_ = std::move(attempt.diagnostics);
@@ -167,7 +174,7 @@ void PolicyLoader::adopt(Attempt attempt, bool from_saved_copy) {
   publish();  // first, so that whoever reads the line below can rely on it
   log_.info(fmt::format("policy loaded from {} (hash {}, {} rules)",
                         (from_saved_copy ? folder_.last_good_policy() : path_).string(), state_.loaded->hash,
-                        state_.policy->rules.size()));
+                        state_.bare_policy->rules.size()));
 }
 
 void PolicyLoader::note_prices() {
@@ -187,14 +194,14 @@ void PolicyLoader::note_prices() {
 }
 
 void PolicyLoader::review() {
-  if (!state_.policy) {
+  if (!state_.bare_policy) {
     return;
   }
   std::string warnings = load_warnings_;
   try {
     if (cluster_) {
-      warnings += render(check_against_cluster(*state_.policy, *cluster_, Severity::warning));
-      warnings += render(check_weights(*state_.policy, cluster_.get(), current_instant()));
+      warnings += render(check_against_cluster(*state_.bare_policy, *cluster_, Severity::warning));
+      warnings += render(check_weights(*state_.bare_policy, cluster_.get(), current_instant()));
     }
   } catch (const std::exception& error) {
     warnings += fmt::format("warning: cannot hold the policy against the cluster: {}\n", printable(error.what()));
@@ -220,6 +227,9 @@ void PolicyLoader::note_writers() {
 }
 
 void PolicyLoader::publish() {
+  state_.policy = tables_.policy();
+  state_.last_good_tables = tables_.last_good();
+  state_.table_problems = tables_.problems();
   if (*published_.get() != state_) {
     published_.set(std::make_shared<const PolicyState>(state_));
   }

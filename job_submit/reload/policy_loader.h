@@ -11,6 +11,7 @@
 #include "job_submit/output/log.h"
 #include "job_submit/published.h"
 #include "job_submit/reload/file_watcher.h"
+#include "job_submit/reload/live_table_keeper.h"
 #include "model/cluster.h"
 #include "policy/policy.h"
 #include "state/folder.h"
@@ -29,8 +30,11 @@ struct PriceChange {
 
 /// The policy in force, and how the last attempts to load one went.
 struct PolicyState {
-  /// These three are absent together, while there has been no good policy.
+  /// These five are absent together, while there has been no good policy.
   std::shared_ptr<const Policy> policy;
+  /// The same without its live tables, for prices and weights. It stays the same object when one is rewritten.
+  std::shared_ptr<const Policy> bare_policy;
+  std::shared_ptr<const LiveTexts> last_good_tables;
   std::shared_ptr<const PolicyFiles> files;
   std::optional<LoadedPolicy> loaded;
 
@@ -41,6 +45,8 @@ struct PolicyState {
   std::uint64_t failures = 0;
   /// Says which file a writer has been holding open for a while; else empty.
   std::string waiting;
+  /// A line for each live table whose file cannot be used.
+  Names table_problems;
   /// FileWatcher::unfinished_edits.
   std::string unfinished_edits;
 
@@ -89,6 +95,7 @@ class PolicyLoader {
   StateFolder folder_;
   Log log_;
   FileWatcher watcher_;
+  LiveTableKeeper tables_;
   /// The watcher's count of changes when the files were last tried.
   std::optional<unsigned> tried_;
   FileWatcher::Clock::time_point no_writer_at_ = FileWatcher::Clock::now();

@@ -119,6 +119,10 @@ void RuleRun::report_error(const Rule& rule, TraceStep::Phase phase, const JobVi
                            const std::runtime_error& error) {
   spend(Work::exception);
   const std::string_view cause = error.what();
+  if (dynamic_cast<const UnknownTable*>(&error) != nullptr) {
+    trace(rule, phase, view, TraceStep::Outcome::not_matched, cause);
+    return;
+  }
   // Such an error always refuses, or a user could switch the rule off with what they type.
   const bool is_users =
       dynamic_cast<const RequestError*>(&error) != nullptr || dynamic_cast<const Overflow*>(&error) != nullptr;

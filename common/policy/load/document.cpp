@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/yaml_reader.h"
+#include "policy/load/load_tables.h"
 
 namespace tollgate {
 namespace {
@@ -152,7 +153,8 @@ class IncludeReader {
     }
     if (YamlNode* tables = find_entry(file, "tables")) {
       for (YamlEntry& table : tables->entries) {
-        if (YamlNode* name = find_entry(table.value, "file"); name != nullptr && table.value.entries.size() == 1) {
+        if (is_table_in_file(table.value)) {
+          YamlNode* name = find_entry(table.value, "file");
           name->text = from_policy_folder(name->text);
         }
       }

@@ -12,6 +12,8 @@ constexpr std::string_view kModeSchema = R"({"enum": ["enforce", "warn", "audit"
 constexpr std::string_view kListsSchema = R"({"enum": ["drop", "refuse"]})";
 constexpr std::string_view kOnErrorSchema = R"({"enum": ["refuse", "accept"]})";
 constexpr std::string_view kWhenSchema = R"({"type": ["string", "boolean"]})";
+constexpr std::string_view kTablesSchema = R"({"type": ["object", "null"], "additionalProperties": {
+    "if": {"type": "object", "required": ["file", "live"]}, "then": {"$ref": "#/definitions/table_file"}}})";
 
 constexpr auto kPolicyKeys = std::to_array<Key>({
     {"version", R"({"enum": [1, "1"]})", "The format's version: 1", true},
@@ -27,8 +29,7 @@ constexpr auto kPolicyKeys = std::to_array<Key>({
      "What each type of GPU is; expressions read it as `gpu_types`"},
     {"gpu_mem_partitions", R"({"$ref": "#/definitions/names"})",
      "The partitions that `--gpu-mem` may pick for a job that names none; without it, it picks only the GPU"},
-    {"tables", R"({"type": ["object", "null"]})",
-     "Named lists, maps and values for expressions; `{file: NAME}` reads one from a file beside the policy"},
+    {"tables", kTablesSchema, "Named lists, maps and values for expressions"},
     {"rules", R"({"type": ["array", "null"], "items": {"$ref": "#/definitions/rule"}})", "The rules, in order"},
     {"billing", R"({"$ref": "#/definitions/billing"})", "Prices"},
     {"decision_log", R"({"$ref": "#/definitions/decision_log"})", "How much of the decision log is kept"},
@@ -37,6 +38,12 @@ constexpr auto kPolicyKeys = std::to_array<Key>({
 constexpr auto kDecisionLogKeys = std::to_array<Key>({
     {"days", R"({"$ref": "#/definitions/number"})", "For how many days; 30 by default"},
     {"size", R"({"$ref": "#/definitions/size"})", "The most that it takes on disk; 1GiB by default"},
+});
+
+constexpr auto kTableFileKeys = std::to_array<Key>({
+    {"file", kTextSchema, "Its name, from the policy's folder", true},
+    {"live", R"({"$ref": "#/definitions/boolean"})", "A program rewrites it"},
+    {"max_age", R"({"$ref": "#/definitions/duration"})", "The age at which a live file is reported"},
 });
 
 constexpr auto kGpuTypeKeys = std::to_array<Key>({
@@ -89,6 +96,7 @@ constexpr auto kExceptionKeys = std::to_array<Key>({
 
 const Section kPolicySection{"policy", "the policy", kPolicyKeys};
 const Section kGpuTypeSection{"gpu_type", "a GPU type", kGpuTypeKeys};
+const Section kTableFileSection{"table_file", "a table in a file", kTableFileKeys};
 const Section kDecisionLogSection{"decision_log", "`decision_log`", kDecisionLogKeys};
 const Section kRuleSection{"rule", "a rule", kRuleKeys};
 const Section kExceptionSection{"exception", "an exception", kExceptionKeys};

@@ -33,6 +33,7 @@ bool read_section(YamlReader& reader, const YamlNode* node, const Section& secti
 
 extern const Section kPolicySection;
 extern const Section kGpuTypeSection;
+extern const Section kTableFileSection;
 extern const Section kDecisionLogSection;
 extern const Section kRuleSection;
 /// Besides these, an exception takes the keys of a match.

@@ -56,7 +56,7 @@ void load_log_retention(const YamlNode* node, LogRetention& retention, YamlReade
   }
 }
 
-void load_sections(const YamlNode& top, const ReadNamedFile& read_named_file, Policy& policy,
+void load_sections(const YamlNode& top, const ReadNamedFile& read_named_file, const LiveContent& live, Policy& policy,
                    Diagnostics& diagnostics) {
   YamlReader reader(diagnostics);
   if (top.kind == YamlNode::Kind::null) {
@@ -75,21 +75,23 @@ void load_sections(const YamlNode& top, const ReadNamedFile& read_named_file, Po
   policy.constants.zone = policy.zone;
   load_gpu_types(top.find("gpu_types"), policy, reader);
   load_gpu_mem_partitions(top.find("gpu_mem_partitions"), policy, reader);
-  load_tables(top.find("tables"), read_named_file, policy.constants, diagnostics);
+  load_tables(top.find("tables"), read_named_file, live, policy, diagnostics);
   load_rules(top, policy, diagnostics);
   if (const YamlNode* billing = top.find("billing")) {
-    policy.billing = load_billing(*billing, policy.constants, policy.references, diagnostics);
+    Vocabulary constants = policy.constants;
+    constants.allows_live_tables = false;
+    policy.billing = load_billing(*billing, constants, policy.references, diagnostics);
   }
 }
 
 }  // namespace
 
-std::shared_ptr<const Policy> load_policy(Source source, const ReadNamedFile& read_named_file,
-                                          Diagnostics& diagnostics) {
+std::shared_ptr<const Policy> load_policy(Source source, const ReadNamedFile& read_named_file, Diagnostics& diagnostics,
+                                          const LiveContent& live) {
   Diagnostics found;
   const auto policy = std::make_shared<Policy>();
   if (const auto top = parse_policy(std::move(source), read_named_file, found)) {
-    load_sections(*top, read_named_file, *policy, found);
+    load_sections(*top, read_named_file, live, *policy, found);
   }
   std::ranges::stable_sort(found, {}, [](const Diagnostic& diagnostic) {
     return std::pair(std::string_view(diagnostic.span.source->name), diagnostic.span.offset);

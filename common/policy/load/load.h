@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -10,8 +11,17 @@
 
 namespace tollgate {
 
-/// Checks a policy and compiles it. Null if there are errors, all of which are added to `diagnostics`.
+struct TypedValue {
+  Type type;
+  Value value;
+};
+
+/// The content of live tables, by their names.
+using LiveContent = std::map<std::string, TypedValue>;
+
+/// Checks a policy and compiles it. Null if there are errors, all of which are added to `diagnostics`. It reads no live
+/// table's file, and one that `live` lacks is unknown.
 [[nodiscard]] std::shared_ptr<const Policy> load_policy(Source source, const ReadNamedFile& read_named_file,
-                                                        Diagnostics& diagnostics);
+                                                        Diagnostics& diagnostics, const LiveContent& live = {});
 
 }  // namespace tollgate

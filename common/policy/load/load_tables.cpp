@@ -3,19 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <optional>
 #include <utility>
 
 #include "core/units.h"
 #include "core/yaml_reader.h"
 #include "expr/lexer.h"
+#include "policy/load/keys.h"
 
 namespace tollgate {
 namespace {
-
-struct TypedValue {
-  Type type;
-  Value value;
-};
 
 TypedValue scalar_value(const YamlNode& node, const TimeZone& zone) {
   const std::string& text = node.text;
@@ -150,36 +148,84 @@ class TableReader {
   YamlReader reader_;
 };
 
+/// Nothing if the table is a part of the policy.
+std::optional<LiveTable> read_live_table(const YamlEntry& entry, YamlReader& reader) {
+  const YamlNode& node = entry.value;
+  if (!is_table_in_file(node) || !read_section(reader, &node, kTableFileSection)) {
+    return std::nullopt;
+  }
+  const YamlNode* age = node.find("max_age");
+  if (!reader.boolean(node.find("live")).value_or(false)) {
+    if (age != nullptr) {
+      reader.error(age->span, "only a live table has a `max_age`", "add `live: true`");
+    }
+    return std::nullopt;
+  }
+  LiveTable table{entry.key.text, reader.text(node.find("file")).value_or(""), reader.duration(age)};
+  if (table.max_age && table.max_age->count() <= 0) {
+    reader.error(age->span, "`max_age` must be more than 0", "leave it out to take a file of any age");
+  }
+  return table;
+}
+
 TypedValue read_table(const YamlNode& node, const ReadNamedFile& read_named_file, const TimeZone& zone,
                       Diagnostics& diagnostics) {
-  TableReader tables(zone, diagnostics);
-  if (node.entries.size() != 1 || node.find("file") == nullptr) {
-    return tables.read(node);
+  if (!is_table_in_file(node)) {
+    return TableReader(zone, diagnostics).read(node);
   }
   auto content = YamlReader(diagnostics).parsed(node.find("file"), "a file's name", read_named_file);
-  if (!content) {
-    return {};
+  return content ? parse_table_file({node.find("file")->text, std::move(*content)}, zone, diagnostics) : TypedValue{};
+}
+
+/// A file that is both would bring each rewrite into the policy's hash.
+void check_not_live(const YamlNode& table, const Policy& policy, YamlReader& reader) {
+  const auto normal = [](const std::string& name) { return std::filesystem::path(name).lexically_normal(); };
+  for (const LiveTable& live : policy.live_tables) {
+    if (is_table_in_file(table) && normal(table.find("file")->text) == normal(live.file)) {
+      reader.error(table.find("file")->span, fmt::format("this is the file of the live table `{}`", live.name),
+                   "add `live: true` here too");
+    }
   }
-  const std::string& name = node.find("file")->text;
-  if (!name.ends_with(".yaml") && !name.ends_with(".yml") && !name.ends_with(".json")) {
-    return tables.read_lines({name, std::move(*content)});
-  }
-  const auto document = parse_yaml({name, std::move(*content)}, diagnostics);
-  return document ? tables.read(*document) : TypedValue{};
 }
 
 }  // namespace
 
-void load_tables(const YamlNode* node, const ReadNamedFile& read_named_file, Vocabulary& constants,
+bool is_table_in_file(const YamlNode& table) {
+  const std::size_t keys = table.find("max_age") != nullptr ? 2 : 1;
+  return table.find("file") != nullptr && (table.entries.size() == keys || table.find("live") != nullptr);
+}
+
+TypedValue parse_table_file(Source file, const TimeZone& zone, Diagnostics& diagnostics) {
+  TableReader tables(zone, diagnostics);
+  if (!file.name.ends_with(".yaml") && !file.name.ends_with(".yml") && !file.name.ends_with(".json")) {
+    return tables.read_lines(std::move(file));
+  }
+  const auto document = parse_yaml(std::move(file), diagnostics);
+  return document ? tables.read(*document) : TypedValue{};
+}
+
+void load_tables(const YamlNode* node, const ReadNamedFile& read_named_file, const LiveContent& live, Policy& policy,
                  Diagnostics& diagnostics) {
+  YamlReader reader(diagnostics);
+  std::vector<const YamlEntry*> fixed;
+  for (const YamlEntry& entry : reader.entries(node)) {
+    if (auto table = read_live_table(entry, reader)) {
+      const TypedValue content = live.contains(table->name) ? live.at(table->name) : TypedValue{};
+      policy.constants.add_live_table("tables." + table->name, content.type, content.value);
+      policy.live_tables.push_back(std::move(*table));
+    } else {
+      fixed.push_back(&entry);
+    }
+  }
   Type::Members members;
   Value::Map values;
-  for (const YamlEntry& entry : YamlReader(diagnostics).entries(node)) {
-    TypedValue table = read_table(entry.value, read_named_file, constants.zone, diagnostics);
-    members.emplace_back(entry.key.text, std::move(table.type));
-    values.emplace(entry.key.text, std::move(table.value));
+  for (const YamlEntry* entry : fixed) {
+    check_not_live(entry->value, policy, reader);
+    TypedValue table = read_table(entry->value, read_named_file, policy.zone, diagnostics);
+    members.emplace_back(entry->key.text, std::move(table.type));
+    values.emplace(entry->key.text, std::move(table.value));
   }
-  constants.add_constant("tables", Type::record(std::move(members)), std::move(values));
+  policy.constants.add_constant("tables", Type::record(std::move(members)), std::move(values));
 }
 
 }  // namespace tollgate

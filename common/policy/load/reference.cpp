@@ -51,7 +51,7 @@ std::string reference_page() {
       "# Policy reference\n\n`tollgate reference` prints this page from the tables that the loader uses. "
       "[Writing rules](rules.md) and\n[Prices](prices.md) explain how the parts fit together.\n\n## Keys\n";
   for (const Section& section :
-       {kPolicySection, kGpuTypeSection, kDecisionLogSection, kRuleSection, kExceptionSection}) {
+       {kPolicySection, kGpuTypeSection, kTableFileSection, kDecisionLogSection, kRuleSection, kExceptionSection}) {
     text += section_table(section);
   }
   for (const Section& section : billing_sections()) {

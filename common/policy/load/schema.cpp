@@ -79,7 +79,7 @@ std::string json_schema() {
   definitions["limit"] = fields_schema(FieldUse::limit);
   definitions["exception"] = definitions["match"];
   definitions["exception"]["properties"].update(section_schema(kExceptionSection)["properties"]);
-  for (const Section& section : {kGpuTypeSection, kDecisionLogSection, kRuleSection}) {
+  for (const Section& section : {kGpuTypeSection, kTableFileSection, kDecisionLogSection, kRuleSection}) {
     definitions[std::string(section.name)] = section_schema(section);
   }
   for (const Section& section : billing_sections()) {

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
@@ -6,6 +8,7 @@
 #include "job_submit/reload/policy_loader.h"
 #include "scratch.h"
 #include "state/content_hash.h"
+#include "state/policy_history.h"
 
 namespace tollgate {
 namespace {
@@ -117,6 +120,130 @@ TEST_CASE_METHOD(Controller, "a file that the policy names is watched and saved 
   restart();
   CHECK(site() == "Tabled");
   CHECK(loader->state()->files->named.at("banned.yaml") == "[b]\n");
+}
+
+std::string policy_with_live_table(const std::string& site) {
+  return policy_of(site) +
+         "tables: {quota: {file: quota.json, live: true, max_age: 1d}}\n"
+         "rules: [{id: quota, when: 'job.tasks > tables.quota[user.name]', refuse: No.}]\n";
+}
+
+struct ControllerWithLiveTable : Controller {
+  ControllerWithLiveTable() {
+    write("quota.json", R"({"alice": 1})");
+    write("tollgate.yaml", policy_with_live_table("Live"));
+    REQUIRE(comes_to("Live"));
+  }
+
+  [[nodiscard]] std::string rows() const {
+    const Vocabulary::Symbol& quota = *loader->state()->policy->constants.find("tables.quota");
+    return format_value(quota.constant, quota.type);
+  }
+  [[nodiscard]] std::string problems() const { return join(loader->state()->table_problems, "\n"); }
+  bool comes_to_rows(const std::string& wanted) {
+    return eventually([&] { return step(), rows() == wanted && problems().empty(); });
+  }
+  bool reports(const std::string& words) {
+    return eventually([&] { return step(), problems().find(words) != std::string::npos; });
+  }
+
+  fs::path table = folder / "quota.json";
+};
+
+TEST_CASE_METHOD(ControllerWithLiveTable, "a rewrite of a live table changes nothing that is priced or recorded") {
+  CHECK(rows() == "{alice: 1}");
+  const auto before = loader->state();
+  write("quota.json", R"({"bob": 2})");
+  CHECK(comes_to_rows("{bob: 2}"));
+  const auto after = loader->state();
+  CHECK(after->bare_policy == before->bare_policy);
+  CHECK(after->files == before->files);
+  CHECK(after->loaded == before->loaded);
+  CHECK(after->price_changes == before->price_changes);
+  CHECK(after->loaded->hash == content_hash(policy_with_live_table("Live")));
+  CHECK(or_throw(list_history(state_folder)).size() == 2);
+}
+
+TEST_CASE_METHOD(ControllerWithLiveTable, "the last good live table outlasts a fault, a restart and an edit") {
+  std::string cause;
+  SECTION("missing") {
+    fs::remove(table);
+    cause = "quota.json: No such file";
+  }
+  SECTION("empty") {
+    write("quota.json", "");
+    cause = "quota.json is empty";
+  }
+  SECTION("cut short") {
+    write("quota.json", R"({"alice": 2, )");
+    cause = "quota.json:1: not valid YAML";
+  }
+  SECTION("of the wrong type") {
+    write("quota.json", R"({"alice": "two"})");
+    cause = "tollgate.yaml:4: cannot compare a number with text";
+  }
+  SECTION("too large") {
+    write("quota.json", std::string(kMaxFileSize + 1, ' '));
+    cause = "quota.json is larger than the limit";
+  }
+  SECTION("too old") {
+    write("draft", R"({"alice": 2})");
+    fs::last_write_time(folder / "draft", fs::last_write_time(table) - std::chrono::hours(25));
+    fs::rename(folder / "draft", table);
+    cause = "quota.json is older than its `max_age` of 24h";
+  }
+  SECTION("open to all") {
+    write("quota.json", R"({"alice": 2})");
+    fs::permissions(table, fs::perms::others_write, fs::perm_options::add);
+    cause = "quota.json can be changed by any user";
+  }
+  SECTION("a pipe") {
+    fs::remove(table);
+    REQUIRE(::mkfifo(table.c_str(), 0644) == 0);
+    cause = "quota.json is not a regular file";
+  }
+  CHECK(reports(cause));
+  CHECK_THAT(problems(), ContainsSubstring("the last good one stands"));
+  CHECK(rows() == "{alice: 1}");
+  restart();
+  CHECK(rows() == "{alice: 1}");
+  CHECK(reports(cause));
+  write("tollgate.yaml", policy_with_live_table("Edited"));
+  CHECK(comes_to("Edited"));
+  CHECK(rows() == "{alice: 1}");
+  CHECK(loader->state()->failures == 0);
+
+  fs::remove(table);
+  write("quota.json", R"({"alice": 3})");
+  CHECK(comes_to_rows("{alice: 3}"));
+}
+
+TEST_CASE_METHOD(ControllerWithLiveTable, "the writer of a live table does not hold up the policy") {
+  std::ofstream writer(table);
+  writer << "alice: 2\n" << std::flush;
+  write("tollgate.yaml", policy_with_live_table("Edited"));
+  CHECK(comes_to("Edited"));
+  CHECK(rows() == "{alice: 1}");
+  writer << "bob: 3\n";
+  writer.close();
+  CHECK(comes_to_rows("{alice: 2, bob: 3}"));
+}
+
+TEST_CASE_METHOD(ControllerWithLiveTable, "a live table that nobody rewrites is reported as it grows old") {
+  write("tollgate.yaml", policy_of("Brief") + "tables: {quota: {file: quota.json, live: true, max_age: 1s}}\n");
+  CHECK(reports("quota.json is older than its `max_age` of 1s"));
+  CHECK(rows() == "{alice: 1}");
+  write("quota.json", R"({"alice": 1})");
+  CHECK(comes_to_rows("{alice: 1}"));
+}
+
+TEST_CASE_METHOD(ControllerWithLiveTable, "a damaged copy of the live tables stops no policy") {
+  fs::remove(table);
+  fs::resize_file(state_folder.last_good_tables(), 50);
+  restart();
+  CHECK(site() == "Live");
+  CHECK(reports("rules that need it are skipped"));
+  CHECK_THAT(logged, ContainsSubstring("last-good-tables: it is damaged"));
 }
 
 TEST_CASE_METHOD(Controller, "a policy that anyone could have written is refused until that is mended") {
