@@ -12,8 +12,8 @@ from harness.policies import install_policy
 from minislurm import load_facts, paths
 
 COOKBOOK = paths.CHECKOUT / "policies/cookbook"
-# Their cases are of another day or another submit host.
-ELSEWHERE = {"04-maintenance-warning", "27-web-portal-jobs", "38-low-priority-jobs"}
+# Their cases are of another day, submit host or cluster.
+ELSEWHERE = {"04-maintenance-warning", "27-web-portal-jobs", "38-low-priority-jobs", "45-slice-advice"}
 # Those that state facts are tried in test_budgets_at_submission.py.
 RECIPES = sorted(
     file.parent
