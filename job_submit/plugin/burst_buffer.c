@@ -2,7 +2,9 @@
  * it starts. There is no burst buffer, so most answers say that there is nothing to wait for. */
 #include "slurm/shim/internal.h"
 
+#include <ctype.h>
 #include <src/common/run_in_daemon.h>
+#include <string.h>
 
 #include "slurm/shim/engine.h"
 
@@ -36,12 +38,30 @@ int init(void) { return find_engine(); }
 
 int bb_p_reconfig(void) { return find_engine(); }
 
+static bool starts_with_word(const char* line, const char* word) {
+  const size_t length = strlen(word);
+  return strncmp(line, word, length) == 0 && (!line[length] || isspace((unsigned char)line[length]));
+}
+
+/* sbatch puts the file of --bbf into the script. Slurm's own plugins read it up to the first line that is neither empty
+ * nor a comment. */
+static bool has_directive(const char* script) {
+  for (const char* line = script; line && *line == '#';) {
+    if (starts_with_word(line, "#DW") || starts_with_word(line, "#BB") || starts_with_word(line, "#BB_LUA")) {
+      return true;
+    }
+    line += strcspn(line, "\n");
+    line += strspn(line, "\n");
+  }
+  return false;
+}
+
 int bb_p_job_validate(job_desc_msg_t* message, uid_t caller, char** reply) {
-  if (!message->burst_buffer || !*message->burst_buffer) {
+  if ((!message->burst_buffer || !*message->burst_buffer) && !has_directive(message->script)) {
     return SLURM_SUCCESS;
   }
   if (reply) {
-    tg_assign(reply, "This cluster has no burst buffer. Leave out --bb and --bbf.");
+    tg_assign(reply, "This cluster has no burst buffer. Leave out --bb, --bbf and the script's #DW and #BB lines.");
   }
   return ESLURM_INVALID_BURST_BUFFER_REQUEST;
 }

@@ -212,6 +212,12 @@ def test_a_burst_buffer_is_refused(alice):
     result = alice.sbatch("--bb=capacity=1GB")
     assert not result.ok and "no burst buffer" in result.stderr, str(result)
     assert run("scontrol", "show", "burst").ok
+    directives = paths.BOOT / "buffer.txt"
+    directives.write_text("#DW jobdw capacity=1GB\n")
+    results = [alice.sbatch(f"--bbf={directives}"), alice.run(f"srun --bbf={directives} true")]
+    results += [alice.sbatch("", f"# note\n\n#{word} capacity=1GB\ntrue") for word in ("DW", "BB", "BB_LUA")]
+    assert [str(it) for it in results if it.ok or "no burst buffer" not in it.stderr] == []
+    assert alice.sbatch("--test-only", "#DWARF stars\ntrue\n#DW is only a comment here").ok
 
 
 def test_a_rule_that_fails_at_the_start_stops_nothing(cluster, alice):
