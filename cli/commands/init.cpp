@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <map>
 #include <set>
 
 #include "cli/live/billing_weights.h"
 #include "cli/live/live_cluster.h"
 #include "cli/support/inputs.h"
 #include "cli/support/output.h"
+#include "model/run.h"
 
 namespace tollgate::cli {
 namespace {
@@ -86,6 +88,81 @@ PriceTable with_types_of(const Partition& partition, const PriceTable& prices) {
   return spelt;
 }
 
+/// By a rate card's key, such as "gpu" or "gres/shard", the types that the partition's nodes have.
+std::map<std::string, std::set<std::string>> gres_types_in(const Partition& partition) {
+  std::map<std::string, std::set<std::string>> types;
+  for (const NodeGroup& group : partition.node_groups) {
+    for (const TresItem& item : group.shape.gres) {
+      types[item.is_gpu() ? "gpu" : "gres/" + to_lower(item.name)].insert(to_lower(item.type));
+    }
+  }
+  return types;
+}
+
+/// Under MAX_TRES each type competes by itself, and their total does too. No table says that of a run with two types.
+bool weighs_types_apart(const PriceTable& weights, const Partition& partition) {
+  auto types = gres_types_in(partition);
+  return std::ranges::any_of(weights, [&](const auto& weight) {
+    const std::string plain = plain_gres_of(weight.first);
+    return !plain.empty() && weight.second != 0 && types[plain].size() > 1 &&
+           types[plain].contains(weight.first.substr(plain.size() + 1));
+  });
+}
+
+bool is_gres_key(const std::string& key) { return key.starts_with("gpu") || key.starts_with("gres/"); }
+
+/// The term of MAX_TRES for one unit of a weight. Empty for a weight that is added.
+std::string competing_count(const std::string& key) {
+  if (is_gres_key(key)) {
+    return fmt::format(
+        "job.tres[{}]",
+        Json(key.starts_with("gpu") ? "gres/" + key : key).dump(-1, ' ', false, Json::error_handler_t::replace));
+  }
+  const std::map<std::string, std::string> counts{
+      {"cpu", "job.cpus"}, {"memory", "job.memory / 1GiB"}, {"node", "job.nodes"}};
+  return counts.contains(key) ? counts.at(key) : "";
+}
+
+std::string plus_line(const PriceTable& added) {
+  return added.empty() ? "" : "          plus: " + format_prices(added) + "\n";
+}
+
+std::string largest_term_price(const PriceTable& weights, const PriceTable& prices) {
+  Names terms;
+  PriceTable added;
+  for (const auto& [key, weight] : weights) {
+    if (const std::string count = competing_count(key); count.empty()) {
+      added[key] = weight;
+    } else {
+      terms.push_back(fmt::format("{} * {}", count, weight.readable()));
+    }
+  }
+  return fmt::format("          per_hour: {}\n{}          weights: {}\n",
+                     terms.size() == 1 ? terms.front() : "max(" + join(terms, ", ") + ")", plus_line(added),
+                     format_prices(prices));
+}
+
+std::string first_price(const std::string& weights, const Partition& partition, BillingMode mode) {
+  PriceTable prices = with_types_of(partition, or_throw(prices_like(weights, partition, mode)));
+  if (const PriceTable each = or_throw(parse_weights(weights));
+      mode == BillingMode::max_tres && weighs_types_apart(each, partition)) {
+    return largest_term_price(each, prices);
+  }
+  // Slurm bills nothing for a share of a GPU that has no weight, where a card would leave the run unpriced.
+  for (const auto& [key, types] : gres_types_in(partition)) {
+    if (std::ranges::count(kSharedGpuTres, key) > 0) {
+      prices.try_emplace(key);
+    }
+  }
+  PriceTable added;
+  if (mode == BillingMode::max_tres_gres) {
+    const auto is_gres = [](const auto& entry) { return is_gres_key(entry.first); };
+    std::ranges::copy_if(prices, std::inserter(added, added.end()), is_gres);
+    std::erase_if(prices, is_gres);
+  }
+  return fmt::format("          per_hour: {}\n{}", format_prices(prices), plus_line(added));
+}
+
 std::string first_billing(const LiveCluster& live) {
   const Cluster& cluster = live.facts.cluster;
   if (std::ranges::all_of(live.weights, [](const auto& entry) { return entry.second.empty(); })) {
@@ -105,18 +182,8 @@ billing:
 )",
                                  cluster.billing_mode == BillingMode::sum ? "sum" : "max");
   for (const Partition& partition : cluster.partitions) {
-    PriceTable prices = with_types_of(
-        partition, or_throw(prices_like(live.weights.at(partition.name), partition, cluster.billing_mode)));
-    PriceTable added;
-    if (cluster.billing_mode == BillingMode::max_tres_gres) {
-      const auto is_gres = [](const auto& entry) {
-        return entry.first.starts_with("gpu") || entry.first.starts_with("gres/");
-      };
-      std::ranges::copy_if(prices, std::inserter(added, added.end()), is_gres);
-      std::erase_if(prices, is_gres);
-    }
-    text += fmt::format("        - match: {{partition: {}}}\n          per_hour: {}\n{}", yaml_name(partition.name),
-                        format_prices(prices), added.empty() ? "" : "          plus: " + format_prices(added) + "\n");
+    text += fmt::format("        - match: {{partition: {}}}\n{}", yaml_name(partition.name),
+                        first_price(live.weights.at(partition.name), partition, cluster.billing_mode));
   }
   return text;
 }

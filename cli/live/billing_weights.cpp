@@ -55,7 +55,13 @@ std::set<std::string> gpu_types_of(const Partition& partition) {
   return {types.begin(), types.end()};
 }
 
-Result<PriceTable> prices_like(const std::string& weights, const Partition& partition, BillingMode mode) {
+std::string plain_gres_of(const std::string& key) {
+  const auto colon = key.find(':');
+  return colon != std::string::npos && (key.starts_with("gpu:") || key.starts_with("gres/")) ? key.substr(0, colon)
+                                                                                             : "";
+}
+
+Result<PriceTable> parse_weights(const std::string& weights) {
   PriceTable prices;
   const Names entries = weights.empty() ? Names{"CPU=1"} : split(weights, ',');
   for (const std::string& entry : entries) {
@@ -66,14 +72,22 @@ Result<PriceTable> prices_like(const std::string& weights, const Partition& part
     prices[price->first] = price->second;
   }
   prices.erase("billing");
+  return prices;
+}
+
+Result<PriceTable> prices_like(const std::string& weights, const Partition& partition, BillingMode mode) {
+  auto parsed = parse_weights(weights);
+  if (!parsed) {
+    return parsed;
+  }
+  PriceTable prices = std::move(*parsed);
   if (!gpu_types_of(partition).empty()) {
     prices.try_emplace("gpu");
   }
-  // Slurm weighs a typed GPU both as its type and as a plain GPU. In a rate card the typed price is the whole.
-  const Fraction plain = prices.contains("gpu") ? prices.at("gpu") : 0;
+  // Slurm weighs a typed GRES both as its type and as a plain one. In a rate card the typed price is the whole.
   for (auto& [key, price] : prices) {
-    if (key.starts_with("gpu:")) {
-      price = mode == BillingMode::max_tres ? std::max(price, plain) : price + plain;
+    if (const auto plain = prices.find(plain_gres_of(key)); plain != prices.end()) {
+      price = mode == BillingMode::max_tres ? std::max(price, plain->second) : price + plain->second;
     }
   }
   return prices;

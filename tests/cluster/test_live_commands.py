@@ -33,6 +33,15 @@ def saved_output(name, *words):
     return path
 
 
+def charged_and_billed(user, options):
+    """An hour of the job by the card of `init`, and by Slurm."""
+    policy = saved_output("first.yaml", "init")
+    job = user.submit(options)
+    tres = ",".join(f"{name}={count}" for name, count in job.allocated_tres().items())
+    run_of_an_hour = ["--partition", job.record()["Partition"], "--tres", tres, "--elapsed", "1h"]
+    return json.loads(tollgate("price", "--json", "--policy", policy, *run_of_an_hour).stdout)["amount"], job.billing()
+
+
 def test_a_snapshot_holds_the_nodes_partitions_and_people():
     facts = yaml.safe_load(saved_output("snapshot.yaml", "snapshot").read_text())
     assert {group["names"]: group.get("gres") for group in facts["nodes"]} == {
@@ -61,13 +70,8 @@ def test_the_live_cluster_its_snapshot_and_its_cluster_file_give_one_answer(opti
 
 @pytest.mark.parametrize("options", ["-n 3", "-p GPU --gres=gpu:a100:1 -L matlab", "-p GPU --gres=gpu:a100_1g.5gb:3"])
 def test_a_first_policy_charges_what_slurm_bills(cluster, alice, options):
-    policy = saved_output("first.yaml", "init")
-    job = alice.submit(options)
-    tres = ",".join(f"{name}={count}" for name, count in job.allocated_tres().items())
-    run_of_an_hour = ["--partition", job.record()["Partition"], "--tres", tres, "--elapsed", "1h"]
-    assert (
-        json.loads(tollgate("price", "--json", "--policy", policy, *run_of_an_hour).stdout)["amount"] == job.billing()
-    )
+    charged, billed = charged_and_billed(alice, options)
+    assert charged == billed
     cluster.cancel_all_jobs()
 
 
@@ -89,10 +93,22 @@ def test_a_first_policy_changes_nothing_until_a_rule_is_enforced(alice):
     assert_refused(alice.sbatch("--hold --cpus-per-task=3"), "appended")
 
 
-def test_a_first_policy_spells_gpu_types_as_the_nodes_do(clusters):
+def test_a_first_policy_under_max_tres_with_gpu_types_in_capitals(clusters, alice):
     facts = load_facts(Path(__file__).parent / "data/large-cluster.yaml")
     capitals = yaml.safe_load(yaml.safe_dump(facts).replace("a100", "A100"))
-    clusters.boot(capitals, "version: 1\n", nodes_per_group=1)
+    cluster = clusters.boot(capitals, "version: 1\n", nodes_per_group=1)
     run("scontrol", "update", "PartitionName=GPU", "TRESBillingWeights=GRES/gpu:A100=30")
     policy = saved_output("first.yaml", "init")
     assert "gpu:A100: 30" in policy.read_text() and tollgate("apply", policy).ok
+
+    both = "-p GPU -c2 --gres=gpu:A100:1,gpu:A100_1g.5gb:"
+    weights = "CPU=0.5,Mem=0.25G,GRES/gpu=4,GRES/gpu:A100=20,GRES/gpu:A100_1g.5gb=3,License/matlab=3"
+    run("scontrol", "update", "PartitionName=GPU", f"TRESBillingWeights={weights}")
+    assert not tollgate("check", "--strict", saved_output("first.yaml", "init")).stderr
+    for options, billing in [(both + "2 -L matlab", 23), (both + "7", 32), ("-p GPU --mem=100G", 25)]:
+        assert charged_and_billed(alice, options) == (billing, billing)
+        cluster.cancel_all_jobs()
+    quoted = tollgate(
+        "explain", "--policy", policy, "--", "sbatch", "--quote", "-t60", *f"{both}7".split(), user="alice"
+    )
+    assert "at most 32 billing-hour" in quoted.stdout, str(quoted)
