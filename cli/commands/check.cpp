@@ -5,6 +5,7 @@
 #include "cli/examine/examine.h"
 #include "cli/support/inputs.h"
 #include "cli/support/output.h"
+#include "state/policy_files.h"
 
 namespace tollgate::cli {
 namespace {
@@ -12,7 +13,16 @@ namespace {
 Exit run_check(const Arguments& arguments) {
   const std::string path = arguments.has("POLICY") ? *arguments.get("POLICY") : policy_path(arguments).string();
   Diagnostics diagnostics;
-  const auto policy = load_policy(read_source(path), files_beside(path), diagnostics);
+  const Source draft = read_draft(path, arguments);
+  PolicyFiles files{draft.text, {}};
+  const auto read_and_keep = [&files, read = files_beside(home_of(draft))](const std::string& name) {
+    auto content = read(name);
+    if (content) {
+      files.named[name] = *content;
+    }
+    return content;
+  };
+  const auto policy = load_policy(draft, read_and_keep, diagnostics);
   std::optional<NamedCluster> cluster;
   if (policy) {
     if (arguments.has("--cluster")) {
@@ -37,6 +47,7 @@ Exit run_check(const Arguments& arguments) {
   if (arguments.json()) {
     print_json({{"valid", valid},
                 {"policy", path},
+                {"hash", policy ? Json(files.hash()) : Json()},
                 {"cluster", facts != nullptr ? Json(facts->cluster.name) : Json()},
                 {"errors", diagnostics.size() - warnings},
                 {"warnings", warnings},
@@ -53,9 +64,10 @@ const Registered kCheck({"check",
                          "Validate a policy, and warn of what may not work as meant",
                          {{"POLICY", "", "The policy; by default the installed one"},
                           {"--policy", "FILE", "The same as POLICY"},
+                          kBaseOption,
                           kClusterOption,
                           kAtOption,
-                          {"--strict", "", "Fail on warnings too"}},
+                          {"--strict", "", "Fail on a warning that `accept_warnings` lacks"}},
                          run_check});
 
 }  // namespace

@@ -162,11 +162,14 @@ Exit run_rollback(const Arguments& arguments) {
   }
   if (arguments.json()) {
     print_json({{"hash", past.hash},
+                {"changed", !written.empty()},
                 {"installed", written},
                 {"confirmed", confirmation.doubt.empty()},
                 {"reason", confirmation.doubt}});
   } else {
-    fmt::print("Installed {} as of {}.{}\n", printable(join(written, ", ")), format_instant(past.from, policy->zone),
+    fmt::print("{} as of {}.{}\n",
+               printable(written.empty() ? installed.string() + " is already" : "Installed " + join(written, ", ")),
+               format_instant(past.from, policy->zone),
                confirmation.doubt.empty() ? " The controller has loaded it." : "");
   }
   report_doubt(confirmation);

@@ -52,7 +52,7 @@ std::optional<path> nearest_cluster_file(const path& tests) {
 }
 
 struct SuiteInputs {
-  path policy;
+  Source policy;
   ReadNamedFile read_named_file;
   std::optional<path> cluster;
   /// In place of a cluster file.
@@ -67,9 +67,9 @@ class Suite {
  public:
   Suite(path tests, const SuiteInputs& inputs)
       : tests_(std::move(tests)),
-        policy_path_(inputs.policy),
+        policy_path_(inputs.policy.name),
         cluster_path_(inputs.cluster.value_or("")),
-        policy_source_(read_source(policy_path_)),
+        policy_source_(inputs.policy),
         read_named_file_(inputs.read_named_file),
         as_json_(inputs.as_json),
         out_(inputs.is_for_apply ? stderr : stdout) {
@@ -228,7 +228,11 @@ SuiteInputs suite_inputs(const path& tests, const Arguments& arguments) {
     throw Failure(fmt::format("there is no cluster.yaml beside {} or above it; `tollgate snapshot` prints one",
                               printable(tests.string())));
   }
-  return {.policy = policy, .read_named_file = files_beside(policy), .cluster = cluster, .as_json = arguments.json()};
+  const Source draft = read_draft(policy, arguments);
+  return {.policy = draft,
+          .read_named_file = files_beside(home_of(draft)),
+          .cluster = cluster,
+          .as_json = arguments.json()};
 }
 
 Exit run_test(const Arguments& arguments) {
@@ -267,17 +271,22 @@ const Registered kTest({"test",
                         "Run each tests.yaml in these folders, and name the rules that no case reached",
                         {{"DIR", "", "Folders to search, or test files", true, true},
                          {"--policy", "FILE", "Test this policy, not the policy.yaml beside each file"},
+                         kBaseOption,
                          {"--cluster", "FILE", "Use this cluster file, not the nearest cluster.yaml"},
                          {"--require-coverage", "", "Fail if a rule is not reached"}},
                         run_test});
 
 }  // namespace
 
-std::optional<TestSummary> run_tests_beside(const path& policy, const ReadNamedFile& read_named_file,
+std::optional<TestSummary> run_tests_beside(const Source& policy, const ReadNamedFile& read_named_file,
                                             const ClusterFile* facts) {
-  const path tests = policy.parent_path() / kTestFileName;
+  const path tests = home_of(policy).parent_path() / kTestFileName;
   const auto cluster = nearest_cluster_file(tests);
-  if (!std::filesystem::exists(tests) || (!cluster && facts == nullptr)) {
+  if (!std::filesystem::exists(tests)) {
+    return std::nullopt;
+  }
+  if (!cluster && facts == nullptr) {
+    print_note(printable(tests.string()) + " was not run, since there is neither a controller nor a cluster file");
     return std::nullopt;
   }
   const Suite suite(tests, {policy, read_named_file, cluster, facts, false, true});

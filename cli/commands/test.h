@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -17,10 +16,9 @@ struct TestSummary {
   std::string text;
 };
 
-/// Runs the tests.yaml beside a policy, on the nearest cluster.yaml or else on `facts`, which may be null. Failures go
-/// to standard error. Nothing if there are no tests or no cluster.
-[[nodiscard]] std::optional<TestSummary> run_tests_beside(const std::filesystem::path& policy,
-                                                          const ReadNamedFile& read_named_file,
+/// Runs the tests.yaml among a policy's files, on the nearest cluster.yaml or else on `facts`, which may be null.
+/// Failures go to standard error. Nothing if there are no tests or no cluster.
+[[nodiscard]] std::optional<TestSummary> run_tests_beside(const Source& policy, const ReadNamedFile& read_named_file,
                                                           const ClusterFile* facts);
 
 }  // namespace tollgate::cli

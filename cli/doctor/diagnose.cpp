@@ -63,7 +63,7 @@ void find_policy_faults(const DoctorInput& input, DoctorReport& report) {
                     std::back_inserter(names));
   const auto add = [&](std::string_view id, const Diagnostic& found) {
     const std::string text = located(found) + "; " + found.hint;
-    if (found.severity == Severity::warning) {
+    if (found.severity() == Severity::warning) {
       report.notes.push_back(text);
     } else {
       report.faults.push_back(

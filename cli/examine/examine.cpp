@@ -102,7 +102,7 @@ void examine_policy(const Policy& policy, const NamedCluster* cluster, Severity 
   }
   add(check_budgets(policy, facts));
   add(review_policy(policy, facts, now));
-  add(check_weights(policy, facts, now));
+  add(check_weights(policy, facts, now, severity));
 }
 
 }  // namespace tollgate::cli

@@ -17,8 +17,8 @@ struct NamedCluster {
 /// Asks Slurm's database and the name service, and takes a few users as examples.
 [[nodiscard]] NamedCluster with_names(LiveCluster live, const Policy& policy);
 
-/// Adds all that can be said of the policy. A partition or GPU type that `cluster`, which may be null, lacks is of
-/// `severity`.
+/// Adds all that can be said of the policy. `cluster` may be null. A likely misspelling of one of its partitions or GPU
+/// types is of `severity`.
 void examine_policy(const Policy& policy, const NamedCluster* cluster, Severity severity, Instant now,
                     Diagnostics& diagnostics);
 

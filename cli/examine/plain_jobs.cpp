@@ -164,9 +164,10 @@ Diagnostics try_plain_jobs(const Policy& policy, const NamedCluster& cluster, Se
                      join(names, ", "), mistake.rule, mistake.cause),
          fmt::format("`tollgate explain{} -- sbatch -p {} --wrap=true` shows one",
                      is_of_all ? "" : " --user " + mistake.user, names.front()),
-         is_of_all && mistake.is_sure ? severity : Severity::warning});
+         WarningId{WarningKind::failing_jobs, mistake.rule},
+         is_of_all && mistake.is_sure && severity == Severity::error});
   }
-  return diagnostics;
+  return policy.without_accepted(std::move(diagnostics));
 }
 
 }  // namespace tollgate::cli

@@ -45,6 +45,14 @@ void install_file(const std::filesystem::path& name, const std::string& content)
   }
 }
 
+/// Whether install_file would leave it as it is.
+bool is_in_place(const std::filesystem::path& path, const std::string& content) {
+  const auto present = read_file(path);
+  struct stat status{};
+  return present && *present == content && ::stat(path.c_str(), &status) == 0 &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
 Confirmation await_controller(const SlurmRecord& config, const std::filesystem::path& installed,
                               const PolicyFiles& files, Instant since) {
   if (!contains(split(config.text("JobSubmitPlugins"), ','), "tollgate")) {
@@ -130,12 +138,15 @@ Names Installation::files_to_write() const {
       paths.push_back((installed_.parent_path() / std::filesystem::path(name).lexically_normal()).string());
     }
   }
-  paths.push_back(installed_.string());
+  if (!is_in_place(installed_, files_.policy)) {
+    paths.push_back(installed_.string());
+  }
   return paths;
 }
 
 Confirmation Installation::install(const std::optional<LiveCluster>& live) const {
-  const Instant start = current_instant();
+  // With nothing to write, what the controller made of these files earlier still counts.
+  const Instant start = files_to_write().empty() ? Instant() : current_instant();
   Json hashes = installed_hashes(installed_);
   for (const auto& [name, differs] : brought_) {
     if (differs) {
@@ -143,8 +154,10 @@ Confirmation Installation::install(const std::optional<LiveCluster>& live) const
     }
     hashes[name] = content_hash(files_.named.at(name));
   }
-  install_file(installed_, files_.policy);
-  if (!brought_.empty()) {
+  if (!is_in_place(installed_, files_.policy)) {
+    install_file(installed_, files_.policy);
+  }
+  if (hashes != installed_hashes(installed_)) {
     const Json record = {{"version", 1}, {"files", hashes}};
     install_file(applied_record(installed_), record.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
   }

@@ -35,8 +35,10 @@ class Installation {
   [[nodiscard]] ReadNamedFile reader();
   /// The files that would be overwritten, and that were changed where they are since they were last installed.
   [[nodiscard]] Names edited_in_place() const;
-  /// The policy comes last.
+  /// Those that differ from the installed ones. The policy comes last.
   [[nodiscard]] Names files_to_write() const;
+  /// As the controller will give it, once the policy is loaded through reader().
+  [[nodiscard]] std::string hash() const { return files_.hash(); }
   /// Writes them, and waits until the controller, if it is `live`, has loaded them all.
   Confirmation install(const std::optional<LiveCluster>& live) const;
 

@@ -31,6 +31,20 @@ ReadNamedFile files_beside(const std::filesystem::path& policy) {
   return [folder = policy.parent_path()](const std::string& name) { return read_file(folder / name); };
 }
 
+Source read_draft(const std::filesystem::path& path, const Arguments& arguments) {
+  Source draft = read_source(path);
+  draft.base = arguments.get("--base").value_or("");
+  if (std::error_code absent; arguments.has("--base") && !std::filesystem::is_directory(draft.base, absent)) {
+    throw Failure("--base: there is no folder " + printable(draft.base));
+  }
+  return draft;
+}
+
+std::filesystem::path home_of(const Source& draft) {
+  const std::filesystem::path path = draft.name;
+  return draft.base.empty() ? path : draft.base / path.filename();
+}
+
 std::filesystem::path policy_path(const Arguments& arguments) {
   if (const auto named = arguments.get("--policy")) {
     return *named;

@@ -16,12 +16,18 @@ namespace tollgate::cli {
 
 inline constexpr Option kPolicyOption{"--policy", "FILE", "The policy; by default tollgate.yaml beside slurm.conf"};
 inline constexpr Option kClusterOption{"--cluster", "FILE", "A cluster file; by default the live cluster"};
+inline constexpr Option kBaseOption{"--base", "DIR", "The folder of the policy's files, if it is a copy from there"};
 inline constexpr Option kAtOption{"--at", "TIME", "ISO 8601, in the policy's zone without an offset; by default now"};
 
 [[nodiscard]] Source read_source(const std::filesystem::path& path);
 
 /// Reads the files that a policy names, from that policy's folder.
 [[nodiscard]] ReadNamedFile files_beside(const std::filesystem::path& policy);
+
+/// A policy's text, whose files are in --base or else beside it.
+[[nodiscard]] Source read_draft(const std::filesystem::path& path, const Arguments& arguments);
+/// Where the draft would lie among its files.
+[[nodiscard]] std::filesystem::path home_of(const Source& draft);
 
 [[nodiscard]] std::filesystem::path policy_path(const Arguments& arguments);
 [[nodiscard]] std::shared_ptr<const Policy> policy_argument(const Arguments& arguments);

@@ -81,7 +81,8 @@ Json value_json(const Value& value, const Type& type, const TimeZone& zone) {
 Json diagnostics_json(const Diagnostics& diagnostics) {
   Json list = Json::array();
   for (const Diagnostic& diagnostic : diagnostics) {
-    Json entry = {{"severity", diagnostic.severity == Severity::error ? "error" : "warning"},
+    Json entry = {{"severity", diagnostic.severity() == Severity::error ? "error" : "warning"},
+                  {"id", diagnostic.id ? Json(diagnostic.id->text()) : Json()},
                   {"message", diagnostic.message},
                   {"hint", diagnostic.hint}};
     if (const Span& span = diagnostic.span; span.source) {

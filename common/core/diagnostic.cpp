@@ -67,8 +67,9 @@ bool has_errors(const Diagnostics& diagnostics) {
 
 std::string render(const Diagnostic& diagnostic) {
   const Span& span = diagnostic.span;
-  std::string text = fmt::format("{}: {}\n", diagnostic.severity == Severity::error ? "error" : "warning",
-                                 printable(diagnostic.message));
+  std::string text =
+      fmt::format("{}: {}{}\n", diagnostic.severity() == Severity::error ? "error" : "warning",
+                  printable(diagnostic.message), diagnostic.id ? " [" + printable(diagnostic.id->text()) + "]" : "");
   if (span.source) {
     text = fmt::format("{}:{}:{}: {}{}", printable(span.source->name), span.line(), span.column(), text, excerpt(span));
   }

@@ -3,8 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "core/warning.h"
 
 namespace tollgate {
 
@@ -14,6 +17,8 @@ struct Source {
   std::string text;
   /// Where its second and later lines start, as far as that is noted. Span::line counts the lines after those.
   std::vector<std::size_t> line_starts = {};
+  /// The folder of the files that it names, where they are not beside it.
+  std::string base = {};
 };
 
 /// A run of bytes in a source, which the span keeps alive.
@@ -34,7 +39,12 @@ struct Diagnostic {
   Span span;
   std::string message;
   std::string hint = {};
-  Severity severity = Severity::error;
+  /// Only one that has an id can be a warning.
+  std::optional<WarningId> id = {};
+  /// It is an error for all its id, unless the policy accepts that very id.
+  bool is_grave = false;
+
+  [[nodiscard]] Severity severity() const { return id && !is_grave ? Severity::warning : Severity::error; }
 };
 
 using Diagnostics = std::vector<Diagnostic>;
@@ -44,7 +54,7 @@ inline constexpr std::size_t kMaxDiagnostics = 200;
 
 [[nodiscard]] bool has_errors(const Diagnostics& diagnostics);
 
-/// "file:line:column: error: message", then the line, a caret and the hint. Ends with a newline.
+/// "file:line:column: error: message [id]", then the line, a caret and the hint. Ends with a newline.
 [[nodiscard]] std::string render(const Diagnostic& diagnostic);
 [[nodiscard]] std::string render(const Diagnostics& diagnostics);
 

@@ -10,13 +10,13 @@ namespace tollgate {
 
 void YamlReader::error(const Span& span, std::string message, std::string hint) {
   if (diagnostics_->size() < kMaxDiagnostics || !has_errors(*diagnostics_)) {
-    diagnostics_->push_back({span, std::move(message), std::move(hint), Severity::error});
+    diagnostics_->push_back({span, std::move(message), std::move(hint)});
   }
 }
 
-void YamlReader::warn(const Span& span, std::string message, std::string hint) {
+void YamlReader::warn(WarningId id, const Span& span, std::string message, std::string hint) {
   if (diagnostics_->size() < kMaxDiagnostics) {
-    diagnostics_->push_back({span, std::move(message), std::move(hint), Severity::warning});
+    diagnostics_->push_back({span, std::move(message), std::move(hint), std::move(id)});
   }
 }
 

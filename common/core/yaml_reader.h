@@ -24,7 +24,7 @@ class YamlReader {
   explicit YamlReader(Diagnostics& diagnostics) : diagnostics_(&diagnostics) {}
 
   void error(const Span& span, std::string message, std::string hint = {});
-  void warn(const Span& span, std::string message, std::string hint = {});
+  void warn(WarningId id, const Span& span, std::string message, std::string hint = {});
 
   /// Whether `node` is a map. Reports keys outside `known` and absent `required` ones. `what` is like "a rule".
   bool map(const YamlNode* node, std::string_view what, const Names& known, const Names& required = {});

@@ -20,4 +20,15 @@ Names clusters_of(const Condition& condition) {
 
 const BudgetTerms* Policy::budgets() const { return billing && billing->budgets ? &*billing->budgets : nullptr; }
 
+bool Policy::accepts(const Diagnostic& diagnostic) const {
+  const auto& id = diagnostic.id;
+  return id && (contains(accepted_warnings, id->text()) ||
+                (!diagnostic.is_grave && contains(accepted_warnings, warning_name(id->kind))));
+}
+
+Diagnostics Policy::without_accepted(Diagnostics diagnostics) const {
+  std::erase_if(diagnostics, [this](const Diagnostic& it) { return accepts(it); });
+  return diagnostics;
+}
+
 }  // namespace tollgate

@@ -84,11 +84,16 @@ struct Policy {
   std::shared_ptr<const Billing> billing;
   std::vector<ClusterReference> references;
   LogRetention log_retention;
+  /// `accept_warnings`: ids, and kinds.
+  Names accepted_warnings;
   /// The policy's own file.
   std::shared_ptr<const Source> source;
 
   /// Whether it stands in an included file, which other clusters may share.
   [[nodiscard]] bool is_included(const Span& span) const { return span.source != source; }
+
+  [[nodiscard]] bool accepts(const Diagnostic& diagnostic) const;
+  [[nodiscard]] Diagnostics without_accepted(Diagnostics diagnostics) const;
 
   /// Null unless `billing` has them.
   [[nodiscard]] const BudgetTerms* budgets() const;

@@ -135,6 +135,10 @@ std::string Metrics::render(const Status& status) const {
 
   const bool file_is_bad = status.last_failure && status.last_failure->current;
   out.single("policy_loaded", "gauge", "0 while every job is refused for want of a policy.", status.loaded ? 1 : 0);
+  if (status.loaded) {
+    out.family("policy_info", "gauge", "The hash of the policy in force.");
+    out.sample(1, {{"hash", status.loaded->hash}});
+  }
   out.single("policy_file_ok", "gauge", "0 while the policy file cannot be loaded.", file_is_bad ? 0 : 1);
   out.single("balances_ok", "gauge", "0 while jobs cannot start for want of balances.", has_balances ? 1 : 0);
   out.single("jobs_waiting_for_funds", "gauge", "Jobs and array tasks that wait for funds.", status.waiting_for_funds);

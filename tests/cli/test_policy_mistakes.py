@@ -183,7 +183,7 @@ def test_apply_says_what_is_lost_and_what_changes(here):
     here.write(
         "draft/tests.yaml", "version: 1\ncases:\n  - {name: long, command: sbatch -t 2:00:00, verdict: accept}\n"
     )
-    result = here.run("apply draft/policy.yaml --cluster cluster.yaml --dry-run")
+    result = here.run("apply draft/policy.yaml --cluster cluster.yaml --dry-run --force")
     assert "runs go unpriced" in result.stderr and "FAILED: long" in result.stderr
     assert "Would install" in result.stdout and "differences" in result.stdout and "1 failed" in result.stdout
     assert "no failed test" in here.run("apply draft/policy.yaml --cluster cluster.yaml --strict", 1).stderr

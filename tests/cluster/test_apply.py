@@ -1,9 +1,15 @@
 """`tollgate apply` checks a policy before it installs it."""
 
+import json
+import platform
+import re
+
 import pytest
 
 from harness.cli import tollgate
+from harness.gate import wait_for_metric
 from harness.policies import assert_time_limit, time_limit_policy, wait_for_time_limit
+from harness.reader import Reader
 from harness.user import assert_refused
 from minislurm import Site, paths
 
@@ -60,3 +66,31 @@ def test_an_ordinary_user_cannot_install_one(draft):
     result = tollgate("apply", draft, user="alice")
     assert result.status == 2 and "Permission denied" in result.stderr, str(result)
     assert paths.POLICY.read_text() == time_limit_policy(2)
+
+
+@pytest.mark.skipif(platform.freedesktop_os_release()["VERSION_CODENAME"] == "bookworm", reason="no Ansible there")
+def test_the_playbook_of_the_manual(draft, alice):
+    reader = Reader()
+    reader.follow("docs/changes.md", __file__)
+    (reader.folder / "hosts").write_text("[controller]\nlocalhost ansible_connection=local\n")
+    policy = reader.folder / "tollgate/policy.yaml"
+    policy.parent.mkdir()
+
+    def changes(options=""):
+        result = reader.shell(f"ansible-playbook -i hosts deploy.yml {options}")
+        assert result.ok, str(result)
+        return int(re.search(r"changed=(\d+)", result.stdout)[1])
+
+    policy.write_text(time_limit_policy(5))
+    assert changes("--check") == 1 and paths.POLICY.read_text() == time_limit_policy(2)
+    assert changes() == 1
+    assert_time_limit(alice, 5)
+    written = paths.POLICY.stat().st_mtime_ns
+    assert (changes(), changes("--check")) == (0, 0)
+    checked = json.loads(tollgate("check", "--json", policy).stdout)
+    wait_for_metric(f'policy_info{{hash="{checked["hash"]}"}}', 1)
+
+    policy.write_text(time_limit_policy(5).replace("limit:", "limti:"))
+    result = reader.shell("ansible-playbook -i hosts deploy.yml")
+    assert not result.ok and "failed=1" in result.stdout and "limti" in result.stdout, str(result)
+    assert paths.POLICY.stat().st_mtime_ns == written

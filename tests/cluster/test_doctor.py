@@ -289,9 +289,11 @@ def test_a_rule_that_fails_every_job(cluster):
 
 def test_a_slice_that_the_card_lacks(cluster):
     install_policy(cluster, POLICY.replace("1g.12gb", "2g.12gb"))
-    problems = {finding["id"]: finding["problem"] for finding in doctor()["findings"]}
-    assert "`h100_1g.12gb`" in problems["unpriced-gpu"]
-    assert "did you mean" not in problems["unknown-name"]
+    report = doctor()
+    problems = {finding["id"]: finding["problem"] for finding in report["findings"]}
+    assert "`h100_1g.12gb`" in problems["unpriced-gpu"] and "unknown-name" not in problems
+    notes = [note for note in report["notes"] if "no GPU type `h100_2g.12gb`" in note]
+    assert notes and "did you mean" not in notes[0]
 
 
 def test_an_unlimited_over_time_limit(cluster):

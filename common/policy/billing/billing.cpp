@@ -49,7 +49,7 @@ class CardReader {
       card.prices.push_back(read_price(item, terms));
       keep_to_clusters(references_, first_reference, card.prices.back().condition.clusters);
       if (matches_all) {
-        reader_.warn(item.span,
+        reader_.warn({WarningKind::unused_price}, item.span,
                      fmt::format("this price is never used: the one on line {} matches every run", matches_all->line()),
                      "a run pays the first price that matches, so move this one up");
       } else if (item.find("match") == nullptr && item.find("when") == nullptr) {

@@ -25,7 +25,7 @@ Diagnostics check_replacement(const Policy& old, const Policy& next, Severity of
     diagnostics.push_back({{next.source, 0, 1},
                            fmt::format("the policy before this one had {}, and this has none, so {}", what, outcome),
                            "if that is not meant, copy it over",
-                           Severity::warning});
+                           WarningId{WarningKind::lost_billing}});
   };
   if (old.billing && !next.billing) {
     lost("`billing`", "runs go unpriced");
@@ -42,9 +42,10 @@ Diagnostics check_replacement(const Policy& old, const Policy& next, Severity of
          fmt::format("the decision log shrinks from {} days and {} MiB to {} days and {} MiB, and the rest is deleted",
                      before.days, before.mebibytes, after.days, after.mebibytes),
          of_deletion == Severity::error ? "keep the `decision_log` line, or add --force" : "",
-         of_deletion});
+         WarningId{WarningKind::smaller_log, fmt::format("{}d+{}MiB", after.days, after.mebibytes)},
+         of_deletion == Severity::error});
   }
-  return diagnostics;
+  return next.without_accepted(std::move(diagnostics));
 }
 
 Diagnostics check_gpu_shares(const Policy& policy, const Cluster& cluster) {
@@ -82,12 +83,12 @@ Diagnostics check_gpu_shares(const Policy& policy, const Cluster& cluster) {
                       gres, priced_as == 0 ? "a run with those goes unpriced" : "`shares_per_gpu` says otherwise");
       if (priced_as != gpus && !contains(said, message)) {
         said.push_back(message);
-        diagnostics.push_back(
-            {card.span, message, "give that count under `billing.shares_per_gpu`", Severity::warning});
+        diagnostics.push_back({card.span, message, "give that count under `billing.shares_per_gpu`",
+                               WarningId{WarningKind::gpu_shares, partition.name}});
       }
     }
   }
-  return diagnostics;
+  return policy.without_accepted(std::move(diagnostics));
 }
 
 Diagnostics check_budgets(const Policy& policy, const Cluster* cluster) {
@@ -96,16 +97,16 @@ Diagnostics check_budgets(const Policy& policy, const Cluster* cluster) {
   if (terms != nullptr && cluster != nullptr && terms->when_short_on(cluster->has_gate) != terms->when_short) {
     diagnostics.push_back(
         {terms->span, "`when_short: wait` needs the gate; without it, a job that is short of funds is refused",
-         "set BurstBufferType=burst_buffer/tollgate, or write `when_short: refuse`", Severity::warning});
+         "set BurstBufferType=burst_buffer/tollgate, or write `when_short: refuse`", WarningId{WarningKind::no_gate}});
   }
   const Slot budget = slot_of(plain_variable(*find_field(fact_fields(), "budget")));
   for (const Rule& rule : policy.rules) {
     if (terms == nullptr && std::ranges::count(rule.reads, budget) > 0) {
-      diagnostics.push_back(
-          {rule.span, "this rule reads `budget`, which is never set", "add `budgets` to `billing`", Severity::warning});
+      diagnostics.push_back({rule.span, "this rule reads `budget`, which is never set", "add `budgets` to `billing`",
+                             WarningId{WarningKind::no_budgets, rule.id}});
     }
   }
-  return diagnostics;
+  return policy.without_accepted(std::move(diagnostics));
 }
 
 }  // namespace tollgate

@@ -6,8 +6,8 @@
 
 namespace tollgate {
 
-/// Reports, with `severity`, each partition and GPU type that the policy names and the cluster lacks. Warns of a
-/// table that lacks a partition.
+/// Warns of each partition and GPU type that the policy names and the cluster lacks, and of a table that lacks a
+/// partition. A likely misspelling is of `severity`.
 [[nodiscard]] Diagnostics check_against_cluster(const Policy& policy, const Cluster& cluster, Severity severity);
 
 /// Warns where `next` drops the prices or budgets of the policy that it replaces. A smaller decision log,

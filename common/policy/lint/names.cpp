@@ -9,6 +9,7 @@
 #include <set>
 
 #include "policy/billing/billing.h"
+#include "policy/lint/misspelling.h"
 #include "policy/lint/overlap.h"
 #include "policy/rule_parts.h"
 
@@ -21,13 +22,26 @@ constexpr std::size_t kMostNamesListed = 10;
 bool is_for(const Names& wanted, const std::string& name) { return wanted.empty() || contains(wanted, name); }
 
 /// Real names often differ by a number alone, and GPU types by one letter.
-bool looks_misspelt(const ClusterReference& reference, const Names& names) {
+bool is_near_any(const ClusterReference& reference, const Names& names) {
   const auto letters = [](std::string name) {
     std::erase_if(name, [](char it) { return it >= '0' && it <= '9'; });
     return name;
   };
   const auto meant = reference.kind == NameKind::gpu_type ? std::nullopt : nearest(reference.name, names);
   return meant && letters(*meant) != letters(reference.name);
+}
+
+bool is_likely_misspelt(const ClusterReference& reference, const Names& names, const Policy& policy) {
+  const auto is_in_policy = [&](const std::string& name) {
+    return std::ranges::any_of(
+        policy.references, [&](const ClusterReference& it) { return it.kind == reference.kind && it.name == name; });
+  };
+  // Both `a10` and `a100` exist, so a lost digit counts only where the policy never names the type that is there.
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    return is_misspelling_of(reference.name, name) ||
+           (reference.kind == NameKind::gpu_type && differs_by_extra_digit(reference.name, name) &&
+            !is_in_policy(name));
+  });
 }
 
 std::string hint_for(const ClusterReference& reference, Names names) {
@@ -47,8 +61,8 @@ class TableCheck {
  public:
   using IsKey = std::function<bool(Slot)>;
 
-  TableCheck(IsKey is_key, std::string_view outcome, Diagnostics& diagnostics)
-      : is_key_(std::move(is_key)), outcome_(outcome), diagnostics_(&diagnostics) {}
+  TableCheck(IsKey is_key, std::string subject, std::string_view outcome, Diagnostics& diagnostics)
+      : is_key_(std::move(is_key)), subject_(std::move(subject)), outcome_(outcome), diagnostics_(&diagnostics) {}
 
   /// Whether it reads the key for more than a lookup, as a guard of one would.
   [[nodiscard]] bool tests_key(const std::optional<Expression>& expression) const {
@@ -78,13 +92,14 @@ class TableCheck {
         diagnostics_->push_back(
             {expression->locate(lookup.stretch),
              fmt::format("this table has no entry for `{}`, so {}", join(missing, "`, `"), outcome_),
-             "add it, or narrow the `match` to the table's keys", Severity::warning});
+             "add it, or narrow the `match` to the table's keys", WarningId{WarningKind::missing_entry, subject_}});
       }
     }
   }
 
  private:
   IsKey is_key_;
+  std::string subject_;
   std::string_view outcome_;
   Diagnostics* diagnostics_;
 };
@@ -111,8 +126,8 @@ std::vector<const Expression*> lookups_in(const Rule& rule, NameKind kind, const
 }
 
 void check_tables_of(const Rule& rule, NameKind kind, const Names& known, Diagnostics& diagnostics) {
-  TableCheck tables([kind](Slot slot) { return variable_at(slot).field->name_kind() == kind; }, "the rule fails there",
-                    diagnostics);
+  TableCheck tables([kind](Slot slot) { return variable_at(slot).field->name_kind() == kind; }, rule.id,
+                    "the rule fails there", diagnostics);
   const std::vector<const Expression*> expressions = lookups_in(rule, kind, tables);
   if (expressions.empty() || tables.tests_key(rule.condition.when)) {
     return;
@@ -133,7 +148,7 @@ void check_tables_of(const Rule& rule, NameKind kind, const Names& known, Diagno
 }
 
 void check_tables_of(const Card& card, const std::string& cluster, Names left, Diagnostics& diagnostics) {
-  TableCheck tables([](Slot slot) { return static_cast<BillingSlot>(slot) == BillingSlot::partition; },
+  TableCheck tables([](Slot slot) { return static_cast<BillingSlot>(slot) == BillingSlot::partition; }, "billing",
                     "runs there go unpriced", diagnostics);
   const auto partitions_for = [&](const RunCondition& condition, Names names) {
     std::erase_if(names, [&](const std::string& name) {
@@ -177,12 +192,17 @@ Diagnostics check_names(const Policy& policy, const std::string& cluster, const 
     const Names& names = known.at(it.kind);
     const bool is_written = it.use == Use::written || it.use == Use::table_value;
     const bool may_be_spare = policy.is_included(it.span) || it.use == Use::table_key || it.kind == NameKind::cluster;
-    if (!may_be_spare || is_written || (++searches <= kMostSearches && looks_misspelt(it, names))) {
-      diagnostics.push_back(
-          {it.span,
-           it.kind == NameKind::cluster ? fmt::format("this cluster is not called `{}`", it.name)
-                                        : fmt::format("the cluster has no {} `{}`", noun_of(it.kind), it.name),
-           hint_for(it, names), may_be_spare || it.use == Use::table_value ? Severity::warning : severity});
+    if (!may_be_spare || is_written || (++searches <= kMostSearches && is_near_any(it, names))) {
+      const bool is_grave = severity == Severity::error && !may_be_spare && it.use != Use::table_value &&
+                            is_likely_misspelt(it, names, policy);
+      diagnostics.push_back({it.span,
+                             it.kind == NameKind::cluster
+                                 ? fmt::format("this cluster is not called `{}`", it.name)
+                                 : fmt::format("the cluster has no {} `{}`", noun_of(it.kind), it.name),
+                             hint_for(it, names), WarningId{WarningKind::unknown_name, it.name}, is_grave});
+      if (policy.accepts(diagnostics.back())) {
+        diagnostics.pop_back();
+      }
     }
   }
   return diagnostics;
@@ -203,7 +223,7 @@ Diagnostics check_tables(const Policy& policy, const std::string& cluster, const
       check_tables_of(policy.billing->cards.back(), name, names, diagnostics);
     }
   }
-  return diagnostics;
+  return policy.without_accepted(std::move(diagnostics));
 }
 
 }  // namespace tollgate

@@ -13,8 +13,9 @@ using KnownNames = std::map<NameKind, Names>;
 
 [[nodiscard]] std::string_view noun_of(NameKind kind);
 
-/// Reports each name in the policy that the cluster lacks. An included file may serve other clusters too, so there it
-/// warns, and only of a name that is written into jobs or looks misspelt.
+/// Warns of each name in the policy that the cluster lacks, since hardware comes and goes. A likely misspelling is of
+/// `severity`. An included file may serve other clusters too, so there it only warns, and only of a name that is
+/// written into jobs or is near one of the cluster's.
 [[nodiscard]] Diagnostics check_names(const Policy& policy, const std::string& cluster, const KnownNames& known,
                                       Severity severity);
 

@@ -6,6 +6,7 @@
 
 #include "core/yaml_reader.h"
 #include "policy/lint/overlap.h"
+#include "policy/lint/partition_limits.h"
 #include "policy/lint/rivals.h"
 
 namespace tollgate {
@@ -21,15 +22,20 @@ class RuleReview {
 
   void review(const Rule& rule) {
     if (const auto cause = why_never(rule)) {
-      reader_.warn(rule.span, fmt::format("rule `{}` can never fire: {}", rule.id, *cause), "correct it or remove it");
+      reader_.warn({WarningKind::never_fires, rule.id}, rule.span,
+                   fmt::format("rule `{}` can never fire: {}", rule.id, *cause), "correct it or remove it");
     }
     review_exemptions(rule);
     review_variables(rule);
+    if (cluster_ != nullptr) {
+      review_against_partitions(rule, *cluster_, now_, reader_);
+    }
     for (const Limit& limit : rule.limits) {
       const Fraction* min = fixed_number(limit.min);
       const Fraction* max = fixed_number(limit.max);
       if (min != nullptr && max != nullptr && *min > *max) {
-        reader_.warn(limit.min->span(), fmt::format("the minimum of `{}` is above its maximum", limit.field->name),
+        reader_.warn({WarningKind::contradiction, rule.id}, limit.min->span(),
+                     fmt::format("the minimum of `{}` is above its maximum", limit.field->name),
                      "no job can meet both");
       }
     }
@@ -61,10 +67,13 @@ class RuleReview {
 
   [[nodiscard]] std::optional<std::string> why_never_here(const Rule& rule) const {
     const FieldMatch* partitions = find_match(rule.condition, "partition");
-    const auto exists = [&](const Value& name) { return cluster_->find_partition(name.text()) != nullptr; };
+    const auto is_expected = [&](const Value& name) {
+      return cluster_->find_partition(name.text()) != nullptr ||
+             policy_.accepts({.id = WarningId{WarningKind::unknown_name, std::string(name.text())}});
+    };
     const bool may_be_for_others = policy_.is_included(rule.span) || !clusters_of(rule.condition).empty();
     if (cluster_ != nullptr && partitions != nullptr && !may_be_for_others &&
-        std::ranges::none_of(partitions->values, exists)) {
+        std::ranges::none_of(partitions->values, is_expected)) {
       return "the cluster has none of its partitions";
     }
     return std::nullopt;
@@ -73,12 +82,13 @@ class RuleReview {
   void review_exemptions(const Rule& rule) {
     for (const Exemption& exemption : rule.exemptions) {
       if (exemption.until && *exemption.until <= now_) {
-        reader_.warn(exemption.span,
+        reader_.warn({WarningKind::expired_exception, rule.id}, exemption.span,
                      fmt::format("this exception to `{}` expired at {}", rule.id,
                                  format_instant(*exemption.until, policy_.zone)),
                      "remove it, or move its `until`");
       } else if (!rule.checks_job()) {
-        reader_.warn(exemption.span, fmt::format("`except` lifts only checks, and `{}` has none", rule.id),
+        reader_.warn({WarningKind::idle_exception, rule.id}, exemption.span,
+                     fmt::format("`except` lifts only checks, and `{}` has none", rule.id),
                      "to spare someone a rewrite, say so in `when`");
       }
       for (const Limit& wider : exemption.limits) {
@@ -89,7 +99,7 @@ class RuleReview {
         };
         if (is_below(wider.max, own.max) || is_below(own.min, wider.min)) {
           reader_.warn(
-              exemption.span,
+              {WarningKind::idle_exception, rule.id}, exemption.span,
               fmt::format("this bound on `{}` is narrower than the rule's, so it has no effect", wider.field->name),
               "for a stricter limit, write another rule");
         }
@@ -107,14 +117,14 @@ class RuleReview {
       const Slot most = slot_of({Scope::most, field});
       const auto place = [&] { return rule.condition.when->locate(use.stretch); };
       if ((scope == Scope::old || scope == Scope::old_most) && rule.on_submit) {
-        reader_.warn(place(), "there is no `old` job at submission, so its fields are not set then",
-                     "add `during: update`");
+        reader_.warn({WarningKind::no_old_job, rule.id}, place(),
+                     "there is no `old` job at submission, so its fields are not set then", "add `during: update`");
         return;
       }
       if (rule.refuse && scope == Scope::job && field->quantity && use.trend == Trend::rises &&
           !use.only_against_zero && std::ranges::find(uses, most, &VariableUse::slot) == uses.end()) {
         reader_.warn(
-            place(),
+            {WarningKind::evadable, rule.id}, place(),
             fmt::format("`job.{}` is the least that Slurm may give, so a user can get around this", field->name),
             fmt::format("use `limit`, or `job.most.{}`", field->name));
       }
@@ -165,13 +175,13 @@ class PairReview {
         }
         if (late.kind == Rewrite::Kind::fill && value->is_present() && covers(first_.condition, second_.condition)) {
           reader_.warn(
-              late.value.span(),
+              {WarningKind::never_fires, second_.id}, late.value.span(),
               fmt::format("this default can never fire: `{}` has already filled in `{}`", first_.id, late.field->name),
               "the first default wins, so put the narrower rule first");
         } else if (late.kind == Rewrite::Kind::set && late.value.as_constant() != nullptr &&
                    *late.value.as_constant() != *value && covers(second_.condition, first_.condition)) {
           reader_.warn(
-              early.value.span(),
+              {WarningKind::contradiction, first_.id}, early.value.span(),
               fmt::format("`{}` contradicts this: it always sets `{}` to something else", second_.id, late.field->name),
               "the last `set` wins, so put the narrower rule last");
         }
@@ -186,7 +196,7 @@ class PairReview {
       const Fraction* bound = fixed_number(is_maximum ? limit.max : limit.min);
       if (value != nullptr && bound != nullptr && (is_maximum ? *value > *bound : *value < *bound)) {
         reader_.warn(
-            written.span(),
+            {WarningKind::contradiction, first_.id}, written.span(),
             fmt::format("{} contradicts `{}`, whose {} of `{}` is {}", what, second_.id,
                         is_maximum ? "maximum" : "minimum", limit.field->name, format_value(*bound, limit.field->type)),
             "the jobs that it applies to will be refused");
@@ -206,7 +216,7 @@ Diagnostics review_policy(const Policy& policy, const Cluster* cluster, Instant 
   YamlReader reader(diagnostics);
   if (const Rule* rule = policy.first_limit_on_allocation();
       rule != nullptr && cluster != nullptr && !cluster->not_modelled.empty()) {
-    reader.warn(rule->span,
+    reader.warn({WarningKind::not_modelled}, rule->span,
                 fmt::format("the forecast does not model {}, so a job may get more than a limit or its quote",
                             printable(join(cluster->not_modelled, ", "))),
                 cluster->has_gate ? "the gate holds such a job at its start"
@@ -221,6 +231,7 @@ Diagnostics review_policy(const Policy& policy, const Cluster* cluster, Instant 
   const Rivals rivals(acting);
   RuleReview alone(policy, cluster, now, reader);
   for (const Rule& rule : policy.rules) {
+    diagnostics = policy.without_accepted(std::move(diagnostics));  // so that they crowd out no other
     if (diagnostics.size() >= kMaxDiagnostics) {
       break;
     }
@@ -236,7 +247,7 @@ Diagnostics review_policy(const Policy& policy, const Cluster* cluster, Instant 
       }
     }
   }
-  return diagnostics;
+  return policy.without_accepted(std::move(diagnostics));
 }
 
 }  // namespace tollgate

@@ -39,12 +39,13 @@ void merge_items(std::vector<Item>& merged, std::span<const Item> items, const a
 
 class IncludeReader {
  public:
-  IncludeReader(const std::filesystem::path& policy, const ReadNamedFile& read_named_file, Diagnostics& diagnostics)
-      : folder_(policy.parent_path()),
+  IncludeReader(const Source& policy, const ReadNamedFile& read_named_file, Diagnostics& diagnostics)
+      : folder_(policy.base.empty() ? std::filesystem::path(policy.name).parent_path()
+                                    : std::filesystem::path(policy.base)),
         read_(&read_named_file),
         diagnostics_(&diagnostics),
         yaml_(diagnostics),
-        open_{policy.filename().string()} {}
+        open_{std::filesystem::path(policy.name).filename().string()} {}
 
   void merge_into(YamlNode& top) {
     take_in(top);
@@ -83,7 +84,8 @@ class IncludeReader {
     }
     for (const YamlNode& rule : YamlReader::one_or_more(file.find("rules"))) {
       if (const auto other = file_of_id.find(id_of(rule)); other != file_of_id.end() && !other->first.empty()) {
-        yaml_.warn(rule.find("id")->span, fmt::format("this replaces the rule `{}` of {}", other->first, other->second),
+        yaml_.warn({WarningKind::replaced_rule, other->first}, rule.find("id")->span,
+                   fmt::format("this replaces the rule `{}` of {}", other->first, other->second),
                    "give it another id; or, if that is meant, include that file in this one");
       }
     }
@@ -124,12 +126,14 @@ class IncludeReader {
   }
 
   bool has_known_keys(const YamlNode& file) {
-    const Names left_out = {"site", "help", "timezone", "gpu_mem_partitions", "billing", "decision_log"};
+    const Names left_out = {"site",    "help",         "timezone",       "gpu_mem_partitions",
+                            "billing", "decision_log", "accept_warnings"};
     Names known = {"version", "include", "rules", "tables", "gpu_types", "mode", "partition_lists", "on_error"};
     known.insert(known.end(), left_out.begin(), left_out.end());
     for (const YamlEntry& entry : file.entries) {
       if (contains(left_out, entry.key.text)) {
-        yaml_.warn(entry.key.span, fmt::format("`{}` has no effect in an included file", entry.key.text),
+        yaml_.warn({WarningKind::ignored_key, entry.key.text}, entry.key.span,
+                   fmt::format("`{}` has no effect in an included file", entry.key.text),
                    "move it to the policy itself");
       }
     }
@@ -176,7 +180,7 @@ class IncludeReader {
 }  // namespace
 
 std::optional<YamlNode> parse_policy(Source source, const ReadNamedFile& read_named_file, Diagnostics& diagnostics) {
-  IncludeReader includes(source.name, read_named_file, diagnostics);
+  IncludeReader includes(source, read_named_file, diagnostics);
   auto top = parse_yaml(std::move(source), diagnostics);
   if (top && top->find("include") != nullptr) {
     includes.merge_into(*top);

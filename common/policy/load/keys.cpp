@@ -32,6 +32,7 @@ constexpr auto kPolicyKeys = std::to_array<Key>({
     {"rules", R"({"type": ["array", "null"], "items": {"$ref": "#/definitions/rule"}})", "The rules, in order"},
     {"billing", R"({"$ref": "#/definitions/billing"})", "Prices"},
     {"decision_log", R"({"$ref": "#/definitions/decision_log"})", "How much of the decision log is kept"},
+    {"accept_warnings", R"({"$ref": "#/definitions/names"})", "The ids of warnings that are no longer shown"},
 });
 
 constexpr auto kDecisionLogKeys = std::to_array<Key>({

@@ -1,5 +1,7 @@
 #include "policy/load/load.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/yaml_reader.h"
@@ -56,6 +58,20 @@ void load_log_retention(const YamlNode* node, LogRetention& retention, YamlReade
   }
 }
 
+void load_accepted_warnings(const YamlNode* node, Policy& policy, YamlReader& reader) {
+  const Names kinds = warning_names();
+  for (const YamlNode& item : YamlReader::one_or_more(node)) {
+    if (!reader.is_scalar(&item, "a warning's id")) {
+      continue;
+    }
+    const std::string kind = item.text.substr(0, item.text.find(':'));
+    if (!contains(kinds, kind)) {
+      reader.error(item.span, fmt::format("there is no warning `{}`", kind), suggest(kind, kinds));
+    }
+    policy.accepted_warnings.push_back(item.text);
+  }
+}
+
 void load_sections(const YamlNode& top, const ReadNamedFile& read_named_file, Policy& policy,
                    Diagnostics& diagnostics) {
   YamlReader reader(diagnostics);
@@ -69,6 +85,7 @@ void load_sections(const YamlNode& top, const ReadNamedFile& read_named_file, Po
   reader.version(top, kPolicyVersion);
   policy.source = top.span.source;
   load_log_retention(top.find("decision_log"), policy.log_retention, reader);
+  load_accepted_warnings(top.find("accept_warnings"), policy, reader);
   policy.site = reader.text(top.find("site")).value_or("");
   policy.help = reader.text(top.find("help")).value_or("");
   policy.zone = reader.parsed(top.find("timezone"), "a time zone", load_time_zone).value_or(TimeZone());
@@ -91,6 +108,7 @@ std::shared_ptr<const Policy> load_policy(Source source, const ReadNamedFile& re
   if (const auto top = parse_policy(std::move(source), read_named_file, found)) {
     load_sections(*top, read_named_file, *policy, found);
   }
+  found = policy->without_accepted(std::move(found));
   std::ranges::stable_sort(found, {}, [](const Diagnostic& diagnostic) {
     return std::pair(std::string_view(diagnostic.span.source->name), diagnostic.span.offset);
   });

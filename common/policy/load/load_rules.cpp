@@ -184,7 +184,8 @@ class RuleLoader {
     }
     for (const FieldMatch& match : exemption.condition.matches) {
       if (std::ranges::count(rule.limits, match.field, &Limit::field) > 0) {
-        reader_.warn(match.span, fmt::format("this exempts only a job whose `{}` is exactly that", match.field->name),
+        reader_.warn({WarningKind::exact_exception, rule.id}, match.span,
+                     fmt::format("this exempts only a job whose `{}` is exactly that", match.field->name),
                      fmt::format("to raise the limit, write `limit: {{{}: ...}}` in the exception", match.field->name));
       }
     }
@@ -217,7 +218,7 @@ class RuleLoader {
       }
       const std::string_view key = line.substr(start, line.find(':') - start);
       if (start + key.size() < line.size() && std::ranges::count(kRuleSection.keys, key, &Key::name) > 0) {
-        reader_.warn({span.source, at + 1 + start, key.size()},
+        reader_.warn({WarningKind::ignored_key, std::string(key)}, {span.source, at + 1 + start, key.size()},
                      fmt::format("this `{}` is a part of the text above it, and has no effect", key), "indent it less");
         return;
       }

@@ -96,7 +96,7 @@ class TableReader {
         const std::string bare(name);
         const Names found = names_between_marks(bare);
         if (found != Names{bare} && !std::exchange(has_warned, true)) {
-          reader_.warn({source, start, line.size()},
+          reader_.warn({WarningKind::stray_marks}, {source, start, line.size()},
                        "quotes, semicolons and invisible characters in this file are taken for no part of a name",
                        "write each name bare, on a line of its own");
         }

@@ -21,8 +21,10 @@ struct PartitionWeights {
 [[nodiscard]] std::vector<PartitionWeights> slurm_weights(const Policy& policy, const Cluster& cluster, Instant at);
 
 /// Warnings of where Slurm's billing will differ from the exact charge. `cluster` may be null. Given `now`,
-/// cards that a later one has replaced are passed over.
+/// cards that a later one has replaced are passed over. Unpriced runs are of `severity` where the card in force names
+/// absent hardware in their place.
 [[nodiscard]] Diagnostics check_weights(const Policy& policy, const Cluster* cluster,
-                                        std::optional<Instant> now = std::nullopt);
+                                        std::optional<Instant> now = std::nullopt,
+                                        Severity severity = Severity::warning);
 
 }  // namespace tollgate
