@@ -11,6 +11,7 @@
 #include "cli/live/live_cluster.h"
 #include "cli/support/decisions.h"
 #include "cli/support/inputs.h"
+#include "cli/support/live_tables.h"
 #include "core/file.h"
 #include "state/folder.h"
 #include "state/status.h"
@@ -178,7 +179,7 @@ Exit run_compare(const Arguments& arguments) {
   if (cases) {
     compare::check_room_for_cases(*cases);
   }
-  const auto policy = policy_argument(arguments);
+  const auto policy = with_live_tables(policy_argument(arguments));
   const compare::Report report =
       arguments.has("--generate") ? generated_report(arguments, *policy) : traffic_report(arguments, *policy);
   if (arguments.json()) {

@@ -62,7 +62,8 @@ std::shared_ptr<const Policy> with_live_tables(const std::shared_ptr<const Polic
 }
 
 std::shared_ptr<const Policy> with_live_tables(const std::shared_ptr<const Policy>& bare) {
-  return with_live_tables(bare, files_beside(bare->source->name), bare->source->name);
+  const std::filesystem::path home = home_of(*bare->source);
+  return with_live_tables(bare, files_beside(home), home);
 }
 
 }  // namespace tollgate::cli

@@ -167,7 +167,7 @@ def test_a_script_cannot_refuse_a_users_question(watch, cluster):
         script.write_text(LUA.replace('job.name == "broken" then', "true then\n do return slurm.ERROR end"))
         run("touch", "--date=+1 minute", script)
         assert not submit("").ok
-        assert "no budgets" in tollgate("balance", user="alice").stderr
+        assert "no `billing.budgets`" in tollgate("balance", user="alice").stderr
     finally:
         script.write_text(LUA)
         run("touch", "--date=+2 minutes", script)
