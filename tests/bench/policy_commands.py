@@ -1,6 +1,7 @@
 """The commands that read a policy, on a usual site and on one with ten times its rules, cases, rows and so on."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -80,7 +81,8 @@ def write_site(folder, **sizes):
 
 def milliseconds(command, site):
     """The least of three runs, or of fewer where they take a second in all."""
-    environment = os.environ | {"SLURM_CONF": str(site / "no-slurm.conf")}
+    # With none of the programs of Slurm, whose scontrol would wait a minute for that file.
+    environment = {"SLURM_CONF": str(site / "no-slurm.conf"), "PATH": os.path.dirname(shutil.which("tollgate"))}
     times = []
     while len(times) < 3 and sum(times) < 1000:
         began = time.perf_counter()
