@@ -64,7 +64,7 @@ Names fields_not_kept(const Rule& rule) {
   Names fields;
   for (const Slot slot : rule.slots) {
     const auto [scope, field] = variable_at(slot);
-    const bool is_size = field->quantity && field->quantity != Quantity::tasks;
+    const bool is_size = field->has_range() && field->quantity != Quantity::tasks;
     if (scope == Scope::given) {
       add_once(fields, fmt::format("given.{}", field->name));
     } else if (scope != Scope::fact && !is_size && !contains(kept, field->name)) {

@@ -7,6 +7,7 @@
 #include "cli/support/inputs.h"
 #include "forecast/bounds.h"
 #include "model/defaults.h"
+#include "pricing/quote/quote.h"
 #include "sbatch/command_line.h"
 
 namespace tollgate::cli {
@@ -26,6 +27,16 @@ std::vector<std::pair<std::string, Forecast>> forecasts_of(const Request& job, c
     }
   }
   return forecasts;
+}
+
+std::optional<Result<Quote>> cost_of(const SimulationResult& result, const ComponentResult& component) {
+  if (!result.policy->billing || !component.decision.accepted) {
+    return std::nullopt;
+  }
+  Memo memo(*result.cluster);
+  const PricedJob job(component.decision.job);
+  const Result<Costs>& costs = job.costs({*result.policy, memo, result.owner, result.at});
+  return costs ? Result<Quote>(Quote{*costs}) : Result<Quote>(costs.error());
 }
 
 namespace {
@@ -84,6 +95,11 @@ void print_component(const SimulationResult& result, const ComponentResult& comp
     print_section(forecast.fits ? "What Slurm may give it in " + printable(partition)
                                 : "What it asks of " + printable(partition) + ", where it does not fit",
                   range_rows(forecast));
+  }
+  if (const auto cost = cost_of(result, component)) {
+    const std::string text =
+        *cost ? "at most " + describe_costs((*cost)->most, "or") : "unknown, since " + cost->error().message;
+    print_section("Cost", {Names{printable(text)}});
   }
   rows.clear();
   for (const Finding& finding : component.decision.findings) {

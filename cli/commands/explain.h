@@ -24,4 +24,7 @@ inline constexpr std::array<const char*, kQuantityCount> kQuantityNames = {
 /// What `explain --json` prints.
 [[nodiscard]] Json simulation_json(const SimulationResult& result);
 
+/// The most that a component which passes can cost, whether or not its user is told; absent without prices.
+[[nodiscard]] std::optional<Result<Quote>> cost_of(const SimulationResult& result, const ComponentResult& component);
+
 }  // namespace tollgate::cli

@@ -81,6 +81,7 @@ Json component_json(const SimulationResult& result, const ComponentResult& compo
           {"received", received_json(component.request)},
           {"ranges", ranges_json(component.decision.job, *result.cluster)},
           {"quote", quote_json(component.quote)},
+          {"cost", quote_json(cost_of(result, component))},
           {"trace", trace}};
 }
 
@@ -115,6 +116,7 @@ Json simulation_json(const SimulationResult& result) {
       json[key] = Json::object();
     }
     json["quote"] = Json();
+    json["cost"] = Json();
     json["trace"] = Json::array();
     return json;
   }

@@ -33,7 +33,7 @@ void report_gaps(const Survey& found) {
   }
   Names silent;
   for (const Rule* rule : found.rules) {
-    if (rule->description.empty()) {
+    if (!is_described(*rule)) {
       silent.push_back(rule->id);
     }
   }

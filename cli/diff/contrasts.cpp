@@ -74,6 +74,7 @@ Names broken_limits(const SimulationResult& result, const std::string& id) {
   }
   const ComponentResult& component = result.components.back();
   Memo memo(*result.cluster);
+  memo.policy = result.policy;
   const JobContext context{memo, result.owner, component.request, result.at};
   const JobViews views(context, component.decision.job);
   Names fields;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "admission/rules/conditions.h"
+#include "admission/rules/branching.h"
 #include "cli/doctor/faults.h"
 #include "model/hostlist.h"
 
@@ -18,7 +18,7 @@ struct PartitionLimit {
 
 bool is_fixed_by_partition(Variable variable) {
   return (variable.scope == Scope::fact || variable.scope == Scope::job) &&
-         variable.field->origin != Field::Origin::other;
+         (variable.field->origin == Field::Origin::partition || variable.field->origin == Field::Origin::cluster);
 }
 
 bool is_fixed_by_partition(const Expression& expression) {
@@ -33,6 +33,11 @@ bool is_fixed_by_partition(const Condition& condition) {
          });
 }
 
+bool is_fixed_by_partition(const Rule& rule) {
+  const auto is_fixed = [](const Condition* condition) { return is_fixed_by_partition(*condition); };
+  return std::ranges::all_of(conditions_of(rule), is_fixed) && std::ranges::all_of(conditions_before(rule), is_fixed);
+}
+
 /// The lowest enforced limit on `field` that the partition alone decides.
 std::optional<PartitionLimit> partition_limit_of(const DoctorInput& input, const Partition& partition,
                                                  std::string_view field) {
@@ -41,15 +46,16 @@ std::optional<PartitionLimit> partition_limit_of(const DoctorInput& input, const
   Memo memo(input.live->facts.cluster);
   const JobContext context{memo, nobody, request, input.now};
   const JobView view(context, request, partition.name);
+  Branching branching(false, false);
   std::optional<PartitionLimit> lowest;
   for (const Rule& rule : input.policy->rules) {
     const auto limit = std::ranges::find(rule.limits, field, [](const Limit& each) { return each.field->name; });
     if (limit == rule.limits.end() || !limit->max || rule.mode != Mode::enforce || !rule.on_submit ||
-        !is_fixed_by_partition(rule.condition) || !is_fixed_by_partition(*limit->max)) {
+        !is_fixed_by_partition(rule) || !is_fixed_by_partition(*limit->max)) {
       continue;
     }
     try {
-      const Value value = holds(rule.condition, view, TraceStep::Phase::check) ? limit->max->evaluate(view) : Value();
+      const Value value = branching.applies(rule, view, TraceStep::Phase::check) ? limit->max->evaluate(view) : Value();
       if (value.is_number() && (!lowest || value.number() < lowest->value)) {
         lowest = {&rule, value.number()};
       }

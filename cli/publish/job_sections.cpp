@@ -115,7 +115,7 @@ std::string limits_section(const Survey& found) {
   for (const Measure& measure : measures()) {
     headings.emplace_back(measure.heading);
   }
-  const bool has_rules = std::ranges::any_of(found.rules, [](const Rule* rule) { return !rule->description.empty(); });
+  const bool has_rules = std::ranges::any_of(found.rules, [](const Rule* rule) { return is_described(*rule); });
   return paragraphs(
       {"## Limits",
        fmt::format("The most that a job may ask for if it asks for nothing else, where the nodes have that much.{}",

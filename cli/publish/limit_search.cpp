@@ -33,6 +33,9 @@ constexpr auto kMeasures = std::to_array<Measure>({
     {"array_size", "Array tasks", "--array=1-{0}", kManyInJob},
 });
 
+/// The search submits no heterogeneous job, so a total stands for its quantity.
+std::string_view measure_name(const Field& field) { return field.sums ? field_of(*field.sums).name : field.name; }
+
 /// The names of the job's measures that an expression depends on, other than by whether they are 0.
 Names measures_read_by(const std::optional<Expression>& expression) {
   Names names;
@@ -42,7 +45,18 @@ Names measures_read_by(const std::optional<Expression>& expression) {
   for (const VariableUse& use : expression->variables()) {
     const Variable variable = variable_at(use.slot);
     if (variable.scope != Scope::fact && variable.field->type.is_measure() && !use.only_against_zero) {
-      add_once(names, variable.field->name);
+      add_once(names, measure_name(*variable.field));
+    }
+  }
+  return names;
+}
+
+/// The same for all that decides whether a rule applies.
+Names measures_deciding(const Rule& rule) {
+  Names names;
+  for (const auto& conditions : {conditions_of(rule), conditions_before(rule)}) {
+    for (const Condition* condition : conditions) {
+      std::ranges::for_each(measures_read_by(condition->when), [&](const std::string& it) { add_once(names, it); });
     }
   }
   return names;
@@ -54,9 +68,10 @@ std::optional<Policy> checking_only(std::string_view field, Policy policy) {
   bool is_checked = false;
   for (Rule& rule : policy.rules) {
     std::erase_if(rule.limits, [&](const Limit& limit) {
-      return limit.field->name != field || !measures_read_by(limit.min).empty() || !measures_read_by(limit.max).empty();
+      return measure_name(*limit.field) != field || !measures_read_by(limit.min).empty() ||
+             !measures_read_by(limit.max).empty();
     });
-    if (measures_read_by(rule.condition.when) != Names{std::string(field)}) {
+    if (rule.refuse && measures_deciding(rule) != Names{std::string(field)}) {
       rule.refuse.reset();
     }
     // A job that only some placements would take over the limit can be given the option that settles it.

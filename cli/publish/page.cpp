@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "cli/publish/markdown.h"
 
 namespace tollgate::cli::publish {
@@ -9,11 +11,22 @@ namespace {
 
 std::string rules_section(const Survey& found) {
   Names items;
+  std::set<const Group*> listed;
   for (const Rule* rule : found.rules) {
+    std::string indent;
+    for (const Group* group : groups_of(*rule)) {
+      if (group->description.empty()) {
+        continue;
+      }
+      if (listed.insert(group).second) {
+        items.push_back(fmt::format("{}- {}: {}", indent, code(group->id), escaped(group->description)));
+      }
+      indent += "  ";
+    }
     if (!rule->description.empty()) {
       const bool only_warns = rule->mode == Mode::warn && rule->can_refuse();
-      items.push_back(
-          fmt::format("- {}{}: {}", code(rule->id), only_warns ? " (only a warning)" : "", escaped(rule->description)));
+      items.push_back(fmt::format("{}- {}{}: {}", indent, code(rule->id), only_warns ? " (only a warning)" : "",
+                                  escaped(rule->description)));
     }
   }
   return items.empty() ? "" : paragraphs({"## Rules", "Messages about a job name these rules.", join(items, "\n")});

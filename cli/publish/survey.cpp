@@ -125,13 +125,14 @@ Names default_partitions(const Policy& policy, const Submitter& submitter) {
 }
 
 bool is_in_force(const Rule& rule, const Cluster& cluster) {
-  const Names clusters = clusters_of(rule.condition);
+  const Names clusters = clusters_of(rule);
   const auto is_here = [&](const Value& name) { return cluster.find_partition(name.text()) != nullptr; };
   const auto can_match = [&](const FieldMatch& match) {
     return match.field->content != Field::Content::partition || std::ranges::any_of(match.values, is_here);
   };
   return rule.mode != Mode::audit && (clusters.empty() || contains(clusters, to_lower(cluster.name))) &&
-         std::ranges::all_of(rule.condition.matches, can_match);
+         std::ranges::all_of(conditions_of(rule),
+                             [&](const Condition* it) { return std::ranges::all_of(it->matches, can_match); });
 }
 
 }  // namespace
@@ -146,6 +147,11 @@ Names spelt_gpu_types(const Partition& partition) {
     }
   }
   return types;
+}
+
+bool is_described(const Rule& rule) {
+  return !rule.description.empty() ||
+         std::ranges::any_of(groups_of(rule), [](const Group* group) { return !group->description.empty(); });
 }
 
 Survey survey(const Policy& policy, const Submitter& submitter) {

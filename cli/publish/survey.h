@@ -57,4 +57,7 @@ struct Survey {
 /// In the order of its nodes. An empty name is a GPU with no type.
 [[nodiscard]] Names spelt_gpu_types(const Partition& partition);
 
+/// Whether the rule, or a group around it, has a `description`.
+[[nodiscard]] bool is_described(const Rule& rule);
+
 }  // namespace tollgate::cli::publish

@@ -176,7 +176,18 @@ Names SimulationResult::messages() const {
 }
 
 std::vector<FieldValue> SimulationResult::fields_of(const Request& job) const {
-  return describe_job(job, *cluster, owner, at);
+  Memo memo(*cluster);
+  memo.policy = policy;
+  // As for the rules, a component's totals have the components before it.
+  Totals earlier;
+  for (const ComponentResult& component : components) {
+    if (&component.decision.job == &job) {
+      memo.other_components = &earlier;
+      break;
+    }
+    earlier.add(totals_of(component.decision.job, memo));
+  }
+  return describe_job(job, memo, owner, at);
 }
 
 std::vector<FieldValue> SimulationResult::changes_in(const ComponentResult& component) const {

@@ -199,8 +199,14 @@ Admission judge_and_price(const Policy& policy, Memo& memo, const Submission& su
 Admission admit_counted(const Policy& policy, const Cluster& cluster, const Submission& submission,
                         const UserOptions& options, WholeJob& whole) {
   Memo memo(cluster);
+  whole.prepare(memo, policy);
   Admission admission = judge_and_price(policy, memo, submission, options, whole);
   const Request& job = admission.decision.job;
+  if (admission.decision.accepted && job.heterogeneous && policy.reads_totals) {
+    Totals totals = totals_of(job, memo);
+    totals.add(whole.totals.value_or(Totals()));
+    whole.totals = totals;
+  }
   if (admission.decision.accepted && !job.time_limit) {
     // Slurm itself writes the first partition's DefaultTime into a new job.
     if (const Partition* first = first_partition(job, cluster); first != nullptr && !first->default_time) {
@@ -233,11 +239,12 @@ std::optional<std::chrono::minutes> time_to_write(const Request& job, Memo& memo
 
 Admission admit(const Policy& policy, const Cluster& cluster, const Submission& submission, const UserOptions& options,
                 WholeJob& whole) {
-  Admission admission =
-      admit_untraced(policy, cluster, {submission.request, submission.owner, submission.now}, options, whole);
+  // The trace comes first, since `whole` counts the component once it is admitted.
+  std::vector<TraceStep> trace;
   if (submission.trace) {
-    admission.decision.trace = trace_of([&] {
+    trace = trace_of([&] {
       Memo memo(cluster);
+      whole.prepare(memo, policy);
       return decide_job({policy, memo, submission.owner, submission.now},
                         {.request = submission.request,
                          .owner = submission.owner,
@@ -247,6 +254,9 @@ Admission admit(const Policy& policy, const Cluster& cluster, const Submission& 
                         options);
     });
   }
+  Admission admission =
+      admit_untraced(policy, cluster, {submission.request, submission.owner, submission.now}, options, whole);
+  admission.decision.trace = std::move(trace);
   return admission;
 }
 

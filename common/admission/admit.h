@@ -5,11 +5,14 @@
 
 #include <optional>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "admission/rules/judge.h"
 #include "core/work.h"
 #include "model/allocation.h"
 #include "model/user_options.h"
+#include "policy/fields/totals.h"
 #include "pricing/quote/quote.h"
 
 namespace tollgate {
@@ -43,6 +46,16 @@ struct WholeJob {
   WorkBudget work;
   /// The other components of a heterogeneous job: at submission, those admitted so far.
   std::vector<PricedJob> components;
+  /// What they may get between them, if there are any and a rule reads that.
+  std::optional<Totals> totals;
+  /// The same for each of them, during an update.
+  std::vector<std::pair<Request, Totals>> counted;
+
+  /// Readies a memo for judging one more component.
+  void prepare(Memo& memo, const Policy& policy) const {
+    memo.policy = &policy;
+    memo.other_components = totals ? &*totals : nullptr;
+  }
 };
 
 /// Judges a new job or component with its --gpu-mem, --max-cost and --quote, within `whole.work`. Pure.
@@ -62,8 +75,8 @@ struct Update {
   bool started = false;
   /// The update has fields besides `change` that Slurm may reject.
   bool may_fail_anywhere = false;
-  /// The job's --max-cost, and the other components that share it.
   std::optional<Fraction> max_cost = std::nullopt;
+  /// They are needed only for --max-cost, and where the policy reads totals.
   std::span<const Request> other_components = {};
   /// What the job was admitted with; see forecast/admitted.h.
   std::string_view admitted = {};

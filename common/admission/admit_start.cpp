@@ -4,6 +4,7 @@
 
 #include "admission/admit.h"
 #include "admission/funds.h"
+#include "admission/rules/branching.h"
 #include "admission/rules/conditions.h"
 #include "admission/rules/wording.h"
 #include "admission/user_options/max_cost.h"
@@ -50,6 +51,7 @@ class JobWithForecast {
         view(context_, job, start.allocation.partition),
         quoting{policy, memo_, start.owner, start.now},
         priced(job) {
+    memo_.policy = &policy;
     memo_.prices = job_prices(policy);
     memo_.forecaster.overrule(job, view.partition(), forecast);
   }
@@ -66,18 +68,18 @@ class JobWithForecast {
 
 /// Only what the job breaks now and did not as it was admitted counts, so an edit of the policy stops nothing.
 void check_rule_at_start(const Rule& rule, const JobView& expected, const JobView& allocated, bool has_other_terms,
-                         Decision& decision) {
+                         Branching& branching, Decision& decision) {
   constexpr auto kPhase = TraceStep::Phase::check;
   const bool tolerates_doubt = rule.unsure == Unsure::accept || rule.unsure == Unsure::warn;
   if ((rule.limits.empty() && !rule.refuse) || rule.mode != Mode::enforce || !rule.on_submit ||
-      !holds(rule.condition, allocated, kPhase) || find_exemption(rule, allocated) != nullptr) {
+      !branching.applies(rule, allocated, kPhase) || find_exemption(rule, allocated) != nullptr) {
     return;
   }
   const bool was_exempt = find_exemption(rule, expected) != nullptr;
   if (!has_other_terms && (was_exempt || tolerates_doubt)) {
     return;
   }
-  const bool applied = !was_exempt && holds(rule.condition, expected, kPhase);
+  const bool applied = !was_exempt && branching.applies(rule, expected, kPhase);
   const auto refuse = [&](std::string_view cause) {
     decision.accepted = false;
     decision.findings.push_back({Finding::Kind::refusal, rule.id, one_line(cause)});
@@ -86,7 +88,8 @@ void check_rule_at_start(const Rule& rule, const JobView& expected, const JobVie
     refuse(rule.refuse->evaluate(allocated).text());
   }
   for (const Limit& limit : rule.limits) {
-    const auto breach = limit.field->quantity || has_other_terms ? find_breach(rule, limit, allocated) : std::nullopt;
+    const auto breach =
+        limit.field->has_range() || has_other_terms ? find_breach(rule, limit, allocated) : std::nullopt;
     if (breach && breach->is_certain && !(applied && find_breach(rule, limit, expected))) {
       refuse(describe_breach(*breach, allocated));
     }
@@ -142,9 +145,10 @@ Decision compare_with_admitted(const Policy& policy, const Cluster& cluster, con
 
   const JobWithForecast as_expected(policy, cluster, start, admitted, expected);
   const JobWithForecast as_is(policy, cluster, start, job, allocated);
+  Branching branching(false, false);
   for (const Rule& rule : policy.rules) {
     try {
-      check_rule_at_start(rule, as_expected.view, as_is.view, has_other_terms, decision);
+      check_rule_at_start(rule, as_expected.view, as_is.view, has_other_terms, branching, decision);
     } catch (const std::runtime_error& error) {
       decision.findings.push_back({Finding::Kind::error, rule.id, one_line(error.what())});
     }

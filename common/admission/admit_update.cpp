@@ -91,6 +91,20 @@ void keep_components(std::span<const Request> current, std::vector<PricedJob>& k
   }
 }
 
+/// Likewise for what they may get.
+void count_components(std::span<const Request> current, Memo& memo, WholeJob& whole) {
+  Totals sum;
+  whole.counted.resize(current.size());
+  for (std::size_t index = 0; index < current.size(); ++index) {
+    spend_on(current[index]);
+    if (whole.counted[index].first != current[index]) {
+      whole.counted[index] = {current[index], totals_of(current[index], memo)};
+    }
+    sum.add(whole.counted[index].second);
+  }
+  whole.totals = sum;
+}
+
 /// On a started job these fields only shrink the allocation. Slurm leaves the job's request as it was.
 Request without_resize(Request change, bool started) {
   if (started) {
@@ -112,6 +126,11 @@ UpdateOutcome admit_update_counted(const Policy& policy, const Cluster& cluster,
                                    WholeJob& whole) {
   const Request change = change_in_effect(update, cluster);
   Memo memo(cluster);
+  memo.policy = &policy;
+  if (policy.reads_totals && !update.other_components.empty()) {
+    count_components(update.other_components, memo, whole);
+  }
+  whole.prepare(memo, policy);
   UpdateOutcome outcome =
       judge_update(policy, memo, {change, update.owner, update.now, &update.job, update.by_operator}, update.started,
                    update.may_fail_anywhere);
@@ -152,7 +171,7 @@ UpdateOutcome admit_update_counted(const Policy& policy, const Cluster& cluster,
 
 UpdateOutcome admit_update_untraced(const Policy& policy, const Cluster& cluster, const Update& update,
                                     WholeJob& whole) {
-  // Under --max-cost the first component prices all the others, so it needs their shares too.
+  // The first component prices or counts all the others, so it needs their shares too.
   whole.work.limit =
       update.other_components.empty()
           ? whole.work.limit + (update.job.heterogeneous ? kWorkPerComponent : 0)
@@ -177,8 +196,10 @@ UpdateOutcome admit_update(const Policy& policy, const Cluster& cluster, const U
   UpdateOutcome outcome = admit_update_untraced(policy, cluster, update, whole);
   if (update.trace) {
     outcome.decision.trace = trace_of([&] {
+      Memo memo(cluster);
+      whole.prepare(memo, policy);
       return judge(
-          policy, cluster,
+          policy, memo,
           {change_in_effect(update, cluster), update.owner, update.now, &update.job, update.by_operator, true});
     });
   }

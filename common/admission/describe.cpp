@@ -5,8 +5,8 @@
 
 namespace tollgate {
 
-std::vector<FieldValue> describe_job(const Request& job, const Cluster& cluster, const Owner& owner, Instant now) {
-  Memo memo(cluster);
+std::vector<FieldValue> describe_job(const Request& job, Memo& memo, const Owner& owner, Instant now) {
+  const Cluster& cluster = memo.forecaster.cluster();
   const JobContext context{memo, owner, job, now};
   const JobViews all(context, job);
   const std::vector<JobView>& views = all.of();
@@ -33,8 +33,11 @@ std::vector<FieldValue> describe_job(const Request& job, const Cluster& cluster,
 Result<Evaluated> evaluate_for_job(Source expression, const Policy& policy, const Cluster& cluster,
                                    const Submission& submission) {
   Diagnostics diagnostics;
-  const auto compiled =
-      compile_expression(scalar_from(std::move(expression)), Type::any, rule_vocabulary(policy.constants), diagnostics);
+  Vocabulary vocabulary = rule_vocabulary(policy.constants);
+  for (const auto& [name, definition] : policy.definitions) {
+    definition.define_as(name, vocabulary);
+  }
+  const auto compiled = compile_expression(scalar_from(std::move(expression)), Type::any, vocabulary, diagnostics);
   if (!compiled) {
     return Error{render(diagnostics)};
   }

@@ -9,6 +9,7 @@
 #include "core/result.h"
 #include "expr/type.h"
 #include "expr/value.h"
+#include "policy/fields/job_view.h"
 
 namespace tollgate {
 
@@ -23,8 +24,7 @@ struct FieldValue {
 };
 
 /// Every field of `job` but its script, as seen in its first partition. `partition` holds the whole comma list.
-[[nodiscard]] std::vector<FieldValue> describe_job(const Request& job, const Cluster& cluster, const Owner& owner,
-                                                   Instant now);
+[[nodiscard]] std::vector<FieldValue> describe_job(const Request& job, Memo& memo, const Owner& owner, Instant now);
 
 struct Evaluated {
   Type type;

@@ -18,6 +18,16 @@ Names clusters_of(const Condition& condition) {
   return match == condition.matches.end() ? Names() : Value(match->values).names();
 }
 
+Names clusters_of(const Rule& rule) {
+  Names clusters;
+  for (const Condition* condition : conditions_of(rule)) {
+    if (Names named = clusters_of(*condition); !named.empty()) {
+      clusters = std::move(named);
+    }
+  }
+  return clusters;
+}
+
 const BudgetTerms* Policy::budgets() const { return billing && billing->budgets ? &*billing->budgets : nullptr; }
 
 }  // namespace tollgate

@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/diagnostic.h"
@@ -56,6 +57,8 @@ void keep_to_clusters(std::vector<ClusterReference>& references, std::size_t fir
 
 /// The clusters that a condition's `match` is for; empty for all.
 [[nodiscard]] Names clusters_of(const Condition& condition);
+/// The same for the innermost of a rule's conditions that names any.
+[[nodiscard]] Names clusters_of(const Rule& rule);
 
 /// How much of the decision log is kept.
 struct LogRetention {
@@ -76,10 +79,15 @@ struct Policy {
   Names gpu_mem_partitions;
   /// The constants that every expression sees (`tables`, `gpu_types`) and the zone.
   Vocabulary constants;
+  /// The top-level `let`, in order.
+  std::vector<std::pair<std::string, Expression>> definitions;
+  /// Every rule in file order, also those in groups.
   std::vector<Rule> rules;
   RuleIndex index;
   /// A rule reads the owner's other jobs, anywhere.
   bool reads_queue = false;
+  /// A rule reads a total over a heterogeneous job.
+  bool reads_totals = false;
   /// Null without a `billing` section.
   std::shared_ptr<const Billing> billing;
   std::vector<ClusterReference> references;
@@ -99,7 +107,7 @@ struct Policy {
   [[nodiscard]] const Rule* first_limit_on_allocation() const {
     const auto found = std::ranges::find_if(rules, [](const Rule& rule) {
       return rule.mode == Mode::enforce &&
-             std::ranges::any_of(rule.limits, [](const Limit& limit) { return limit.field->quantity.has_value(); });
+             std::ranges::any_of(rule.limits, [](const Limit& limit) { return limit.field->has_range(); });
     });
     return found == rules.end() ? nullptr : &*found;
   }

@@ -8,10 +8,23 @@ namespace {
 
 /// The match that is likely to exclude the most jobs, if the rule has one on a field that is indexed.
 const FieldMatch* index_key(const Rule& rule) {
-  const auto& matches = rule.condition.matches;
-  const auto best =
-      std::ranges::max_element(matches, {}, [](const FieldMatch& match) { return match.field->index_rank; });
-  return best != matches.end() && best->field->index_rank > 0 ? &*best : nullptr;
+  const FieldMatch* best = nullptr;
+  const auto consider = [&](const Condition& condition) {
+    for (const FieldMatch& match : condition.matches) {
+      if (match.field->index_rank > (best != nullptr ? best->field->index_rank : 0)) {
+        best = &match;
+      }
+    }
+  };
+  for (const Group* group : groups_of(rule)) {
+    consider(group->condition);
+    // An expression on the way may fail, and the rule must then be there to report it.
+    if (group->condition.when || !group->branches.empty()) {
+      return best;
+    }
+  }
+  consider(rule.condition);
+  return best;
 }
 
 }  // namespace

@@ -31,6 +31,20 @@ class PartList {
     add_expression(Role::test, "when", when);
   }
 
+  /// Of the earlier branches it names only the last, which names the one before it.
+  void add_place(const Place& place) {
+    const auto& [group, entry] = place;
+    if (!group) {
+      return;
+    }
+    add_place(group->place);
+    add_condition(group->condition);
+    add_setting("rules", group->id);
+    if (place.is_branch() && entry > 0) {
+      add_setting("first", group->branches[entry - 1].id);
+    }
+  }
+
   void add_rewrites(const std::vector<Rewrite>& rewrites) {
     static constexpr auto kKeys = std::to_array<std::string_view>({"default", "set", "add"});
     for (const auto& [kind, field, value] : rewrites) {
@@ -68,7 +82,7 @@ class PartList {
 std::vector<RulePart> rule_parts(const Rule& rule) {
   using Role = RulePart::Role;
   // The first three only name the rule, and the last three follow from its parts.
-  const auto& [id, span, description, condition, rewrites, limits, refuse, warn, hint, exemptions, mode, unsure,
+  const auto& [id, span, description, place, condition, rewrites, limits, refuse, warn, hint, exemptions, mode, unsure,
                on_submit, on_update, caps, refuses_whole_list, accept_on_error, slots, reads, lists] = rule;
   PartList list;
   list.add_setting("mode", static_cast<std::int64_t>(mode));
@@ -78,6 +92,7 @@ std::vector<RulePart> rule_parts(const Rule& rule) {
   list.add_setting("over", caps);
   list.add_setting("partition_lists", refuses_whole_list);
   list.add_setting("on_error", accept_on_error);
+  list.add_place(place);
   list.add_condition(condition);
   list.add_rewrites(rewrites);
   list.add_limits(limits);

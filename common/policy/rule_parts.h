@@ -44,8 +44,8 @@ struct RulePart {
   [[nodiscard]] bool is_bound() const { return role == Role::minimum || role == Role::maximum; }
 };
 
-/// All that bears on what the rule does: its settings, its condition, its actions and then its exceptions. Code that
-/// must see the whole of a rule uses this, and lists no members itself.
+/// All that bears on what the rule does: its settings, its groups' conditions, its own, its actions and then its
+/// exceptions. Code that must see the whole of a rule uses this, and lists no members itself.
 [[nodiscard]] std::vector<RulePart> rule_parts(const Rule& rule);
 
 }  // namespace tollgate

@@ -48,16 +48,20 @@ std::optional<StoredMaxCost> read_max_cost(tg_record& job) {
   if (!options || !options->max_cost) {
     return std::nullopt;
   }
-  StoredMaxCost stored{.amount = *options->max_cost};
-  for (tg_record* component : components) {
+  return StoredMaxCost{*options->max_cost, read_other_components(job)};
+}
+
+std::vector<Request> read_other_components(tg_record& job) {
+  std::vector<Request> others;
+  for (tg_record* component : components_of(job)) {
     if (component == &job) {
       continue;
     }
     if (StoredJob other = read_stored_job(*component); other.request) {
-      stored.other_components.push_back(std::move(*other.request));
+      others.push_back(std::move(*other.request));
     }
   }
-  return stored;
+  return others;
 }
 
 }  // namespace tollgate::slurm

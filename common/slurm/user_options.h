@@ -29,4 +29,7 @@ struct StoredMaxCost {
 /// Under the job lock.
 [[nodiscard]] std::optional<StoredMaxCost> read_max_cost(tg_record& job);
 
+/// Empty unless the job is heterogeneous. Under the job lock.
+[[nodiscard]] std::vector<Request> read_other_components(tg_record& job);
+
 }  // namespace tollgate::slurm

@@ -73,9 +73,13 @@ bool judge_change(HookCall& call, slurm::UpdateMessage& message, const slurm::St
                 .may_fail_anywhere = message.has_other_fallible_fields(),
                 .admitted = slurm::admitted_with(record)};
   const auto max_cost = call.by_operator ? std::nullopt : slurm::read_max_cost(record);
+  std::vector<Request> other_components;
   if (max_cost) {
     update.max_cost = max_cost->amount;
     update.other_components = max_cost->other_components;
+  } else if (update.job.heterogeneous && call.state->policy->reads_totals) {
+    other_components = slurm::read_other_components(record);
+    update.other_components = other_components;
   }
   UpdateOutcome outcome = admit_record(*call.thread.request, *call.logged.cluster, update);
   if (outcome.decision.accepted && !stored.started) {

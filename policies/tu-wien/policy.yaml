@@ -31,7 +31,7 @@ rules:
 
   - id: nodes
     description: The limit on nodes is for each job, whatever the size of the nodes.
-    limit: {nodes: 2}
+    limit: {total_nodes: 2}
 
   # A job that lists several partitions gets the smallest share, so that it fits them all.
   # Memory goes by the GPU if the job has one, and else by the CPU.

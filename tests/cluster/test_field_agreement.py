@@ -32,6 +32,7 @@ REQUESTS = [
     "sbatch -n4 --ntasks-per-node=2 --ntasks-per-socket=1",
     "sbatch -N1 -n8 --overcommit --ntasks-per-core=1 --threads-per-core=1",
     "sbatch --core-spec=2",
+    "sbatch -c2 --mincpus=6",
     "sbatch -p closet --tmp=1G -c100",
     "sbatch -t 60 --begin=2035-01-01T10:00 --deadline=2035-02-01T10:00 --dependency=singleton",
     "sbatch --mail-type=END,FAIL",

@@ -1,4 +1,4 @@
-"""Heterogeneous jobs: each component is judged by itself."""
+"""Heterogeneous jobs: each component is judged by itself, and totals count the others."""
 
 import pytest
 
@@ -31,6 +31,14 @@ def test_no_component_can_be_updated_past_the_limit(alice, component):
     job = alice.submit("--hold --time=1:00:00 : --hold --time=1:00:00")
     assert_refused(alice.update(Job(job.id + component), "TimeLimit=25:00:00"), "walltime", "24h")
     assert [part["TimeLimit"] for part in job.records()] == ["01:00:00"] * 2
+
+
+def test_a_total_holds_at_submission_and_on_update(capella_under, alice):
+    capella_under(rules_policy("id: whole, limit: {total_cpus: 8}"))
+    assert_refused(alice.sbatch("-c4 : -c4 : -c4"), "whole", "12", "8")
+    job = alice.submit("--hold -c4 : --hold -c2")
+    assert_refused(alice.update(Job(job.id + "+1"), "CPUsPerTask=5"), "whole", "9", "8")
+    assert alice.update(Job(job.id + "+1"), "CPUsPerTask=4").returncode == 0
 
 
 def test_every_component_of_a_batch_job_counts_as_batch(capella_under, alice):

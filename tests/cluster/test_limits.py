@@ -1,7 +1,10 @@
 """Capella's two limits, through each of the three ways to ask for a job."""
 
+import re
+
 import pytest
 
+from harness.policies import rules_policy
 from harness.user import User, assert_refused, refusing_rules
 
 pytestmark = [pytest.mark.core, pytest.mark.usefixtures("capella")]
@@ -17,6 +20,14 @@ def test_57_cores_on_a_node_are_refused(alice):
 
 def test_a_request_that_slurm_may_split_unevenly_is_told_which_flag_to_add(alice):
     assert_refused(alice.sbatch("-N2 -n58"), "cores-per-node", "--ntasks-per-node=")
+
+
+@pytest.mark.parametrize("tasks", ["", "-n4", "-n5"])
+def test_slurm_runs_what_is_advised_beside_ntasks_per_gpu(capella_under, alice, tasks):
+    capella_under(rules_policy("id: gpus, limit: {gpus_per_node: 2}"))
+    options = f"-N1 {tasks} --ntasks-per-gpu=1 --gpus=4"
+    advice = re.search(r"Use (--.*)\.", alice.sbatch(options).stderr)[1]
+    assert alice.submit(f"{options} {advice}").started()["NumTasks"] == "2"
 
 
 def test_24_hours_run(alice):

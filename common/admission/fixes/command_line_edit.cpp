@@ -69,7 +69,7 @@ client::ParsedOptions as_typed(const Request& request) {
 }
 
 /// `parsed` with and without each count that a client may have derived or lowered, the likeliest first.
-std::vector<client::ParsedOptions> variants_of(const client::ParsedOptions& parsed) {
+std::vector<client::ParsedOptions> variants_of(const client::ParsedOptions& parsed, Request::Count min_cpus) {
   std::vector<client::ParsedOptions> variants{parsed};
   const auto also = [&](bool applies, bool likelier, const auto& change) {
     if (applies) {
@@ -89,6 +89,10 @@ std::vector<client::ParsedOptions> variants_of(const client::ParsedOptions& pars
        [](client::ParsedOptions& one) { one.request.tasks.reset(); });
   also(typed.tasks_per_node && typed.tres_per_node && typed.tres_per_task, false,
        [](client::ParsedOptions& one) { one.request.tasks_per_node.reset(); });
+  // Beside a count of GPUs, --ntasks-per-gpu overrules --ntasks, which then shows only in the job's CPUs.
+  const std::int64_t tasks_by_cpus = min_cpus.value_or(0) / std::max<std::int64_t>(typed.cpus_per_task.value_or(1), 1);
+  also(typed.tasks_per_gpu && !typed.cpus_per_gpu && tasks_by_cpus > 1 && tasks_by_cpus != typed.tasks, false,
+       [&](client::ParsedOptions& one) { one.request.tasks = tasks_by_cpus; });
   return variants;
 }
 
@@ -110,7 +114,7 @@ CommandLineEdit::CommandLineEdit(const Request& request, const Cluster& cluster)
            as_typed(request)},
           cluster) {
   std::vector<Reading> readings;
-  for (const client::ParsedOptions& parsed : variants_of(reading_.parsed)) {
+  for (const client::ParsedOptions& parsed : variants_of(reading_.parsed, request.min_cpus)) {
     for (const auto program :
          {client::ClientProgram::sbatch, client::ClientProgram::srun, client::ClientProgram::salloc}) {
       if ((program != client::ClientProgram::sbatch) == request.interactive) {
@@ -267,10 +271,12 @@ std::optional<Fix> CommandLineEdit::fix() const {
                     std::max<std::int64_t>(meant->tasks.value_or(1), 1)) {
     return std::nullopt;
   }
+  // The job would keep the CPUs of an --ntasks that is overruled, and Slurm finds no place for those.
+  const bool has_stale_tasks = meant->tasks_per_gpu && value_of(Flag::ntasks) > meant->tasks;
   // Where it matters how the request was typed, the fix also states the counts in doubt.
   for (const auto& [tasks, nodes] : {std::pair{false, false}, {true, false}, {false, true}, {true, true}}) {
     CommandLineEdit stated = *this;
-    if (tasks && meant->tasks && takes(Flag::ntasks)) {
+    if ((tasks || has_stale_tasks) && meant->tasks && takes(Flag::ntasks)) {
       stated.set(Flag::ntasks, *meant->tasks);
     }
     if (nodes && meant->min_nodes && takes(Flag::nodes)) {

@@ -35,6 +35,9 @@ struct Warning {
   std::string message;
 };
 
+/// A branch with no action, which only keeps the later ones out.
+bool only_stops(const Rule& rule) { return rule.place.is_branch() && !rule.checks_job() && !rule.rewrites_job(); }
+
 /// One pass of all checks over the job.
 class CheckPass {
  public:
@@ -43,7 +46,7 @@ class CheckPass {
   void run() {
     for (const std::uint32_t position : run_.candidates()) {
       const Rule& rule = run_.policy.rules[position];
-      if (rule.checks_job() && run_.takes(rule)) {
+      if ((rule.checks_job() || only_stops(rule)) && run_.takes(rule)) {
         check_in_each_view(rule);
       }
     }
@@ -81,7 +84,7 @@ class CheckPass {
   }
 
   void check_rule(const Rule& rule, const JobView& view) {
-    if (!run_.concerns(rule) || !holds(rule.condition, view, kChecking)) {
+    if (!run_.concerns(rule) || !run_.applies(rule, view, kChecking)) {
       run_.trace(rule, kChecking, view, Outcome::not_matched);
       return;
     }
@@ -90,8 +93,11 @@ class CheckPass {
       run_.trace(rule, kChecking, view, Outcome::exempt, exemption->reason);
       return;
     }
+    if (only_stops(rule)) {
+      run_.trace(rule, kChecking, view, Outcome::passed, "no later branch applies");
+    }
     if (rule.refuse) {
-      if (run_.is_update() && refusal_is_inherited(rule, view, run_.unchanged(view))) {
+      if (inherits_refusal(rule, view)) {
         run_.trace(rule, kChecking, view, Outcome::passed, "the update makes it no worse");
       } else {
         fail(rule, view, std::nullopt, std::string(rule.refuse->evaluate(view).text()));
@@ -105,6 +111,14 @@ class CheckPass {
     }
   }
 
+  [[nodiscard]] bool inherits_refusal(const Rule& rule, const JobView& view) const {
+    if (!run_.is_update()) {
+      return false;
+    }
+    const JobView before = run_.unchanged(view);
+    return run_.applied_before(rule, before) && refusal_is_inherited(rule, view, before);
+  }
+
   void check_limit(const Rule& rule, const Limit& limit, const JobView& view) {
     const Exemption* widened_by = nullptr;
     const auto breach = find_breach(rule, limit, view, &widened_by);
@@ -115,13 +129,11 @@ class CheckPass {
     }
     if (!breach) {
       if (run_.submission.trace) {
-        const Value most = limit.field->most(view);
-        run_.trace(rule, kChecking, view, Outcome::passed,
-                   most.is_null() ? "" : "at most " + describe_amount(*limit.field, most.number()));
+        run_.trace(rule, kChecking, view, Outcome::passed, describe_within(limit, view));
       }
       return;
     }
-    if (run_.is_update() && breach_is_inherited(rule, limit, *breach, run_.unchanged(view))) {
+    if (run_.inherits(rule, limit, *breach, view)) {
       run_.trace(rule, kChecking, view, Outcome::passed, "the update makes it no worse");
     } else if (!breach->is_certain && rule.unsure == Unsure::accept) {
       run_.trace(rule, kChecking, view, Outcome::passed, describe_breach(*breach, view));
@@ -189,7 +201,7 @@ void apply_node_cap(RuleRun& run, const NodeCap& cap) {
   }
   Request job = run.decision.job;
   cap_node_count(job, cap.nodes, run.context.memo.forecaster, cap.view->partition());
-  run.replace_job(std::move(job));
+  run.replace_job(std::move(job), *cap.rule, *cap.view);
 }
 
 void add_options(RuleRun& run, AddedOptions added) {
@@ -197,7 +209,7 @@ void add_options(RuleRun& run, AddedOptions added) {
   run.trace(*added.rule, TraceStep::Phase::rewrite, *added.view, Outcome::rewrote, text);
   run.report(Finding::Kind::notice, *added.rule, text);
   run.note_rewrite({added.rule->id, join(added.fix.add, " ")});
-  run.replace_job(std::move(added.fix.result));
+  run.replace_job(std::move(added.fix.result), *added.rule, *added.view);
 }
 
 }  // namespace

@@ -72,27 +72,35 @@ bool update_touches(const Rule& rule, const JobView& view) {
 }
 
 bool refusal_is_inherited(const Rule& rule, const JobView& view, const JobView& unchanged) {
-  if (!holds(rule.condition, unchanged, TraceStep::Phase::check) || find_exemption(rule, unchanged) != nullptr) {
+  if (find_exemption(rule, unchanged) != nullptr) {
     return false;
   }
-  if (!rule.condition.when) {
-    return rule.on_submit;
-  }
   bool improves = false;
-  for (const VariableUse& use : rule.condition.when->variables()) {
-    if (!varies_with_job(variable_at(use.slot)) || use.only_against_zero) {
-      continue;
-    }
-    const Value after = view.read(use.slot);
-    const Value before = unchanged.read(use.slot);
-    if (after == before) {
-      continue;
-    }
-    if (use.trend == Trend::unknown || !after.is_number() || !before.is_number() ||
-        (after.number() > before.number()) == (use.trend == Trend::rises)) {
+  // `worse` is the way that the condition moves as the job gets further into the refusal.
+  const auto worsens = [&](const Condition* condition, Trend worse) {
+    if (!condition->when) {
       return false;
     }
-    improves = true;
+    for (const VariableUse& use : condition->when->variables()) {
+      if (!varies_with_job(variable_at(use.slot)) || use.only_against_zero) {
+        continue;
+      }
+      const Value after = view.read(use.slot);
+      const Value before = unchanged.read(use.slot);
+      if (after == before) {
+        continue;
+      }
+      if (use.trend == Trend::unknown || !after.is_number() || !before.is_number() ||
+          (after.number() > before.number()) == (use.trend == worse)) {
+        return true;
+      }
+      improves = true;
+    }
+    return false;
+  };
+  if (std::ranges::any_of(conditions_of(rule), [&](const Condition* it) { return worsens(it, Trend::rises); }) ||
+      std::ranges::any_of(conditions_before(rule), [&](const Condition* it) { return worsens(it, Trend::falls); })) {
+    return false;
   }
   // A rule for updates alone is about the update itself, so a job that merely stays as it was does not pass it.
   return improves || rule.on_submit;

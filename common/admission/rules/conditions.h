@@ -20,7 +20,7 @@ namespace tollgate {
 [[nodiscard]] bool update_touches(const Rule& rule, const JobView& view);
 
 /// Whether the rule's `refuse`, which holds for the updated job, held before and the update takes the job no further
-/// past it. `unchanged` is the job under an update that changes nothing.
+/// past it. `unchanged` is the job under an update that changes nothing, and the rule applies to it.
 [[nodiscard]] bool refusal_is_inherited(const Rule& rule, const JobView& view, const JobView& unchanged);
 
 }  // namespace tollgate

@@ -6,6 +6,7 @@
 
 #include "admission/rules/conditions.h"
 #include "core/work.h"
+#include "policy/fields/totals.h"
 
 namespace tollgate {
 namespace {
@@ -52,21 +53,18 @@ Fix fix_by_option(const Breach& breach, const JobView& view) {
 /// The maximum or minimum that `amount` is beyond; nothing if it is within.
 std::optional<Fraction> broken_bound(const Rule& rule, const Limit& limit, bool is_maximum, const Fraction& amount,
                                      const JobView& view, const Exemption** widened_by) {
-  const auto bound_of = [&](const Limit& it) {
-    const std::optional<Expression>& bound = is_maximum ? it.max : it.min;
-    return bound ? bound->evaluate(view) : Value();
-  };
   const auto is_beyond = [&](const Fraction& it, const Fraction& bound) {
     return is_maximum ? it > bound : it < bound;
   };
-  const Value own = bound_of(limit);
+  const Value own = bound_of(limit, is_maximum, view);
   if (own.is_null() || !is_beyond(amount, own.number())) {
     return std::nullopt;
   }
   Fraction widest = own.number();
   for (const Exemption& exemption : rule.exemptions) {
     const auto wider = std::ranges::find(exemption.limits, limit.field, &Limit::field);
-    const Value bound = wider != exemption.limits.end() && applies(exemption, view) ? bound_of(*wider) : Value();
+    const Value bound =
+        wider != exemption.limits.end() && applies(exemption, view) ? bound_of(*wider, is_maximum, view) : Value();
     if (!bound.is_null() && is_beyond(bound.number(), widest)) {
       widest = bound.number();
       if (widened_by != nullptr) {
@@ -77,7 +75,21 @@ std::optional<Fraction> broken_bound(const Rule& rule, const Limit& limit, bool 
   return is_beyond(amount, widest) ? std::optional(widest) : std::nullopt;
 }
 
+/// A breach of a total as one of this component's own quantity, of which the other components leave it less.
+Breach own_part(Breach breach, const JobView& view) {
+  if (const auto quantity = breach.field->sums) {
+    breach.field = &field_of(*quantity);
+    breach.bound = breach.bound - view.context().memo.other_components->of(*quantity).most;
+  }
+  return breach;
+}
+
 }  // namespace
+
+Value bound_of(const Limit& limit, bool is_maximum, const JobView& view) {
+  const std::optional<Expression>& bound = is_maximum ? limit.max : limit.min;
+  return bound ? bound->evaluate(view) : Value();
+}
 
 std::optional<Breach> find_breach(const Rule& rule, const Limit& limit, const JobView& view,
                                   const Exemption** widened_by) {
@@ -86,22 +98,23 @@ std::optional<Breach> find_breach(const Rule& rule, const Limit& limit, const Jo
     return std::nullopt;
   }
   const Fraction& low = least.number();
-  const Fraction high = limit.field->quantity ? view.forecast()[*limit.field->quantity].most : low;
+  const Fraction high = limit.field->has_range() ? limit.field->most(view).number() : low;
+  const Field* field = limit.field;
+  if (field->sums && view.context().memo.other_components == nullptr) {
+    field = &field_of(*field->sums);
+  }
   if (const auto max = broken_bound(rule, limit, true, high, view, widened_by)) {
     const bool is_certain = low > *max;
-    return Breach{limit.field, true, is_certain, *max, is_certain ? low : high, high - *max};
+    return Breach{field, true, is_certain, *max, is_certain ? low : high, high - *max};
   }
   if (const auto min = broken_bound(rule, limit, false, low, view, widened_by)) {
     const bool is_certain = high < *min;
-    return Breach{limit.field, false, is_certain, *min, is_certain ? high : low, *min - low};
+    return Breach{field, false, is_certain, *min, is_certain ? high : low, *min - low};
   }
   return std::nullopt;
 }
 
 bool breach_is_inherited(const Rule& rule, const Limit& limit, const Breach& breach, const JobView& unchanged) {
-  if (!holds(rule.condition, unchanged, TraceStep::Phase::check)) {
-    return false;
-  }
   const auto before = find_breach(rule, limit, unchanged);
   if (!before || before->is_maximum != breach.is_maximum || before->excess < breach.excess) {
     return false;
@@ -113,6 +126,9 @@ bool breach_is_inherited(const Rule& rule, const Limit& limit, const Breach& bre
 
 std::optional<std::int64_t> closing_node_count(const Breach& breach, const JobView& view,
                                                const std::vector<JobView>& all_views) {
+  if (breach.field->sums) {
+    return closing_node_count(own_part(breach, view), view, all_views);
+  }
   // A lower maximum makes Slurm forget a list of node counts.
   if (breach.is_certain || !breach.is_maximum || !breach.field->quantity || view.request().lists_node_counts) {
     return std::nullopt;
@@ -142,6 +158,9 @@ std::optional<std::int64_t> closing_node_count(const Breach& breach, const JobVi
 }
 
 std::vector<Fix> fixes_for(const Breach& breach, const JobView& view) {
+  if (breach.field->sums) {
+    return fixes_for(own_part(breach, view), view);
+  }
   if (const auto quantity = breach.field->quantity) {
     return (breach.is_maximum ? fixes_to_lower : fixes_to_raise)(*quantity, breach.bound, view.request(),
                                                                  view.context().memo.forecaster, view.partition());

@@ -28,7 +28,11 @@ struct Breach {
 [[nodiscard]] std::optional<Breach> find_breach(const Rule& rule, const Limit& limit, const JobView& view,
                                                 const Exemption** widened_by = nullptr);
 
-/// Whether the job broke the limit at least as far before an update. `unchanged` is the job as it was.
+/// The limit's maximum or minimum for this job, before any exception; null if it has none.
+[[nodiscard]] Value bound_of(const Limit& limit, bool is_maximum, const JobView& view);
+
+/// Whether the job broke the limit at least as far before an update. `unchanged` is the job as it was, and
+/// the rule applies to it.
 [[nodiscard]] bool breach_is_inherited(const Rule& rule, const Limit& limit, const Breach& breach,
                                        const JobView& unchanged);
 

@@ -41,8 +41,8 @@ bool keeps_entries(const Value& typed, const Value& after) {
   });
 }
 
-void note_change(const Rewrite& rewrite, const JobView& before, const JobView& after, Changes& changes) {
-  const Field& field = *rewrite.field;
+void note_change(const Field& field, Rewrite::Kind kind, const JobView& before, const JobView& after,
+                 Changes& changes) {
   const Value was = field.stated(before.request(), before);
   const Value is = field.stated(after.request(), after);
   const std::string shown = show_stated(field, is, after.request());
@@ -50,7 +50,7 @@ void note_change(const Rewrite& rewrite, const JobView& before, const JobView& a
     return;
   }
   const Value typed = field.stated(before.context().given, before);
-  const bool overrides = typed.is_present() && (rewrite.kind == Rewrite::Kind::set || !keeps_entries(typed, is));
+  const bool overrides = typed.is_present() && (kind == Rewrite::Kind::set || !keeps_entries(typed, is));
   changes.overrides_user = changes.overrides_user || overrides;
   if (!is.is_present()) {
     add_once(changes.parts, fmt::format("{} is removed", field.name));
@@ -62,16 +62,46 @@ void note_change(const Rewrite& rewrite, const JobView& before, const JobView& a
   }
 }
 
-/// Setting one field can displace another, as --mem-per-cpu does --mem.
-void note_displaced(const JobView& before, const JobView& after, Changes& changes) {
+/// Writing one field can change others that the user typed, as --mem-per-cpu does --mem, and --ntasks does --nodes.
+void note_displaced(const Rule& rule, const JobView& before, const JobView& after, Changes& changes) {
   for (const Field& field : job_fields()) {
-    if (field.write != nullptr && field.type.is_measure() &&
-        field.stated(before.context().given, before).is_present() &&
-        field.stated(before.request(), before).is_present() && !field.stated(after.request(), after).is_present()) {
+    if (field.write == nullptr || !field.type.is_measure() ||
+        !field.stated(before.context().given, before).is_present()) {
+      continue;
+    }
+    const Value was = field.stated(before.request(), before);
+    const Value is = field.stated(after.request(), after);
+    // A total follows from other fields, which are told.
+    const bool is_total = field.is_derived || field.quantity == Quantity::gpus;
+    if (was.is_present() && !is.is_present()) {
       add_once(changes.parts, fmt::format("{} is removed", field.name));
       changes.overrides_user = true;
+    } else if (was != is && !is_total && std::ranges::count(rule.rewrites, &field, &Rewrite::field) == 0) {
+      note_change(field, Rewrite::Kind::set, before, after, changes);
     }
   }
+  const auto& typed = before.context().given.sharing;
+  if (typed && typed != Sharing::exclusive && typed == before.request().sharing && typed != after.request().sharing) {
+    note_change(*find_field(job_fields(), "sharing"), Rewrite::Kind::set, before, after, changes);
+  }
+}
+
+/// srun and salloc give their steps these options as they were typed, whatever the job was given.
+bool breaks_steps(const Request& typed, const Request& before, const Request& after) {
+  const auto changes = [&](auto... members) { return ((typed.*members && before.*members != after.*members) || ...); };
+  using R = Request;
+  return typed.interactive && changes(&R::tasks, &R::cpus_per_task, &R::cpus_per_gpu, &R::tasks_per_node,
+                                      &R::tasks_per_socket, &R::tasks_per_core, &R::threads_per_core, &R::tres_per_job,
+                                      &R::tres_per_node, &R::tres_per_socket, &R::tres_per_task, &R::memory_per_gpu);
+}
+
+/// Whether the rule is that entry of a group, or inside it.
+bool stands_at(const Rule& rule, const Place& wanted) {
+  const Place* place = &rule.place;
+  while (place->group && place->group != wanted.group) {
+    place = &place->group->place;
+  }
+  return place->group && place->entry == wanted.entry;
 }
 
 class Rewriter {
@@ -101,7 +131,7 @@ class Rewriter {
   /// An update is rewritten only by the rules that it touches: a running job cannot take most changes.
   bool applies(const JobView& view) {
     const bool matched = run_.concerns(rule_) && (!run_.is_update() || update_touches(rule_, view)) &&
-                         holds(rule_.condition, view, kRewriting);
+                         run_.applies(rule_, view, kRewriting);
     if (!matched) {
       run_.trace(rule_, kRewriting, view, TraceStep::Outcome::not_matched);
     }
@@ -152,11 +182,30 @@ class Rewriter {
     }
   }
 
+  /// Each of a job's partitions has its own branch, but the job has each field once, and the first branch wins it.
+  [[nodiscard]] bool is_set_by_earlier_branch(const Field& field) const {
+    const std::vector<Rule>& rules = run_.policy.rules;
+    for (const Place* place = &rule_.place; place->group; place = &place->group->place) {
+      if (!place->is_branch()) {
+        continue;
+      }
+      for (const auto& [earlier, written] : run_.written_in_groups) {
+        if (written == &field && earlier >= &rules[place->group->begin] && !stands_at(*earlier, *place)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   void write_for(const JobView& view, std::optional<Request>& result) {
     for (const Rewrite& rewrite : rule_.rewrites) {
       const Field& field = *rewrite.field;
       const bool fills = rewrite.kind == Rewrite::Kind::fill;
       if (fills && (run_.is_update() || field.stated(result ? *result : view.request(), view).is_present())) {
+        continue;
+      }
+      if (rewrite.kind == Rewrite::Kind::set && is_set_by_earlier_branch(field)) {
         continue;
       }
       const Value value = rewrite.value.evaluate(view);
@@ -179,9 +228,9 @@ class Rewriter {
       const JobView after(run_.context, result, before.partition().name, before.old());
       Changes changes;
       for (const Rewrite& rewrite : rule_.rewrites) {
-        note_change(rewrite, before, after, changes);
+        note_change(*rewrite.field, rewrite.kind, before, after, changes);
       }
-      note_displaced(before, after, changes);
+      note_displaced(rule_, before, after, changes);
       tell(changes, after);
     }
     for (const Rewrite& rewrite : rule_.rewrites) {
@@ -190,9 +239,12 @@ class Rewriter {
       if (value != field.stated(before.request(), before) ||
           (field.typed_as != nullptr && result.*field.typed_as != before.request().*field.typed_as)) {
         run_.note_rewrite(change_to(rule_, field, value, result));
+        if (rule_.place.group) {
+          run_.written_in_groups.emplace_back(&rule_, &field);
+        }
       }
     }
-    run_.replace_job(std::move(result));
+    run_.replace_job(std::move(result), rule_, before);
   }
 
   void tell(const Changes& changes, const JobView& view) {
@@ -209,7 +261,7 @@ class Rewriter {
   void cap_limits(std::size_t position) {
     for (const Limit& limit : rule_.limits) {
       const JobView& view = views().at(position);
-      if (!run_.concerns(rule_) || !holds(rule_.condition, view, TraceStep::Phase::check) ||
+      if (!run_.concerns(rule_) || !run_.applies(rule_, view, TraceStep::Phase::check) ||
           find_exemption(rule_, view) != nullptr) {
         return;
       }
@@ -217,16 +269,19 @@ class Rewriter {
       if (!breach || !breach->is_maximum || !needs_capping(limit, *breach, view)) {
         continue;
       }
-      if (std::vector<Fix> fixes = fixes_for(*breach, view); !fixes.empty()) {
+      std::vector<Fix> fixes = fixes_for(*breach, view);
+      std::erase_if(fixes,
+                    [&](const Fix& fix) { return breaks_steps(run_.context.given, view.request(), fix.result); });
+      if (!fixes.empty()) {
         tell(describe_cap(*breach, fixes.front(), view), view);
         run_.note_rewrite({.rule = rule_.id, .field = limit.field, .amount = breach->bound});
-        run_.replace_job(std::move(fixes.front().result));
+        run_.replace_job(std::move(fixes.front().result), rule_, view);
       }
     }
   }
 
   bool needs_capping(const Limit& limit, const Breach& breach, const JobView& view) {
-    if (run_.is_update() && breach_is_inherited(rule_, limit, breach, run_.unchanged(view))) {
+    if (run_.inherits(rule_, limit, breach, view)) {
       return false;
     }
     return breach.is_certain || (rule_.unsure == Unsure::refuse && !closing_node_count(breach, view, run_.views()));
@@ -236,11 +291,11 @@ class Rewriter {
     const Field& field = *breach.field;
     std::string text = fmt::format("{} is lowered from {} to {}", field.name, format_value(breach.amount, field.type),
                                    format_value(breach.bound, field.type));
-    if (field.quantity) {
+    if (field.has_range()) {
       text += fix.add.empty() ? "" : ", as by " + join(fix.add, " ");
       text += fix.drop.empty() ? "" : ", without " + join(fix.drop, " ");
     }
-    return {{text}, field.quantity || field.stated(view.context().given, view).is_present()};
+    return {{text}, field.has_range() || field.stated(view.context().given, view).is_present()};
   }
 
   RuleRun& run_;

@@ -29,7 +29,9 @@ RuleRun::RuleRun(const Policy& rules, Memo& memo, const Submission& submitted, D
       submission(submitted),
       context{memo, submitted.owner, submitted.request, submitted.now},
       decision(outcome),
-      enforces_audit_(enforces_audit) {
+      enforces_audit_(enforces_audit),
+      branching_(is_update(), enforces_audit_) {
+  memo.policy = &policy;
   memo.prices = job_prices(policy);
   if (is_update()) {
     static const auto* const kNoChange = new Request;
@@ -44,7 +46,13 @@ void RuleRun::replace_job(Request&& job) {
   view_anew();
 }
 
+void RuleRun::replace_job(Request&& job, const Rule& rule, const JobView& cause) {
+  branching_.settle(rule, *views_, cause);
+  replace_job(std::move(job));
+}
+
 void RuleRun::view_anew() {
+  branching_.forget_views();
   spend_on(decision.job);
   views_.emplace(context, decision.job, old_views_ ? &*old_views_ : nullptr);
   if (submission.trace) {
@@ -52,6 +60,7 @@ void RuleRun::view_anew() {
     std::iota(candidates_.begin(), candidates_.end(), 0);
   } else {
     candidates_ = policy.index.candidates(*views_);
+    branching_.add_settled(candidates_);
   }
   spend(Work::candidates, candidates_.size());
 }
@@ -64,6 +73,14 @@ void RuleRun::spend_on_finding(std::size_t bytes) const {
 
 JobView RuleRun::unchanged(const JobView& view) const {
   return {*unchanged_context_, *submission.old, view.old()->partition().name, view.old(), view.old()->choice()};
+}
+
+bool RuleRun::inherits(const Rule& rule, const Limit& limit, const Breach& breach, const JobView& view) const {
+  if (!is_update()) {
+    return false;
+  }
+  const JobView before = unchanged(view);
+  return applied_before(rule, before) && breach_is_inherited(rule, limit, breach, before);
 }
 
 bool RuleRun::has_violation_in(std::string_view partition) const {
@@ -129,19 +146,31 @@ void RuleRun::report_error(const Rule& rule, TraceStep::Phase phase, const JobVi
   trace(rule, phase, view, TraceStep::Outcome::error, cause);
   report(Finding::Kind::error, rule, cause);
   if (rule.mode != Mode::warn && (is_users || lacks_owner || !rule.accept_on_error)) {
-    add_violation({.rule = &rule,
-                   .partition = view.partition().name,
-                   .cause = "This rule could not be applied to the job: " + std::string(cause),
-                   .hint = "If this goes on, tell the cluster's admins.",
-                   .is_final = true});
+    Violation violation{.rule = &rule,
+                        .partition = view.partition().name,
+                        .cause = "This rule could not be applied to the job: " + std::string(cause),
+                        .hint = "If this goes on, tell the cluster's admins.",
+                        .is_final = true};
+    // A group's condition fails for each of its rules, and the user is told once.
+    const auto is_same = [&](const Violation& it) {
+      return it.rule->place.group && it.partition == violation.partition && it.cause == violation.cause;
+    };
+    if (!rule.place.group || std::ranges::none_of(violations, is_same)) {
+      add_violation(std::move(violation));
+    }
   }
 }
 
 void RuleRun::trace(const Rule& rule, TraceStep::Phase phase, const JobView& view, TraceStep::Outcome outcome,
                     std::string_view detail) {
-  if (submission.trace) {
-    decision.trace.push_back({rule.id, phase, view.partition().name, outcome, one_line(detail)});
+  if (!submission.trace) {
+    return;
   }
+  std::string text(detail);
+  if (outcome == TraceStep::Outcome::not_matched && concerns(rule)) {
+    text = branching_.why_not(rule, view, phase);
+  }
+  decision.trace.push_back({rule.id, phase, view.partition().name, outcome, one_line(text)});
 }
 
 }  // namespace tollgate

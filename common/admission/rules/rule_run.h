@@ -4,8 +4,11 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "admission/rules/branching.h"
+#include "admission/rules/conditions.h"
 #include "admission/rules/judge.h"
 #include "admission/rules/limits.h"
 #include "policy/fields/job_view.h"
@@ -42,6 +45,8 @@ class RuleRun {
 
   /// Makes the views and the candidates anew.
   void replace_job(Request&& job);
+  /// The same for a rule's rewrite in the view `cause`, which settles the rule's groups.
+  void replace_job(Request&& job, const Rule& rule, const JobView& cause);
   [[nodiscard]] const std::vector<JobView>& views(Lists lists = {}) const { return views_->of(lists); }
   /// The positions of the rules worth trying, ascending.
   [[nodiscard]] const RuleIndex::Positions& candidates() const { return candidates_; }
@@ -51,6 +56,16 @@ class RuleRun {
   [[nodiscard]] bool is_update() const { return submission.old != nullptr; }
   /// Whether the rule's `during` includes this submission or update.
   [[nodiscard]] bool concerns(const Rule& rule) const { return is_update() ? rule.on_update : rule.on_submit; }
+  /// Whether the rule's condition holds in one of `views()`, and its groups lead to it.
+  [[nodiscard]] bool applies(const Rule& rule, const JobView& view, TraceStep::Phase phase) {
+    return rule.place.group ? branching_.applies(rule, view, phase) : holds(rule.condition, view, phase);
+  }
+  /// The same for a check of the job before an update.
+  [[nodiscard]] bool applied_before(const Rule& rule, const JobView& unchanged_view) const {
+    return Branching(true, enforces_audit_).applies(rule, unchanged_view, TraceStep::Phase::check);
+  }
+  /// Whether this is an update, and the job broke the limit at least as far before it.
+  [[nodiscard]] bool inherits(const Rule& rule, const Limit& limit, const Breach& breach, const JobView& view) const;
   /// Whether some partition is left, and no violation is final.
   [[nodiscard]] bool passes() const;
   [[nodiscard]] bool has_partition_left() const;
@@ -82,6 +97,8 @@ class RuleRun {
   const JobContext context;
   Decision& decision;
   std::vector<Violation> violations;
+  /// The fields that rules in groups have changed.
+  std::vector<std::pair<const Rule*, const Field*>> written_in_groups;
   bool has_left_out_rule = false;
   /// The first rule that needs what the name service has not yet said of the owner.
   const Rule* waits_for_owner = nullptr;
@@ -91,6 +108,7 @@ class RuleRun {
   void spend_on_finding(std::size_t bytes) const;
 
   bool enforces_audit_;
+  Branching branching_;
 
   std::optional<JobContext> unchanged_context_;
   std::optional<JobViews> old_views_;

@@ -75,11 +75,32 @@ std::string describe_breach(const Breach& breach, const JobView& view) {
   if (!breach.is_certain) {
     return fmt::format("Depending on where it lands, the job may get {}, {}.", amount, limit);
   }
-  const bool is_whole = field.quantity && view.forecast().whole_nodes;
+  const bool is_whole = field.has_range() && view.forecast().whole_nodes;
   const bool is_exact = field.value(view) == field.most(view);
   const std::string_view bounded = breach.is_maximum ? "at least " : "at most ";
   return fmt::format("The job would {}get {}{}, {}.", is_whole ? "take whole nodes and " : "", is_exact ? "" : bounded,
                      amount, limit);
+}
+
+std::string describe_within(const Limit& limit, const JobView& view) {
+  const Field& field = *limit.field;
+  const Value most = field.most(view);
+  if (most.is_null()) {
+    return {};
+  }
+  const Value least = field.value(view);
+  std::string text = fmt::format("it gets {}{}", least == most ? "" : show_measure(field, least.number()) + " to ",
+                                 describe_amount(field, most.number()));
+  try {
+    for (const bool is_maximum : {false, true}) {
+      if (const Value bound = bound_of(limit, is_maximum, view); !bound.is_null()) {
+        text += fmt::format("; the {} is {}", is_maximum ? "limit" : "minimum", show_measure(field, bound.number()));
+      }
+    }
+  } catch (const std::runtime_error&) {
+    return text;  // the check did not need this bound, so its error does not count
+  }
+  return text;
 }
 
 std::string describe_fix(const Fix& fix, const Breach& breach) {
@@ -89,7 +110,7 @@ std::string describe_fix(const Fix& fix, const Breach& breach) {
   }
   const std::string_view further = breach.is_maximum ? " or less" : " or more";
   return fmt::format("{} {}{}.", breach.is_certain ? "Use" : "Add", join(fix.add, " "),
-                     breach.field->quantity ? "" : further);
+                     breach.field->has_range() ? "" : further);
 }
 
 std::string hint_of(const Rule& rule, const JobView& view) {

@@ -26,4 +26,7 @@ namespace tollgate {
 /// Empty for a rule with no hint. Throws what evaluating an expression throws.
 [[nodiscard]] std::string hint_of(const Rule& rule, const JobView& view);
 
+/// What a job gets that passes a limit, and what it might have had.
+[[nodiscard]] std::string describe_within(const Limit& limit, const JobView& view);
+
 }  // namespace tollgate

@@ -45,7 +45,12 @@ Names Field::names_in(const std::string& text) const {
 
 Value Field::value(const JobView& view) const { return quantity ? view.forecast()[*quantity].least : read(view); }
 
-Value Field::most(const JobView& view) const { return quantity ? view.forecast()[*quantity].most : read(view); }
+Value Field::most(const JobView& view) const {
+  if (quantity) {
+    return view.forecast()[*quantity].most;
+  }
+  return read_most != nullptr ? read_most(view) : read(view);
+}
 
 const Field* find_field(std::span<const Field> fields, std::string_view name) {
   const auto found = std::ranges::find(fields, name, &Field::name);

@@ -73,6 +73,8 @@ struct Field {
     price,
     /// The owner's other jobs.
     queue,
+    /// All the components of a heterogeneous job.
+    components,
   };
 
   std::string_view name;
@@ -109,6 +111,15 @@ struct Field {
   int index_rank = 0;
   /// What it holds the names of, where `content` does not say.
   std::optional<NameKind> refers_to = std::nullopt;
+  /// For a range that is no quantity of the forecast. `read` then gives the least.
+  Value (*read_most)(const JobView&) = nullptr;
+  /// The quantity that it adds up over a heterogeneous job.
+  std::optional<Quantity> sums = std::nullopt;
+  /// A number that need not be whole.
+  bool takes_fractions = false;
+
+  /// It has a least and a most.
+  [[nodiscard]] bool has_range() const { return quantity || read_most != nullptr; }
 
   /// The kind of name that it holds. `check` looks up such names where a policy compares or writes them.
   [[nodiscard]] std::optional<NameKind> name_kind() const {
@@ -120,9 +131,9 @@ struct Field {
   /// The names of that kind in a value that is spelt as Slurm takes it.
   [[nodiscard]] Names names_in(const std::string& text) const;
 
-  /// Reads the field. Of a quantity it gives the least.
+  /// Reads the field. Of a range it gives the least.
   [[nodiscard]] Value value(const JobView& view) const;
-  /// The same as `value`, but of a quantity it gives the most.
+  /// The same as `value`, but of a range it gives the most.
   [[nodiscard]] Value most(const JobView& view) const;
 };
 

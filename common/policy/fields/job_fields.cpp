@@ -5,6 +5,7 @@
 #include "policy/fields/fields.h"
 #include "policy/fields/option_fields.h"
 #include "policy/fields/readers.h"
+#include "policy/fields/totals.h"
 #include "policy/fields/writers.h"
 
 namespace tollgate {
@@ -99,6 +100,8 @@ Value stated_array_size(const Request& typed, const JobView& view) {
   return typed.array && !typed.array->starts_with('%') ? Value(readers::array_size(typed, view.context().memo))
                                                        : Value();
 }
+
+Value stated_min_cpus(const Request& typed, const JobView& /*view*/) { return count_of(readers::own_min_cpus(typed)); }
 
 void add_routing_fields(FieldList& fields) {
   fields.push_back(
@@ -202,7 +205,16 @@ void add_cpu_fields(FieldList& fields) {
                     .stated = stated_count<&Request::cpus_per_gpu>,
                     .write = writers::cpus_per_gpu,
                     .fill = writers::fill_cpus_per_gpu,
-                    .phrase = "{} CPUs a GPU"});
+                    .phrase = "{} CPUs a GPU",
+                    .takes_fractions = true});
+  fields.push_back({.name = "min_cpus_per_node",
+                    .type = Type::number,
+                    .description = "`--mincpus`, if it is more than a node's tasks need",
+                    .read = as_stated<stated_min_cpus>,
+                    .stated = stated_min_cpus,
+                    .write = writers::min_cpus_per_node,
+                    .phrase = "{} CPUs by --mincpus",
+                    .option = "--mincpus"});
 }
 
 void add_gpu_fields(FieldList& fields) {
@@ -396,6 +408,7 @@ std::span<const Field> job_fields() {
     add_cpu_fields(*fields);
     add_gpu_fields(*fields);
     add_memory_fields(*fields);
+    add_total_fields(*fields);
     add_placement_fields(*fields);
     add_option_fields(*fields);
     add_descriptive_fields(*fields);

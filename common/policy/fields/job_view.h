@@ -16,6 +16,7 @@
 namespace tollgate {
 
 struct Policy;
+struct Totals;
 
 /// What fields need of pricing/, which lies above this library.
 struct JobPrices {
@@ -34,6 +35,10 @@ class Memo {
   const Value& parsed(Value (*parse)(std::string_view), std::string_view text);
 
   Forecaster forecaster;
+  /// It has the shares of the GPU types. Null until rules run.
+  const Policy* policy = nullptr;
+  /// What the other components of a heterogeneous job may get; null if there are none.
+  const Totals* other_components = nullptr;
   /// Empty until rules run, and without `billing`.
   JobPrices prices;
   /// A rule or a price has read the job's time limit.

@@ -98,6 +98,12 @@ bool asks_for_gpu_shares(const Request& request) {
 
 bool states_memory(const Request& request) { return request.memory || request.memory_per_gpu; }
 
+Request::Count own_min_cpus(const Request& request) {
+  const Fraction needed =
+      Fraction(request.cpus_per_task.value_or(1)) * (request.overcommit ? 1 : request.tasks_per_node.value_or(1));
+  return Fraction(request.min_cpus_per_node.value_or(0)) > needed ? request.min_cpus_per_node : std::nullopt;
+}
+
 Value other_gres(const Request& request, const JobView& /*view*/) {
   Value::Map counts;
   for_each_item(request, [&](const TresItem& item) {

@@ -26,6 +26,8 @@ namespace tollgate::readers {
 [[nodiscard]] bool asks_for_gpus(const Request& request);
 [[nodiscard]] bool asks_for_gpu_shares(const Request& request);
 [[nodiscard]] bool states_memory(const Request& request);
+/// --mincpus. Slurm raises it to what a node's tasks need, so only a larger count is the user's own.
+[[nodiscard]] Request::Count own_min_cpus(const Request& request);
 
 [[nodiscard]] Value other_gres(const Request& request, const JobView& view);
 /// A typed resource also counts under its plain name, so that naming a type gets no job past a rule.

@@ -95,6 +95,7 @@ void tasks(Request& request, const Value& value, const JobView& /*view*/) {
 }
 
 void cpus_per_task(Request& request, const Value& value, const JobView& /*view*/) {
+  const Request::Count typed_floor = readers::own_min_cpus(request);
   request.cpus_per_task = count_from(value, kLargestShortCount);
   if (request.cpus_per_task) {
     request.cpus_per_gpu.reset();
@@ -104,7 +105,15 @@ void cpus_per_task(Request& request, const Value& value, const JobView& /*view*/
   }
   request.min_cpus_per_node =
       std::min(request.cpus_per_task.value_or(1) * tasks_with_cpus_on_node(request), kLargestShortCount);
+  request.min_cpus_per_node = std::max(request.min_cpus_per_node, typed_floor);
   derive_min_cpus(request);
+}
+
+void min_cpus_per_node(Request& request, const Value& value, const JobView& /*view*/) {
+  if (!value.is_null() || readers::own_min_cpus(request)) {
+    request.min_cpus_per_node =
+        std::max(count_from(value, kLargestShortCount).value_or(1), request.cpus_per_task.value_or(1));
+  }
 }
 
 void fill_cpus_per_task(Request& request, const Value& value, const JobView& view) {

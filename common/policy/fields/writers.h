@@ -20,6 +20,7 @@ void nodes(Request& request, const Value& value, const JobView& view);
 void tasks(Request& request, const Value& value, const JobView& view);
 void cpus_per_task(Request& request, const Value& value, const JobView& view);
 void fill_cpus_per_task(Request& request, const Value& value, const JobView& view);
+void min_cpus_per_node(Request& request, const Value& value, const JobView& view);
 void cpus_per_gpu(Request& request, const Value& value, const JobView& view);
 void fill_cpus_per_gpu(Request& request, const Value& value, const JobView& view);
 void memory(Request& request, const Value& value, const JobView& view);

@@ -114,11 +114,21 @@ void check_tables_of(const Rule& rule, NameKind kind, const Names& known, Diagno
   TableCheck tables([kind](Slot slot) { return variable_at(slot).field->name_kind() == kind; }, "the rule fails there",
                     diagnostics);
   const std::vector<const Expression*> expressions = lookups_in(rule, kind, tables);
-  if (expressions.empty() || tables.tests_key(rule.condition.when)) {
+  if (expressions.empty()) {
     return;
   }
+  const auto is_guard = [&](const Condition* it) { return tables.tests_key(it->when); };
+  const auto may_take_some = [&](const Condition* it) { return is_guard(it) || !it->matches.empty(); };
+  if (std::ranges::any_of(conditions_of(rule), is_guard) ||
+      std::ranges::any_of(conditions_before(rule), may_take_some)) {
+    return;
+  }
+  std::vector<FieldMatch> matches;
+  for (const Condition* condition : conditions_of(rule)) {
+    matches.insert(matches.end(), condition->matches.begin(), condition->matches.end());
+  }
   Names names = known;
-  for (const FieldMatch& match : rule.condition.matches) {
+  for (const FieldMatch& match : matches) {
     if (match.field->name_kind() == kind) {
       std::set<std::string_view> matched;
       std::ranges::transform(match.values, std::inserter(matched, matched.end()), &Value::text);
@@ -195,7 +205,7 @@ Diagnostics check_tables(const Policy& policy, const std::string& cluster, const
     Names names = known.contains(kind) ? known.at(kind) : Names();
     std::erase(names, kind == NameKind::account ? "root" : "");
     for (const Rule& rule : policy.rules) {
-      if (!names.empty() && !rule.accept_on_error && is_for(clusters_of(rule.condition), name)) {
+      if (!names.empty() && !rule.accept_on_error && is_for(clusters_of(rule), name)) {
         check_tables_of(rule, kind, names, diagnostics);
       }
     }

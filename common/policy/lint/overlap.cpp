@@ -1,6 +1,7 @@
 #include "policy/lint/overlap.h"
 
 #include <algorithm>
+#include <iterator>
 
 namespace tollgate {
 namespace {
@@ -36,6 +37,18 @@ Value::List telling_values(const std::vector<Requirement>& requirements) {
   return values;
 }
 
+void add_requirements(const Condition& condition, std::vector<Requirement>& all) {
+  if (condition.when) {
+    std::ranges::copy(condition.when->requirements(), std::back_inserter(all));
+  }
+  for (const FieldMatch& match : condition.matches) {
+    if (!match.field->type.is(Type::list) && !match.field->type.is(Type::map) &&
+        match.field->content != Field::Content::gpu_type) {
+      all.push_back({slot_of(plain_variable(*match.field)), "in", match.values});
+    }
+  }
+}
+
 }  // namespace
 
 const FieldMatch* find_match(const Condition& condition, std::string_view field) {
@@ -56,13 +69,16 @@ bool covers(const Condition& wide, const Condition& narrow) {
   });
 }
 
-std::optional<std::string_view> contradicted_field(const Condition& condition) {
-  std::vector<Requirement> all = condition.when ? condition.when->requirements() : std::vector<Requirement>{};
-  for (const FieldMatch& match : condition.matches) {
-    if (!match.field->type.is(Type::list) && !match.field->type.is(Type::map) &&
-        match.field->content != Field::Content::gpu_type) {
-      all.push_back({slot_of(plain_variable(*match.field)), "in", match.values});
-    }
+bool covers(const Rule& wide, const Rule& narrow) {
+  const bool surrounds = !wide.place.group ||
+                         (!wide.place.is_branch() && std::ranges::count(groups_of(narrow), wide.place.group.get()) > 0);
+  return surrounds && covers(wide.condition, narrow.condition);
+}
+
+std::optional<std::string_view> contradicted_field(const std::vector<const Condition*>& conditions) {
+  std::vector<Requirement> all;
+  for (const Condition* condition : conditions) {
+    add_requirements(*condition, all);
   }
   while (!all.empty()) {
     const Slot slot = all.front().slot;

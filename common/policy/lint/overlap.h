@@ -14,7 +14,10 @@ namespace tollgate {
 /// Whether `wide` holds for every job that `narrow` holds for.
 [[nodiscard]] bool covers(const Condition& wide, const Condition& narrow);
 
-/// A field of which the condition asks things that exclude each other, as in `job.time > 2h && job.time < 1h`.
-[[nodiscard]] std::optional<std::string_view> contradicted_field(const Condition& condition);
+/// The same for rules, which their groups may keep apart.
+[[nodiscard]] bool covers(const Rule& wide, const Rule& narrow);
+
+/// A field of which the conditions ask things that exclude each other, as in `job.time > 2h && job.time < 1h`.
+[[nodiscard]] std::optional<std::string_view> contradicted_field(const std::vector<const Condition*>& conditions);
 
 }  // namespace tollgate

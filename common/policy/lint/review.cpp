@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+#include <span>
+#include <utility>
 
 #include "core/yaml_reader.h"
 #include "policy/lint/overlap.h"
@@ -24,7 +27,13 @@ class RuleReview {
       reader_.warn(rule.span, fmt::format("rule `{}` can never fire: {}", rule.id, *cause), "correct it or remove it");
     }
     review_exemptions(rule);
-    review_variables(rule);
+    for (const Condition* condition : conditions_of(rule)) {
+      review_variables(rule, *condition);
+    }
+    if (rule.mode == Mode::warn && !rule.rewrites.empty()) {
+      reader_.warn(rule.span, fmt::format("`mode: warn` does not stop `{}` from rewriting jobs", rule.id),
+                   "`mode: audit` does; or move the rewrite to a rule with `mode: enforce`");
+    }
     for (const Limit& limit : rule.limits) {
       const Fraction* min = fixed_number(limit.min);
       const Fraction* max = fixed_number(limit.max);
@@ -37,32 +46,68 @@ class RuleReview {
 
  private:
   [[nodiscard]] std::optional<std::string> why_never(const Rule& rule) const {
-    const auto& when = rule.condition.when;
+    if (!rule.on_submit && !rule.on_update) {
+      return rule.place.group ? "no `during` is left that its groups allow" : "`during` is empty";
+    }
+    const auto only_fills = [](const Rewrite& rewrite) { return rewrite.kind == Rewrite::Kind::fill; };
+    if (!rule.on_submit && !rule.checks_job() && !rule.place.is_branch() &&
+        std::ranges::all_of(rule.rewrites, only_fills)) {
+      return "`default` acts only at submission, which `during` leaves out";
+    }
+    std::vector<const Condition*> conditions = conditions_of(rule);
+    for (const Condition* condition : conditions) {
+      if (auto cause = why_never_holds(rule, *condition)) {
+        return cause;
+      }
+    }
+    if (may_follow_rewrite_in_group(rule)) {
+      conditions = {&rule.condition};
+    }
+    if (const auto field = contradicted_field(conditions)) {
+      return fmt::format("no value of `{}` meets its whole condition", *field);
+    }
+    return why_never_reached(rule);
+  }
+
+  /// Its groups' conditions may then no longer hold of the job that its own sees.
+  [[nodiscard]] bool may_follow_rewrite_in_group(const Rule& rule) const {
+    if (!rule.place.group) {
+      return false;
+    }
+    const Group& outermost = *groups_of(rule).front();
+    return std::ranges::any_of(std::span(policy_.rules).first(outermost.end).subspan(outermost.begin),
+                               &Rule::rewrites_job);
+  }
+
+  [[nodiscard]] static std::optional<std::string> why_never_reached(const Rule& rule) {
+    for (const Place* place = &rule.place; place->group; place = &place->group->place) {
+      if (!place->is_branch()) {
+        continue;
+      }
+      const std::span<const Branch> branches = place->group->branches;
+      for (const Branch& earlier : branches.first(place->entry)) {
+        if (!earlier.is_audited && (earlier.on_submit || !rule.on_submit) && (earlier.on_update || !rule.on_update) &&
+            covers(earlier.condition, branches[place->entry].condition)) {
+          return fmt::format("`{}` comes first in `{}`, and takes all its jobs", earlier.id, place->group->id);
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<std::string> why_never_holds(const Rule& rule, const Condition& condition) const {
+    const auto& when = condition.when;
     if (when && when->as_constant() != nullptr && !when->as_constant()->truth()) {
       return "`when` is always false";
     }
-    if (!rule.on_submit && !rule.on_update) {
-      return "`during` is empty";
-    }
-    const auto only_fills = [](const Rewrite& rewrite) { return rewrite.kind == Rewrite::Kind::fill; };
-    if (!rule.on_submit && !rule.checks_job() && std::ranges::all_of(rule.rewrites, only_fills)) {
-      return "`default` acts only at submission, which `during` leaves out";
-    }
-    for (const FieldMatch& match : rule.condition.matches) {
+    for (const FieldMatch& match : condition.matches) {
       if (match.values.empty()) {
         return fmt::format("its match on `{}` lists no value", match.field->name);
       }
     }
-    if (const auto field = contradicted_field(rule.condition)) {
-      return fmt::format("no value of `{}` meets its whole condition", *field);
-    }
-    return why_never_here(rule);
-  }
-
-  [[nodiscard]] std::optional<std::string> why_never_here(const Rule& rule) const {
-    const FieldMatch* partitions = find_match(rule.condition, "partition");
+    const FieldMatch* partitions = find_match(condition, "partition");
     const auto exists = [&](const Value& name) { return cluster_->find_partition(name.text()) != nullptr; };
-    const bool may_be_for_others = policy_.is_included(rule.span) || !clusters_of(rule.condition).empty();
+    const bool may_be_for_others = policy_.is_included(rule.span) || !clusters_of(rule).empty();
     if (cluster_ != nullptr && partitions != nullptr && !may_be_for_others &&
         std::ranges::none_of(partitions->values, exists)) {
       return "the cluster has none of its partitions";
@@ -73,10 +118,10 @@ class RuleReview {
   void review_exemptions(const Rule& rule) {
     for (const Exemption& exemption : rule.exemptions) {
       if (exemption.until && *exemption.until <= now_) {
-        reader_.warn(exemption.span,
-                     fmt::format("this exception to `{}` expired at {}", rule.id,
-                                 format_instant(*exemption.until, policy_.zone)),
-                     "remove it, or move its `until`");
+        warn_once(exemption.span,
+                  fmt::format("this exception to `{}` expired at {}", rule.id,
+                              format_instant(*exemption.until, policy_.zone)),
+                  "remove it, or move its `until`");
       } else if (!rule.checks_job()) {
         reader_.warn(exemption.span, fmt::format("`except` lifts only checks, and `{}` has none", rule.id),
                      "to spare someone a rewrite, say so in `when`");
@@ -97,26 +142,32 @@ class RuleReview {
     }
   }
 
-  void review_variables(const Rule& rule) {
-    if (!rule.condition.when) {
+  /// A group's condition and exceptions are met with each of its rules.
+  void warn_once(const Span& span, const std::string& message, const std::string& hint) {
+    if (warned_.emplace(span.source.get(), span.offset).second) {
+      reader_.warn(span, message, hint);
+    }
+  }
+
+  void review_variables(const Rule& rule, const Condition& condition) {
+    if (!condition.when) {
       return;
     }
-    const std::vector<VariableUse> uses = rule.condition.when->variables();
+    const std::vector<VariableUse> uses = condition.when->variables();
     for (const VariableUse& use : uses) {
       const auto [scope, field] = variable_at(use.slot);
       const Slot most = slot_of({Scope::most, field});
-      const auto place = [&] { return rule.condition.when->locate(use.stretch); };
+      const auto place = [&] { return condition.when->locate(use.stretch); };
       if ((scope == Scope::old || scope == Scope::old_most) && rule.on_submit) {
-        reader_.warn(place(), "there is no `old` job at submission, so its fields are not set then",
-                     "add `during: update`");
+        warn_once(place(), "there is no `old` job at submission, so its fields are not set then",
+                  "add `during: update`");
         return;
       }
-      if (rule.refuse && scope == Scope::job && field->quantity && use.trend == Trend::rises &&
+      if (rule.refuse && scope == Scope::job && field->has_range() && use.trend == Trend::rises &&
           !use.only_against_zero && std::ranges::find(uses, most, &VariableUse::slot) == uses.end()) {
-        reader_.warn(
-            place(),
-            fmt::format("`job.{}` is the least that Slurm may give, so a user can get around this", field->name),
-            fmt::format("use `limit`, or `job.most.{}`", field->name));
+        warn_once(place(),
+                  fmt::format("`job.{}` is the least that Slurm may give, so a user can get around this", field->name),
+                  fmt::format("use `limit`, or `job.most.{}`", field->name));
       }
     }
   }
@@ -125,6 +176,7 @@ class RuleReview {
   const Cluster* cluster_;
   Instant now_;
   YamlReader& reader_;
+  std::set<std::pair<const Source*, std::size_t>> warned_;
 };
 
 /// Reviews two rules against each other, or a rule against itself. It sees only the pairs that Rivals finds.
@@ -135,7 +187,7 @@ class PairReview {
 
   /// `first` need not come first in the file.
   void against_limits() {
-    if (second_.mode != Mode::enforce || (&first_ != &second_ && !covers(second_.condition, first_.condition))) {
+    if (second_.mode != Mode::enforce || (&first_ != &second_ && !covers(second_, first_))) {
       return;
     }
     for (const Limit& limit : second_.limits) {
@@ -163,13 +215,13 @@ class PairReview {
         if (early.field != late.field || value == nullptr || early.kind == Rewrite::Kind::add) {
           continue;
         }
-        if (late.kind == Rewrite::Kind::fill && value->is_present() && covers(first_.condition, second_.condition)) {
+        if (late.kind == Rewrite::Kind::fill && value->is_present() && covers(first_, second_)) {
           reader_.warn(
               late.value.span(),
               fmt::format("this default can never fire: `{}` has already filled in `{}`", first_.id, late.field->name),
               "the first default wins, so put the narrower rule first");
         } else if (late.kind == Rewrite::Kind::set && late.value.as_constant() != nullptr &&
-                   *late.value.as_constant() != *value && covers(second_.condition, first_.condition)) {
+                   *late.value.as_constant() != *value && covers(second_, first_)) {
           reader_.warn(
               early.value.span(),
               fmt::format("`{}` contradicts this: it always sets `{}` to something else", second_.id, late.field->name),

@@ -37,6 +37,60 @@ void merge_items(std::vector<Item>& merged, std::span<const Item> items, const a
   }
 }
 
+std::span<YamlNode> editable_members(YamlNode& entry) {
+  YamlNode* members = find_entry(entry, entry.find("first") != nullptr ? "first" : "rules");
+  return members != nullptr ? std::span(members->items) : std::span<YamlNode>();
+}
+
+/// Calls `visit` for every rule and group inside `entry`, at any depth.
+void visit_members(YamlNode& entry, const auto& visit) {
+  for (YamlNode& member : editable_members(entry)) {
+    visit(member);
+    visit_members(member, visit);
+  }
+}
+
+/// Adds the rules and groups of one more file. Each takes the place of an earlier one with its id, also in a group.
+void merge_rules(std::vector<YamlNode>& merged, std::span<const YamlNode> entries) {
+  std::map<std::string, const YamlNode*> unplaced;
+  for (const YamlNode& entry : entries) {
+    unplaced.emplace(id_of(entry), &entry);
+  }
+  unplaced.erase("");
+  std::set<const YamlNode*> placed;
+  const auto replace_in = [&](YamlNode& group, const auto& self) -> void {
+    for (YamlNode& member : editable_members(group)) {
+      if (const auto later = unplaced.extract(id_of(member))) {
+        member = *later.mapped();
+        placed.insert(later.mapped());
+      } else {
+        self(member, self);
+      }
+    }
+  };
+  for (YamlNode& earlier : merged) {
+    if (!unplaced.contains(id_of(earlier))) {
+      replace_in(earlier, replace_in);
+    }
+  }
+  std::vector<YamlNode> rest;
+  std::ranges::copy_if(entries, std::back_inserter(rest), [&](const YamlNode& it) { return !placed.contains(&it); });
+  merge_items(merged, std::span<const YamlNode>(rest), id_of);
+}
+
+/// Gives a file's default to each rule that neither has that key nor is in a group that has it.
+void pass_down(const YamlEntry& setting, YamlNode& entry) {
+  if (entry.kind != YamlNode::Kind::map || entry.find(setting.key.text) != nullptr) {
+    return;
+  }
+  if (members_of(entry) == nullptr) {
+    entry.entries.push_back(setting);
+  }
+  for (YamlNode& member : editable_members(entry)) {
+    pass_down(setting, member);
+  }
+}
+
 class IncludeReader {
  public:
   IncludeReader(const std::filesystem::path& policy, const ReadNamedFile& read_named_file, Diagnostics& diagnostics)
@@ -48,7 +102,8 @@ class IncludeReader {
 
   void merge_into(YamlNode& top) {
     take_in(top);
-    for (auto& [key, merged] : {std::pair("rules", &rules_), {"tables", &tables_}, {"gpu_types", &gpu_types_}}) {
+    for (auto& [key, merged] :
+         {std::pair("rules", &rules_), {"let", &definitions_}, {"tables", &tables_}, {"gpu_types", &gpu_types_}}) {
       std::erase_if(top.entries, [name = key](const YamlEntry& it) { return it.key.text == name; });
       merged->span = top.span;
       top.entries.push_back({{YamlNode::Kind::scalar, top.span, key}, std::move(*merged)});
@@ -68,7 +123,8 @@ class IncludeReader {
     }
     warn_of_clashes(file);
     const auto key_of = [](const YamlEntry& entry) { return entry.key.text; };
-    merge_items(rules_.items, yaml_.items(file.find("rules")), id_of);
+    merge_rules(rules_.items, yaml_.items(file.find("rules")));
+    merge_items(definitions_.entries, yaml_.entries(file.find("let")), key_of);
     merge_items(tables_.entries, yaml_.entries(file.find("tables")), key_of);
     merge_items(gpu_types_.entries, yaml_.entries(file.find("gpu_types")), key_of);
   }
@@ -76,10 +132,14 @@ class IncludeReader {
   /// A file replaces on purpose only the rules of files that it includes.
   void warn_of_clashes(const YamlNode& file) {
     std::map<std::string, std::string> file_of_id;
-    for (const YamlNode& rule : rules_.items) {
+    const auto note = [&](const YamlNode& rule) {
       if (!below_[open_.back()].contains(rule.span.source->name)) {
         file_of_id.emplace(id_of(rule), rule.span.source->name);
       }
+    };
+    for (YamlNode& rule : rules_.items) {
+      note(rule);
+      visit_members(rule, note);
     }
     for (const YamlNode& rule : YamlReader::one_or_more(file.find("rules"))) {
       if (const auto other = file_of_id.find(id_of(rule)); other != file_of_id.end() && !other->first.empty()) {
@@ -125,7 +185,7 @@ class IncludeReader {
 
   bool has_known_keys(const YamlNode& file) {
     const Names left_out = {"site", "help", "timezone", "gpu_mem_partitions", "billing", "decision_log"};
-    Names known = {"version", "include", "rules", "tables", "gpu_types", "mode", "partition_lists", "on_error"};
+    Names known = {"version", "include", "let", "rules", "tables", "gpu_types", "mode", "partition_lists", "on_error"};
     known.insert(known.end(), left_out.begin(), left_out.end());
     for (const YamlEntry& entry : file.entries) {
       if (contains(left_out, entry.key.text)) {
@@ -144,10 +204,11 @@ class IncludeReader {
     const Names defaults = {"mode", "partition_lists", "on_error"};
     if (YamlNode* rules = find_entry(file, "rules")) {
       for (YamlNode& rule : rules->items) {
-        std::ranges::copy_if(file.entries, std::back_inserter(rule.entries), [&](const YamlEntry& it) {
-          return rule.kind == YamlNode::Kind::map && contains(defaults, it.key.text) &&
-                 rule.find(it.key.text) == nullptr;
-        });
+        for (const YamlEntry& entry : file.entries) {
+          if (contains(defaults, entry.key.text)) {
+            pass_down(entry, rule);
+          }
+        }
       }
     }
     if (YamlNode* tables = find_entry(file, "tables")) {
@@ -169,11 +230,16 @@ class IncludeReader {
   /// For each file, the paths of all that it includes, directly or not.
   std::map<std::string, std::set<std::string>> below_;
   YamlNode rules_{YamlNode::Kind::list};
+  YamlNode definitions_{YamlNode::Kind::map};
   YamlNode tables_{YamlNode::Kind::map};
   YamlNode gpu_types_{YamlNode::Kind::map};
 };
 
 }  // namespace
+
+const YamlNode* members_of(const YamlNode& entry) {
+  return entry.find(entry.find("first") != nullptr ? "first" : "rules");
+}
 
 std::optional<YamlNode> parse_policy(Source source, const ReadNamedFile& read_named_file, Diagnostics& diagnostics) {
   IncludeReader includes(source.name, read_named_file, diagnostics);

@@ -37,6 +37,7 @@ std::optional<std::string> field_for_slurm_name(std::string name) {
                                                                     {"time_limit", "time"},
                                                                     {"walltime", "time"},
                                                                     {"ntasks", "tasks"},
+                                                                    {"mincpus", "min_cpus_per_node"},
                                                                     {"cores", "cpus"},
                                                                     {"cores_per_node", "cpus_per_node"},
                                                                     {"features", "constraints"},
@@ -147,8 +148,7 @@ std::optional<Value> FieldLoader::literal(const YamlNode& node, const Field& fie
     case Type::size:
       return reader_.size(&node);
     case Type::number:
-      if (const auto number = parse_fraction(trim(node.text));
-          number && *number >= 0 && field.quantity == Quantity::cpus_per_gpu) {
+      if (const auto number = parse_fraction(trim(node.text)); number && *number >= 0 && field.takes_fractions) {
         return *number;
       }
       return reader_.count(&node);
@@ -282,6 +282,9 @@ std::vector<Limit> FieldLoader::limits(const YamlNode* node) {
     } else if (entry.value.entries.empty()) {
       reader_.error(entry.value.span, "a limit needs `min` or `max`",
                     "write `{min: ..., max: ...}`, or just the maximum");
+    } else if (field->origin == Field::Origin::components && entry.value.find("min") != nullptr) {
+      reader_.error(entry.value.span, fmt::format("`{}` cannot have a minimum", field->name),
+                    "Slurm does not say whether more components follow, so a total is never final");
     } else if (reader_.map(&entry.value, "a limit", {"min", "max"})) {
       limits.push_back({field, value(entry.value.find("min"), *field), value(entry.value.find("max"), *field)});
     }

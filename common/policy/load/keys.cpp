@@ -12,11 +12,21 @@ constexpr std::string_view kModeSchema = R"({"enum": ["enforce", "warn", "audit"
 constexpr std::string_view kListsSchema = R"({"enum": ["drop", "refuse"]})";
 constexpr std::string_view kOnErrorSchema = R"({"enum": ["refuse", "accept"]})";
 constexpr std::string_view kWhenSchema = R"({"type": ["string", "boolean"]})";
+constexpr std::string_view kIdSchema = R"({"type": ["string", "integer"]})";
+constexpr std::string_view kLetSchema =
+    R"({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}})";
+constexpr std::string_view kMatchSchema = R"({"$ref": "#/definitions/match"})";
+constexpr std::string_view kExceptSchema =
+    R"({"anyOf": [{"$ref": "#/definitions/exception"}, {"type": "array", "items": {"$ref": "#/definitions/exception"}}]})";
+constexpr std::string_view kDuringSchema =
+    R"({"anyOf": [{"enum": ["submit", "update"]}, {"type": "array", "items": {"enum": ["submit", "update"]}}]})";
+constexpr std::string_view kEntriesSchema =
+    R"({"type": "array", "minItems": 1, "items": {"$ref": "#/definitions/entry"}})";
 
 constexpr auto kPolicyKeys = std::to_array<Key>({
     {"version", R"({"enum": [1, "1"]})", "The format's version: 1", true},
     {"include", R"({"$ref": "#/definitions/names"})",
-     "Files whose rules, tables and GPU types come before the policy's own; one with the same id or name is replaced"},
+     "Files whose rules, `let`, tables and GPU types come first; one with the same id or name is replaced"},
     {"site", kTextSchema, "The name that a refusal opens with"},
     {"help", kTextSchema, "A link that ends every refusal"},
     {"timezone", kTextSchema, "The IANA zone of dates and times of day; UTC by default"},
@@ -29,7 +39,9 @@ constexpr auto kPolicyKeys = std::to_array<Key>({
      "The partitions that `--gpu-mem` may pick for a job that names none; without it, it picks only the GPU"},
     {"tables", R"({"type": ["object", "null"]})",
      "Named lists, maps and values for expressions; `{file: NAME}` reads one from a file beside the policy"},
-    {"rules", R"({"type": ["array", "null"], "items": {"$ref": "#/definitions/rule"}})", "The rules, in order"},
+    {"let", kLetSchema, "Names for expressions, which every rule can use"},
+    {"rules", R"({"type": ["array", "null"], "items": {"$ref": "#/definitions/entry"}})",
+     "The rules and groups, in order"},
     {"billing", R"({"$ref": "#/definitions/billing"})", "Prices"},
     {"decision_log", R"({"$ref": "#/definitions/decision_log"})", "How much of the decision log is kept"},
 });
@@ -45,13 +57,10 @@ constexpr auto kGpuTypeKeys = std::to_array<Key>({
 });
 
 constexpr auto kRuleKeys = std::to_array<Key>({
-    {"id", R"({"type": ["string", "integer"]})",
-     "Names the rule in messages and logs: letters, digits, `_`, `.` and `-`", true},
+    {"id", kIdSchema, "Names the rule in messages and logs: letters, digits, `_`, `.` and `-`", true},
     {"description", kTextSchema, "What the rule means for users; `publish` prints it"},
-    {"let", R"({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}})",
-     "Names for expressions, which the rule's other expressions and later names can use"},
-    {"match", R"({"$ref": "#/definitions/match"})",
-     "Fields, `user`, `group` or `cluster`, each with the value or values that it must have"},
+    {"let", kLetSchema, "Names for expressions, which the rule's other expressions and later names can use"},
+    {"match", kMatchSchema, "Fields, `user`, `group` or `cluster`, each with the value or values that it must have"},
     {"when", kWhenSchema, "An expression that must be true"},
     {"default", R"({"$ref": "#/definitions/write"})", "Fills fields that are still unset, at submission only"},
     {"set", R"({"$ref": "#/definitions/write"})", "Overwrites fields; `null` clears one"},
@@ -60,14 +69,11 @@ constexpr auto kRuleKeys = std::to_array<Key>({
     {"refuse", kTextSchema, "Refuses the job with this message"},
     {"warn", kTextSchema, "Accepts the job with this message"},
     {"hint", kTextSchema, "Follows the rule's other messages, and has its rewrites told"},
-    {"except",
-     R"({"anyOf": [{"$ref": "#/definitions/exception"}, {"type": "array", "items": {"$ref": "#/definitions/exception"}}]})",
+    {"except", kExceptSchema,
      "Who or what is free of the rule's checks: keys as in `match`, and `when`, `until`, `limit` and `reason`"},
     {"mode", kModeSchema,
-     "`enforce` (the default); `warn` tells the user but accepts; `audit` only logs, and rewrites nothing"},
-    {"during",
-     R"({"anyOf": [{"enum": ["submit", "update"]}, {"type": "array", "items": {"enum": ["submit", "update"]}}]})",
-     "`submit`, `update`, or both (the default)"},
+     "`enforce` (the default); `warn` accepts, and still rewrites; `audit` only logs, and rewrites nothing"},
+    {"during", kDuringSchema, "`submit`, `update`, or both (the default)"},
     {"over", R"({"enum": ["refuse", "cap"]})", "Over a maximum: `refuse` (the default), or `cap` to lower the request"},
     {"unsure", R"({"enum": ["refuse", "warn", "accept", "fix"]})",
      "Where only some placements break a limit: `refuse` (the default), `warn`, `accept`, or `fix` to add the option "
@@ -75,6 +81,21 @@ constexpr auto kRuleKeys = std::to_array<Key>({
     {"partition_lists", kListsSchema,
      "A check fails in one of several partitions: `drop` it (the default) or `refuse` the job"},
     {"on_error", kOnErrorSchema, "The rule cannot be evaluated: `refuse` the job (the default) or `accept` it"},
+});
+
+constexpr auto kGroupKeys = std::to_array<Key>({
+    {"id", kIdSchema, "As a rule's", true},
+    {"description", kTextSchema, "For `publish`"},
+    {"rules", kEntriesSchema, "Rules and groups that all apply"},
+    {"first", kEntriesSchema, "Rules and groups of which only the first whose condition holds applies"},
+    {"let", kLetSchema, "For all inside"},
+    {"match", kMatchSchema, "For all inside"},
+    {"when", kWhenSchema, "For all inside"},
+    {"except", kExceptSchema, "For all inside"},
+    {"mode", kModeSchema, "The strictest inside"},
+    {"during", kDuringSchema, "The most inside"},
+    {"partition_lists", kListsSchema, "The default inside"},
+    {"on_error", kOnErrorSchema, "The default inside"},
 });
 
 constexpr auto kExceptionKeys = std::to_array<Key>({
@@ -91,6 +112,7 @@ const Section kPolicySection{"policy", "the policy", kPolicyKeys};
 const Section kGpuTypeSection{"gpu_type", "a GPU type", kGpuTypeKeys};
 const Section kDecisionLogSection{"decision_log", "`decision_log`", kDecisionLogKeys};
 const Section kRuleSection{"rule", "a rule", kRuleKeys};
+const Section kGroupSection{"group", "a group", kGroupKeys};
 const Section kExceptionSection{"exception", "an exception", kExceptionKeys};
 
 bool read_section(YamlReader& reader, const YamlNode* node, const Section& section) {

@@ -35,6 +35,7 @@ extern const Section kPolicySection;
 extern const Section kGpuTypeSection;
 extern const Section kDecisionLogSection;
 extern const Section kRuleSection;
+extern const Section kGroupSection;
 /// Besides these, an exception takes the keys of a match.
 extern const Section kExceptionSection;
 

@@ -6,8 +6,11 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <memory>
 #include <set>
+#include <span>
 
+#include "policy/load/document.h"
 #include "policy/load/field_loader.h"
 #include "policy/load/keys.h"
 #include "policy/rule_parts.h"
@@ -18,8 +21,19 @@ namespace {
 /// Policies that are older than this field may use its name.
 constexpr std::string_view kNameThatLetMayHide = "budget";
 
-std::vector<Slot> slots_of(const Rule& rule) {
-  std::set<Slot> slots;
+using Slots = std::set<Slot>;
+
+void add_slots(const Condition& condition, Slots& slots) {
+  for (const FieldMatch& match : condition.matches) {
+    slots.insert(slot_of(plain_variable(*match.field)));
+  }
+  if (condition.when) {
+    std::ranges::for_each(condition.when->variables(), [&](const VariableUse& use) { slots.insert(use.slot); });
+  }
+}
+
+/// `slots` has those of the branches before it.
+std::vector<Slot> slots_of(const Rule& rule, Slots slots) {
   for (const RulePart& part : rule_parts(rule)) {
     if (part.exemption != nullptr || part.role == RulePart::Role::message || part.role == RulePart::Role::hint) {
       continue;
@@ -37,26 +51,69 @@ std::vector<Slot> slots_of(const Rule& rule) {
   return {slots.begin(), slots.end()};
 }
 
-Lists lists_of(const Rule& rule) {
-  Lists lists;
-  for (const std::vector<Slot>* slots : {&rule.slots, &rule.reads}) {
-    for (const Slot slot : *slots) {
-      const Lists& its = variable_at(slot).field->lists;
-      lists = {lists.qos || its.qos, lists.reservation || its.reservation};
-    }
+void add_lists(const auto& slots, Lists& lists) {
+  for (const Slot slot : slots) {
+    const Lists& its = variable_at(slot).field->lists;
+    lists = {lists.qos || its.qos, lists.reservation || its.reservation};
   }
-  return lists;
 }
+
+bool has_bounds_of(const Rule& rule, const Limit& wider) {
+  const auto own = std::ranges::find(rule.limits, wider.field, &Limit::field);
+  return own != rule.limits.end() && (!wider.max || own->max) && (!wider.min || own->min);
+}
+
+/// Gives a group's exception to a rule inside, as far as it bears on that rule.
+void inherit_exemption(Exemption exemption, Rule& rule) {
+  const bool widens = !exemption.limits.empty();
+  std::erase_if(exemption.limits, [&](const Limit& wider) { return !has_bounds_of(rule, wider); });
+  if (widens ? !exemption.limits.empty() : rule.checks_job()) {
+    rule.exemptions.push_back(std::move(exemption));
+  }
+}
+
+/// What an entry of `rules` or `first` takes over from the policy and the groups around it.
+struct Surroundings {
+  /// It has the settings and the place.
+  Rule defaults;
+  /// The mildest `mode` that a group states.
+  Mode strictest = Mode::enforce;
+  /// What the branches before it read.
+  Slots slots = {};
+  std::size_t depth = 0;
+  /// A later branch follows it.
+  bool may_only_stop = false;
+};
 
 class RuleLoader {
  public:
   RuleLoader(Policy& policy, Diagnostics& diagnostics)
-      : vocabulary_(rule_vocabulary(policy.constants)),
+      : policy_(&policy),
+        vocabulary_(rule_vocabulary(policy.constants)),
         fields_(vocabulary_, policy.references, diagnostics),
         reader_(diagnostics),
         references_(&policy.references) {}
 
-  /// The keys that a rule and the top of the file share.
+  void read_policy(const YamlNode& top) {
+    Surroundings around;
+    read_manner(top, around.defaults);
+    policy_->accept_on_error = around.defaults.accept_on_error;
+    define_names(top.find("let"), &policy_->definitions);
+    fields_.take_reads();  // a name counts as read where it is used
+    for (const YamlNode& node : reader_.items(top.find("rules"))) {
+      read_entry(node, around);
+    }
+    for (Rule& rule : policy_->rules) {
+      add_lists(rule.slots, rule.lists);
+      add_lists(rule.reads, rule.lists);
+      for (const Group* group : groups_of(rule)) {
+        rule.lists = {rule.lists.qos || group->lists.qos, rule.lists.reservation || group->lists.reservation};
+      }
+    }
+  }
+
+ private:
+  /// The keys that a rule, a group and the top of the file share.
   void read_manner(const YamlNode& node, Rule& rule) {
     rule.mode = reader_.choice<Mode>(node.find("mode"), {"enforce", "warn", "audit"}).value_or(rule.mode);
     rule.refuses_whole_list =
@@ -65,17 +122,101 @@ class RuleLoader {
         reader_.choice<bool>(node.find("on_error"), {"refuse", "accept"}).value_or(rule.accept_on_error);
   }
 
-  Rule read(const YamlNode& node, Rule rule) {
-    if (!read_section(reader_, &node, kRuleSection)) {
-      return rule;
+  /// Adds a rule, or the rules of a group, to the policy.
+  Branch read_entry(const YamlNode& node, const Surroundings& around) {
+    const bool is_group = members_of(node) != nullptr;
+    if (!read_section(reader_, &node, is_group ? kGroupSection : kRuleSection)) {
+      return {};
     }
     const std::size_t first_reference = references_->size();
-    read_id(node, rule);
-    rule.description = reader_.text(node.find("description")).value_or("");
-    read_manner(node, rule);
-    read_during(node.find("during"), rule);
+    const std::size_t first_rule = policy_->rules.size();
+    Rule head = around.defaults;
+    read_id(node, head);
+    head.description = reader_.text(node.find("description")).value_or("");
+    read_manner(node, head);
+    head.mode = std::max(head.mode, around.strictest);
+    read_during(node.find("during"), head);
     const Names defined = define_names(node.find("let"));
-    rule.condition = {fields_.matches(node.find("match")), fields_.condition(node.find("when"))};
+    head.condition = {fields_.matches(node.find("match")), fields_.condition(node.find("when"))};
+    Branch branch{head.id, head.condition, head.on_submit, head.on_update};
+    if (is_group) {
+      read_group(node, head, around);
+    } else {
+      read_rule(node, std::move(head), around);
+    }
+    keep_to_clusters(*references_, first_reference, clusters_of(branch.condition));
+    forget_names(defined);
+    check_keys(node);
+    std::ranges::for_each(node.entries, [&](const YamlEntry& it) { check_block_text(it.value); });
+    branch.is_audited = std::ranges::all_of(std::span(policy_->rules).subspan(first_rule),
+                                            [](const Rule& rule) { return rule.mode == Mode::audit; });
+    return branch;
+  }
+
+  /// `head` has the keys that a group shares with a rule.
+  void read_group(const YamlNode& node, const Rule& head, Surroundings inside) {
+    fields_.take_reads();  // each of its rules counts what the condition reads
+    if (!check_members(node, head, ++inside.depth)) {
+      return;
+    }
+    const auto group = std::make_shared<Group>(Group{head.id, head.description, head.condition, head.place});
+    group->begin = static_cast<std::uint32_t>(policy_->rules.size());
+    const std::vector<YamlNode>& members = members_of(node)->items;
+    const bool has_branches = node.find("first") != nullptr;
+    if (has_branches) {
+      group->branches.resize(members.size());
+    }
+    inside.defaults = head;
+    if (node.find("mode") != nullptr) {
+      inside.strictest = head.mode;
+    }
+    add_slots(head.condition, inside.slots);
+    for (std::size_t entry = 0; entry < members.size(); ++entry) {
+      inside.defaults.place = {group, entry};
+      inside.may_only_stop = has_branches && entry + 1 < members.size();
+      Branch branch = read_entry(members[entry], inside);
+      if (has_branches) {
+        add_slots(branch.condition, inside.slots);
+        group->branches[entry] = std::move(branch);
+      }
+    }
+    group->end = static_cast<std::uint32_t>(policy_->rules.size());
+    add_lists(inside.slots, group->lists);
+    read_group_exemptions(node.find("except"), std::span(policy_->rules).subspan(group->begin));
+  }
+
+  /// False if the group's entries cannot be read.
+  bool check_members(const YamlNode& node, const Rule& head, std::size_t depth) {
+    const YamlNode& members = *members_of(node);
+    if (node.find("rules") != nullptr && node.find("first") != nullptr) {
+      reader_.error(head.span, "a group has `rules` or `first`, not both", "make one of them a group inside the other");
+    } else if (depth > kMaxGroupDepth) {
+      reader_.error(head.span, fmt::format("groups nest at most {} deep", kMaxGroupDepth),
+                    "join two of their conditions with `&&`");
+    } else if (members.items.empty()) {
+      reader_.error(head.span, "this group has no list of rules", "begin each with `- id:`");
+    } else {
+      return true;
+    }
+    return false;
+  }
+
+  void read_group_exemptions(const YamlNode* node, std::span<Rule> rules) {
+    for (const YamlNode& entry : YamlReader::one_or_more(node)) {
+      const Exemption exemption = read_exemption(entry, rules);
+      const std::vector<Slot> reads = fields_.take_reads();
+      for (Rule& rule : rules) {
+        inherit_exemption(exemption, rule);
+        rule.reads.insert(rule.reads.end(), reads.begin(), reads.end());
+      }
+      if (std::ranges::none_of(rules, &Rule::checks_job)) {
+        reader_.warn(entry.span, "`except` lifts only checks, and this group has none",
+                     "to spare someone a rewrite, say so in `when`");
+      }
+    }
+  }
+
+  void read_rule(const YamlNode& node, Rule rule, const Surroundings& around) {
     fields_.add_rewrites(node.find("default"), Rewrite::Kind::fill, rule.rewrites);
     fields_.add_rewrites(node.find("set"), Rewrite::Kind::set, rule.rewrites);
     fields_.add_rewrites(node.find("add"), Rewrite::Kind::add, rule.rewrites);
@@ -87,21 +228,18 @@ class RuleLoader {
     rule.unsure =
         reader_.choice<Unsure>(node.find("unsure"), {"refuse", "warn", "accept", "fix"}).value_or(Unsure::refuse);
     for (const YamlNode& entry : YamlReader::one_or_more(node.find("except"))) {
-      rule.exemptions.push_back(read_exemption(entry, rule));
+      Exemption exemption = read_exemption(entry, {&rule, 1});
+      rule.exemptions.push_back(std::move(exemption));
     }
-    keep_to_clusters(*references_, first_reference, clusters_of(rule.condition));
-    std::ranges::for_each(defined, [&](const std::string& name) { vocabulary_.remove(name); });
-    const Field& hidden = *find_field(fact_fields(), kNameThatLetMayHide);
-    vocabulary_.add_variable(std::string(hidden.name), hidden.type, slot_of({Scope::fact, &hidden}));
-    check_completeness(node, rule);
-    std::ranges::for_each(node.entries, [&](const YamlEntry& it) { check_block_text(it.value); });
-    rule.slots = slots_of(rule);
+    if (!around.may_only_stop) {
+      check_has_action(node, rule);
+    }
+    rule.slots = slots_of(rule, around.slots);
     rule.reads = fields_.take_reads();
-    rule.lists = lists_of(rule);
-    return rule;
+    rule.reads.insert(rule.reads.end(), around.slots.begin(), around.slots.end());
+    policy_->rules.push_back(std::move(rule));
   }
 
- private:
   void read_id(const YamlNode& node, Rule& rule) {
     const YamlNode* id = node.find("id");
     rule.span = id != nullptr ? id->span : node.span;
@@ -123,7 +261,7 @@ class RuleLoader {
     }
   }
 
-  Names define_names(const YamlNode* node) {
+  Names define_names(const YamlNode* node, decltype(Policy::definitions)* kept = nullptr) {
     Names defined;
     for (const auto& [key, value] : reader_.entries(node)) {
       const std::string& name = key.text;
@@ -132,11 +270,15 @@ class RuleLoader {
           !std::ranges::all_of(name, is_allowed)) {
         reader_.error(key.span, fmt::format("`{}` cannot be a name", name),
                       "use letters, digits and `_`, as in `free_nodes`");
-      } else if ((vocabulary_.find(name) != nullptr && name != kNameThatLetMayHide) ||
+      } else if ((vocabulary_.find(name) != nullptr &&
+                  (name != kNameThatLetMayHide || !vocabulary_.find(name)->slot)) ||
                  vocabulary_.has_names_under(name) || contains({"true", "false", "null", "unlimited", "in"}, name)) {
         reader_.error(key.span, fmt::format("the name `{}` is taken", name), "choose another");
       } else if (const auto expression = fields_.expression(&value, Type::any)) {
         expression->define_as(defined.emplace_back(name), vocabulary_);
+        if (kept != nullptr) {
+          kept->emplace_back(name, *expression);
+        }
       } else {
         // Its uses are then no further errors.
         vocabulary_.add_variable(defined.emplace_back(name), Type::any, slot_of(plain_variable(job_fields().front())));
@@ -145,19 +287,32 @@ class RuleLoader {
     return defined;
   }
 
+  void forget_names(const Names& defined) {
+    std::ranges::for_each(defined, [&](const std::string& name) { vocabulary_.remove(name); });
+    if (contains(defined, kNameThatLetMayHide)) {
+      const Field& hidden = *find_field(fact_fields(), kNameThatLetMayHide);
+      vocabulary_.add_variable(std::string(hidden.name), hidden.type, slot_of({Scope::fact, &hidden}));
+    }
+  }
+
+  /// It can only narrow what the groups around it allow.
   void read_during(const YamlNode* node, Rule& rule) {
     if (node == nullptr) {
       return;
     }
-    rule.on_submit = rule.on_update = false;
+    bool on_submit = false;
+    bool on_update = false;
     for (const YamlNode& item : YamlReader::one_or_more(node)) {
       if (const auto is_update = reader_.choice<bool>(&item, {"submit", "update"})) {
-        (*is_update ? rule.on_update : rule.on_submit) = true;
+        (*is_update ? on_update : on_submit) = true;
       }
     }
+    rule.on_submit = rule.on_submit && on_submit;
+    rule.on_update = rule.on_update && on_update;
   }
 
-  Exemption read_exemption(const YamlNode& node, const Rule& rule) {
+  /// `rules` are one rule, or those of a group.
+  Exemption read_exemption(const YamlNode& node, std::span<const Rule> rules) {
     const std::size_t first_reference = references_->size();
     Exemption exemption{.span = node.span};
     if (node.kind != YamlNode::Kind::map) {
@@ -175,15 +330,14 @@ class RuleLoader {
       reader_.error(limit->span, "`limit` names no field", "name one, or remove it to lift the rule");
     }
     for (const Limit& wider : exemption.limits) {
-      const auto own = std::ranges::find(rule.limits, wider.field, &Limit::field);
-      if (own == rule.limits.end() || (wider.max && !own->max) || (wider.min && !own->min)) {
+      if (std::ranges::none_of(rules, [&](const Rule& rule) { return has_bounds_of(rule, wider); })) {
         reader_.error(node.find("limit")->span,
                       fmt::format("the rule has no such bound on `{}` to widen", wider.field->name),
                       "for a further limit, write another rule");
       }
     }
     for (const FieldMatch& match : exemption.condition.matches) {
-      if (std::ranges::count(rule.limits, match.field, &Limit::field) > 0) {
+      if (std::ranges::any_of(rules, [&](const Rule& rule) { return has_bounds_of(rule, {match.field, {}, {}}); })) {
         reader_.warn(match.span, fmt::format("this exempts only a job whose `{}` is exactly that", match.field->name),
                      fmt::format("to raise the limit, write `limit: {{{}: ...}}` in the exception", match.field->name));
       }
@@ -224,7 +378,7 @@ class RuleLoader {
     }
   }
 
-  void check_completeness(const YamlNode& node, const Rule& rule) {
+  void check_has_action(const YamlNode& node, const Rule& rule) {
     const Names actions = {"default", "set", "add", "limit", "refuse", "warn"};
     const auto is_action = [&](const YamlEntry& entry) {
       return contains(actions, entry.key.text) ||
@@ -234,13 +388,15 @@ class RuleLoader {
     if (std::ranges::none_of(node.entries, is_action)) {
       reader_.error(rule.span, "this rule does nothing", "give it one of " + join(actions, ", "));
     }
+  }
+
+  void check_keys(const YamlNode& node) {
     for (const YamlEntry& entry : node.entries) {
       if ((entry.key.text == "over" || entry.key.text == "unsure") && node.find("limit") == nullptr) {
         reader_.error(entry.key.span, fmt::format("`{}` has no `limit` to act on", entry.key.text),
                       "add one, or remove it");
       }
-      const bool takes_fields = entry.key.text == "match" || (contains(actions, entry.key.text) &&
-                                                              entry.key.text != "refuse" && entry.key.text != "warn");
+      const bool takes_fields = contains({"match", "default", "set", "add", "limit"}, entry.key.text);
       if (takes_fields && entry.value.kind == YamlNode::Kind::null) {
         reader_.error(entry.key.span, fmt::format("`{}` names no field", entry.key.text),
                       "indent its fields further than the key");
@@ -248,6 +404,7 @@ class RuleLoader {
     }
   }
 
+  Policy* policy_;
   Vocabulary vocabulary_;
   FieldLoader fields_;
   YamlReader reader_;
@@ -259,17 +416,16 @@ class RuleLoader {
 }  // namespace
 
 void load_rules(const YamlNode& top, Policy& policy, Diagnostics& diagnostics) {
-  RuleLoader loader(policy, diagnostics);
-  Rule defaults;
-  loader.read_manner(top, defaults);
-  policy.accept_on_error = defaults.accept_on_error;
-  for (const YamlNode& node : YamlReader(diagnostics).items(top.find("rules"))) {
-    policy.rules.push_back(loader.read(node, defaults));
-  }
+  RuleLoader(policy, diagnostics).read_policy(top);
   policy.index = RuleIndex(policy.rules);
-  const auto is_of_queue = [](Slot slot) { return variable_at(slot).field->origin == Field::Origin::queue; };
-  policy.reads_queue =
-      std::ranges::any_of(policy.rules, [&](const Rule& rule) { return std::ranges::any_of(rule.reads, is_of_queue); });
+  const auto is_read = [&](Field::Origin origin) {
+    const auto has_origin = [&](Slot slot) { return variable_at(slot).field->origin == origin; };
+    return std::ranges::any_of(policy.rules, [&](const Rule& rule) {
+      return std::ranges::any_of(rule.reads, has_origin) || std::ranges::any_of(rule.slots, has_origin);
+    });
+  };
+  policy.reads_queue = is_read(Field::Origin::queue);
+  policy.reads_totals = is_read(Field::Origin::components);
 }
 
 }  // namespace tollgate

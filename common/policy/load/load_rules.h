@@ -6,7 +6,8 @@
 
 namespace tollgate {
 
-/// Reads `rules`, and the keys beside it that give their defaults, into a policy whose constants are loaded.
+/// Reads `let` and `rules`, and the keys beside them that give their defaults, into a policy whose constants are
+/// loaded.
 void load_rules(const YamlNode& top, Policy& policy, Diagnostics& diagnostics);
 
 }  // namespace tollgate

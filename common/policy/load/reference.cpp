@@ -23,7 +23,7 @@ std::string section_table(const Section& section) {
 
 std::string uses_of(const Field& field) {
   Names uses;
-  for (const auto& [has, word] : {std::pair(field.quantity.has_value(), "range"),
+  for (const auto& [has, word] : {std::pair(field.has_range(), "range"),
                                   {field.stated != nullptr, "given"},
                                   {field.type.is_measure(), "limit"},
                                   {field.write != nullptr, "set"},
@@ -51,7 +51,7 @@ std::string reference_page() {
       "# Policy reference\n\n`tollgate reference` prints this page from the tables that the loader uses. "
       "[Writing rules](rules.md) and\n[Prices](prices.md) explain how the parts fit together.\n\n## Keys\n";
   for (const Section& section :
-       {kPolicySection, kGpuTypeSection, kDecisionLogSection, kRuleSection, kExceptionSection}) {
+       {kPolicySection, kGpuTypeSection, kDecisionLogSection, kRuleSection, kGroupSection, kExceptionSection}) {
     text += section_table(section);
   }
   for (const Section& section : billing_sections()) {

@@ -71,6 +71,9 @@ std::string json_schema() {
     "duration": {"type": ["string", "integer"], "pattern": "^([0-9].*[a-zA-Z]|[0-9]+-[0-9:]+|[0-9]+:[0-9]+:[0-9]+|[a-zA-Z]+)$"},
     "size": {"type": ["string", "integer"], "maximum": 0, "pattern": "^(0|[0-9.]+ ?[kmgtpKMGTP]([iI]?[bB])?)$"},
     "date": {"type": "string", "pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}"},
+    "entry": {"if": {"anyOf": [{"required": ["rules"]}, {"required": ["first"]}]},
+              "then": {"allOf": [{"$ref": "#/definitions/group"}, {"not": {"required": ["rules", "first"]}}]},
+              "else": {"$ref": "#/definitions/rule"}},
     "template": {"type": "string", "pattern": "\\$\\{"}
   })json");
   definitions["match"] = fields_schema(FieldUse::match);
@@ -79,7 +82,7 @@ std::string json_schema() {
   definitions["limit"] = fields_schema(FieldUse::limit);
   definitions["exception"] = definitions["match"];
   definitions["exception"]["properties"].update(section_schema(kExceptionSection)["properties"]);
-  for (const Section& section : {kGpuTypeSection, kDecisionLogSection, kRuleSection}) {
+  for (const Section& section : {kGpuTypeSection, kDecisionLogSection, kRuleSection, kGroupSection}) {
     definitions[std::string(section.name)] = section_schema(section);
   }
   for (const Section& section : billing_sections()) {
