@@ -155,7 +155,8 @@ class Suite {
     }
     // Age does not count here, so that a case gives the same result on any day.
     const auto read_live = [&](const LiveTable& table) -> Result<std::string> {
-      return test.files.contains(table.file) ? test.files.at(table.file) : files_beside(home_of(policy_source_))(table.file);
+      return test.files.contains(table.file) ? test.files.at(table.file)
+                                             : files_beside(home_of(policy_source_))(table.file);
     };
     const FilledPolicy filled = fill_live_tables(policy, read, read_live, {});
     for (const auto& [file, fault] : filled.faults) {

@@ -21,6 +21,8 @@ std::string warning_name(WarningKind kind) {
       return "contradiction";
     case WarningKind::evadable:
       return "evadable";
+    case WarningKind::warning_rewrites:
+      return "warning-rewrites";
     case WarningKind::no_old_job:
       return "no-old-job";
     case WarningKind::expired_exception:

@@ -16,6 +16,7 @@ enum class WarningKind : std::uint8_t {
   never_fires,
   contradiction,
   evadable,
+  warning_rewrites,
   no_old_job,
   expired_exception,
   idle_exception,

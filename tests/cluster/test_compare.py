@@ -178,7 +178,15 @@ def test_a_script_cannot_refuse_a_users_question(watch, cluster):
 def test_generated_requests_find_a_wrong_limit_and_leave_no_trace(watch, rules):
     watch(*rules, DEFAULT_TIME)
     began = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
-    result = tollgate("compare", "--json", "--generate", "--fail-fast", "--user=alice", "--script", without("broken", "factor", "slow"))
+    result = tollgate(
+        "compare",
+        "--json",
+        "--generate",
+        "--fail-fast",
+        "--user=alice",
+        "--script",
+        without("broken", "factor", "slow"),
+    )
     assert result.status == 1 and "the script runs for real" in result.stderr, str(result)
     (difference,) = json.loads(result.stdout)["differences"]
     assert difference["kind"] == "accepted" and [word[:7] for word in difference["command"]] == ["sbatch", "--time="]

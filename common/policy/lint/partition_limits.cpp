@@ -55,7 +55,8 @@ class Reach {
 
   /// The first partition whose ceiling `is_low`. None where a `when` may keep the jobs out of it.
   [[nodiscard]] std::optional<Ceiling> low_somewhere(const Field& field, const auto& is_low) const {
-    if (rule_.condition.when || further_.when) {
+    const auto has_when = [](const Condition* it) { return it->when.has_value(); };
+    if (std::ranges::any_of(conditions_of(rule_), has_when) || further_.when || !conditions_before(rule_).empty()) {
       return std::nullopt;
     }
     for (const Partition* partition : partitions()) {
@@ -79,9 +80,11 @@ class Reach {
   }
 
   [[nodiscard]] std::vector<const Partition*> partitions() const {
+    const std::vector<const Condition*> conditions = conditions_of(rule_);
     std::vector<const Partition*> reached;
     for (const Partition& partition : cluster_.partitions) {
-      if (admits(rule_.condition, partition) && admits(further_, partition)) {
+      const auto admits_it = [&](const Condition* it) { return admits(*it, partition); };
+      if (std::ranges::all_of(conditions, admits_it) && admits(further_, partition)) {
         reached.push_back(&partition);
       }
     }
@@ -90,11 +93,12 @@ class Reach {
 
   /// A QOS with the flag PartitionTimeLimit lifts MaxTime.
   [[nodiscard]] std::optional<Ceiling> binding_ceiling(const Partition& partition, const Field& field) const {
-    const bool is_lifted =
-        field.name == "time" && std::ranges::any_of(cluster_.qos_limits, [&](const auto& qos) {
-          return qos.second.lifts_max_time && (qos.first == partition.qos || names(rule_.condition, "qos", qos.first) ||
-                                               names(further_, "qos", qos.first));
-        });
+    const bool is_lifted = field.name == "time" && std::ranges::any_of(cluster_.qos_limits, [&](const auto& qos) {
+                             const auto names_it = [&](const Condition* it) { return names(*it, "qos", qos.first); };
+                             return qos.second.lifts_max_time && (qos.first == partition.qos ||
+                                                                  std::ranges::any_of(conditions_of(rule_), names_it) ||
+                                                                  names(further_, "qos", qos.first));
+                           });
     return is_lifted ? std::nullopt : ceiling_of(partition, field);
   }
 
