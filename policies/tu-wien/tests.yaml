@@ -34,6 +34,10 @@ cases:
   - command: sbatch -N3 --gres=gpu:1
     refused_by: nodes
     says: 3 nodes
+  - name: the components of a heterogeneous job count together
+    command: 'sbatch -N2 --gres=gpu:1 : -N1 --gres=gpu:1'
+    refused_by: nodes
+    says: 3 nodes
   - name: 17 GPUs need a third node
     command: sbatch -p GPU-h100 --gpus=17
     refused_by: nodes

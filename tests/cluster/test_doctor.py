@@ -355,8 +355,8 @@ def test_weights_that_the_policy_leaves_alone_are_only_remarked_on(cluster):
         ("limit: {time: 12h}, except: [{user: carol, reason: benchmarks}]", None),
         ("limit: {time: 2d}, mode: audit", None),
         ("limit: {time: 2d}, when: user.running.jobs == 0", None),
-        ("first: [{id: a, match: {qos: low}}, {id: b, limit: {time: 2d}}]", None),
-        ("rules: [{id: a, limit: {time: 2d}}]", "PartitionName=capella MaxTime=2-00:00:00"),
+        ("hint: x}\n  - {id: g, first: [{id: a, match: {qos: low}}, {id: b, limit: {time: 2d}}]", None),
+        ("hint: x}\n  - {id: g, rules: [{id: a, limit: {time: 2d}}]", "PartitionName=capella MaxTime=2-00:00:00"),
     ],
 )
 def test_limits_that_slurm_conf_should_share(cluster, rule, fix):

@@ -62,10 +62,21 @@ ON_UPDATE = {
     # Slurm gives --spread-job a maximum: its tasks, or the cluster's three nodes.
     "max_nodes": lambda read: read["max_nodes"] or ("3" if read["spread"] == "true" else ""),
     "exclusive": lambda read: "true" if is_made_exclusive(read) else read["exclusive"],
+    # An update counts the later component too, which here is as large as the first.
+    **{
+        most
+        + total: lambda read, name=most + total: doubled(read[name]) if read["heterogeneous"] == "true" else read[name]
+        for total in ["total_nodes", "total_cpus", "total_memory"]
+        for most in ["", "most."]
+    },
     "sharing": lambda read: "exclusive" if is_made_exclusive(read) else read["sharing"],
 }
 
 UPDATE = "Comment=updated"
+
+
+def doubled(amount):
+    return re.sub(r"\d+", lambda number: str(2 * int(number[0])), amount)
 
 
 def is_made_exclusive(read):

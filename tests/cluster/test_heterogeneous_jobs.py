@@ -38,7 +38,7 @@ def test_a_total_holds_at_submission_and_on_update(capella_under, alice):
     assert_refused(alice.sbatch("-c4 : -c4 : -c4"), "whole", "12", "8")
     job = alice.submit("--hold -c4 : --hold -c2")
     assert_refused(alice.update(Job(job.id + "+1"), "CPUsPerTask=5"), "whole", "9", "8")
-    assert alice.update(Job(job.id + "+1"), "CPUsPerTask=4").returncode == 0
+    assert alice.update(Job(job.id + "+1"), "CPUsPerTask=4").ok
 
 
 def test_every_component_of_a_batch_job_counts_as_batch(capella_under, alice):
