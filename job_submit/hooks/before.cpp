@@ -150,6 +150,11 @@ void on_before_update(Service& service, ThreadState& thread, tg_request& message
                 .started = stored.started,
                 .may_fail_anywhere = sent.has_other_fallible_fields(),
                 .admitted = slurm::admitted_with(job)};
+  std::vector<Request> other_components;
+  if (update.job.heterogeneous && policy->reads_totals) {
+    other_components = slurm::read_other_components(job);
+    update.other_components = other_components;
+  }
   Request typed = merge_update(update.job, update.change);
   Decision decision{.job = typed};
   if (is_seen_by_rules(update.change, update.started)) {

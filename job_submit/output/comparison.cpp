@@ -12,9 +12,10 @@ constexpr std::size_t kLongestFieldText = 1000;
 
 void add_changed_fields(const Comparison& comparison, const Cluster& cluster, Instant at, RecordedComparison& record) {
   const KnownOwner owner(User{});
-  const std::vector<FieldValue> typed = describe_job(*comparison.typed, cluster, owner, at);
+  Memo memo(cluster);
+  const std::vector<FieldValue> typed = describe_job(*comparison.typed, memo, owner, at);
   const auto fields_of = [&](const Comparison::Outcome& outcome) {
-    return outcome.job ? describe_job(*outcome.job, cluster, owner, at) : typed;
+    return outcome.job ? describe_job(*outcome.job, memo, owner, at) : typed;
   };
   const std::vector<FieldValue> now = fields_of(comparison.now);
   const std::vector<FieldValue> alone = fields_of(comparison.alone);

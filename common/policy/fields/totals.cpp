@@ -53,20 +53,13 @@ std::optional<Fraction> share_as_named(const Request& request, const Memo& memo)
   return count > 0 ? std::optional(shares / count) : std::nullopt;
 }
 
-bool has_untyped_gpus(const Partition& partition) {
-  spend(Work::items, partition.node_groups.size());
-  return std::ranges::any_of(partition.node_groups, [](const NodeGroup& group) {
-    return std::ranges::any_of(group.shape.gres, [](const TresItem& it) { return it.is_gpu() && it.type.empty(); });
-  });
-}
-
 /// The least and the most that one of the job's GPUs counts for, on average.
 Range shares_in(const Request& request, const Forecast& expected, const Partition& partition, const Memo& memo) {
   if (const auto share = share_as_named(request, memo); share && !expected.whole_nodes) {
     return {*share, *share};
   }
   std::optional<Range> shares;
-  if (expected.gpu_types.empty() || has_untyped_gpus(partition)) {
+  if (expected.gpu_types.empty() || contains(partition.node_groups.gpu_types(), "")) {
     shares = Range{1, 1};
   }
   for (const std::string& type : expected.gpu_types) {
