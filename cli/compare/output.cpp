@@ -108,10 +108,8 @@ void print_report(const Report& report, const Policy& policy) {
   if (report.differences.empty()) {
     fmt::print("All agree.\n");
   } else {
-    fmt::print(
-        "{} agree, and {} not, for {}.\n", report.agreed,
-        fmt::format("{} {}", report.compared - report.agreed, report.compared - report.agreed == 1 ? "does" : "do"),
-        counted(report.differences.size(), "cause"));
+    fmt::print("They differ on {}, for {}.\n", counted(report.compared - report.agreed, "request"),
+               counted(report.differences.size(), "cause"));
   }
   const Names unreached = unreached_rules(report, policy);
   fmt::print("{}.\n", unreached.empty() ? "Every rule was reached" : "No request reached " + join(unreached, ", "));

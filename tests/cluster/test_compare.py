@@ -51,6 +51,7 @@ end
 WALLTIME = "{id: walltime, when: has(given.time), limit: {time: 24h}}"
 DEFAULT_TIME = "{id: default-time, default: {time: 90m}}"
 UNUSED = "{id: unused, match: {reservation: nowhere}, warn: Never.}"
+AS_IN_THE_MANUAL = "sudo tollgate compare --generate"
 CHAIN = "JobSubmitPlugins=tollgate_before,lua,tollgate"
 
 
@@ -209,7 +210,7 @@ def test_generated_requests_agree_with_a_faithful_policy_and_a_failing_script_is
 
 def test_an_interrupt_ends_the_search_with_what_it_has(watch):
     watch(WALLTIME, DEFAULT_TIME)
-    command = ["tollgate", "compare", "--json", "--generate", "--script=/dev/null"]
+    command = [*AS_IN_THE_MANUAL.removeprefix("sudo ").split(), "--json", "--script=/dev/null"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         wait_until(lambda: run("pgrep", "--parent", process.pid, "sbatch|srun", check=False).ok, "a trial")
         process.send_signal(signal.SIGINT)

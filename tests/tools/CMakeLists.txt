@@ -8,7 +8,7 @@ function(test_module name source)
   add_dependencies(test_tools ${name})
 endfunction()
 
-foreach(place before after)
+foreach(place before after tollgate_before)
   test_module(job_submit_clock_${place} submit_clock.c)
   target_compile_definitions(job_submit_clock_${place} PRIVATE PLACE="${place}")
 endforeach()
