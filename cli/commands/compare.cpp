@@ -13,6 +13,7 @@
 #include "cli/support/inputs.h"
 #include "cli/support/live_tables.h"
 #include "core/file.h"
+#include "policy/fields/fields.h"
 #include "state/folder.h"
 #include "state/status.h"
 
@@ -30,6 +31,15 @@ std::optional<std::int64_t> positive_argument(const Arguments& arguments, const 
     throw Failure(fmt::format("{} takes a whole number above 0, not `{}`", option, *text));
   }
   return number;
+}
+
+void check_ignored_fields(const Arguments& arguments) {
+  for (const std::string& name : arguments.all("--ignore")) {
+    if (!name.starts_with("job_desc.") && find_field(job_fields(), name) == nullptr) {
+      throw Failure(fmt::format(
+          "--ignore: there is no field `{}`; give it once for each name that follows `rewritten:`", printable(name)));
+    }
+  }
 }
 
 void require_both_plugins(const LiveCluster& live) {
@@ -175,6 +185,7 @@ Exit run_compare(const Arguments& arguments) {
   if (arguments.has("--generate") && (arguments.has("--since") || arguments.has("--log"))) {
     throw Failure("--generate counts only its own requests, so it takes neither --since nor --log");
   }
+  check_ignored_fields(arguments);
   const auto cases = arguments.get("--tests");
   if (cases) {
     compare::check_room_for_cases(*cases);

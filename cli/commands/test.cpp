@@ -155,8 +155,14 @@ class Suite {
     }
     // Age does not count here, so that a case gives the same result on any day.
     const auto read_live = [&](const LiveTable& table) -> Result<std::string> {
-      return test.files.contains(table.file) ? test.files.at(table.file)
-                                             : files_beside(home_of(policy_source_))(table.file);
+      if (test.files.contains(table.file)) {
+        return test.files.at(table.file);
+      }
+      const path file = home_of(policy_source_).parent_path() / table.file;
+      if (std::error_code absent; std::filesystem::is_other(file, absent)) {
+        return Error{file.string() + " is not a regular file"};  // to open a pipe would wait for its writer
+      }
+      return read_file(file);
     };
     const FilledPolicy filled = fill_live_tables(policy, read, read_live, {});
     for (const auto& [file, fault] : filled.faults) {

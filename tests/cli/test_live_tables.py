@@ -137,6 +137,13 @@ def test_a_case_whose_table_does_not_fit_fails(here):
     assert "t.json does not fit" in here.run("test .", 1).stdout
 
 
+def test_a_case_does_not_wait_for_a_table_that_is_a_pipe(here):
+    write_policy(here)
+    here.write("tests.yaml", "version: 1\ncases: [{command: sbatch, verdict: refuse}]")
+    os.mkfifo(here.folder / "t.json")
+    assert "t.json is not a regular file" in here.run("test .", 1).stdout
+
+
 def test_apply_never_writes_it(here):
     write_policy(here)
     apply = "apply --strict policy.yaml --policy etc/tollgate.yaml --cluster cluster.yaml"
