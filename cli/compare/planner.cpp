@@ -11,8 +11,9 @@ using diff::Input;
 using diff::Part;
 using diff::Probe;
 
-constexpr int kPairsForRule = 40;
-constexpr int kTriesToPass = 25;
+constexpr int kPairsForRule = 80;
+constexpr int kDraftsForTrial = 4;
+constexpr int kTriesToPass = 40;
 constexpr int kTurnsWithNothingNew = 2000;
 constexpr std::size_t kMostPassingJobs = 64;
 
@@ -20,6 +21,72 @@ constexpr std::size_t kMostPassingJobs = 64;
 bool can_be_sent(const Input& input) {
   return input.name.find('.') == std::string_view::npos &&
          !contains({"host", "at", "state", "elapsed", "components", "--gpu-mem"}, input.name);
+}
+
+/// Slurm keeps most counts in 16 bits, so a larger one is not the request that it seems to be.
+bool is_too_large(const Input& input, std::int64_t number) {
+  constexpr std::int64_t kLargestCount = 65'000;
+  return input.form == Input::Form::count && input.usual < 500 && number > kLargestCount;
+}
+
+/// A text that was written for another field may have what the option takes for its own syntax.
+bool is_no_name(const Input& input, const std::string& text) {
+  return contains({"gpu-type", "--qos", "--account", "--reservation"}, input.name) &&
+         text.find_first_of(",:=") != std::string::npos;
+}
+
+/// The names that an input can take on this cluster. Empty where any text will do.
+std::set<std::string> names_for(const Input& input, const ClusterFile& facts) {
+  std::set<std::string> names;
+  const auto add_names = [&](const auto& things) {
+    std::ranges::for_each(things, [&](const auto& it) { names.insert(it.name); });
+  };
+  if (input.name == "--partition") {
+    add_names(facts.cluster.partitions);
+  } else if (input.name == "--reservation") {
+    add_names(facts.cluster.reservations);
+  } else if (input.name == "user") {
+    add_names(facts.users);
+  } else if (input.name == "--qos") {
+    names.insert(facts.qos.begin(), facts.qos.end());
+  } else if (input.name == "--account") {
+    for (const User& user : facts.users) {
+      std::ranges::for_each(user.associations, [&](const Association& it) { names.insert(it.account); });
+    }
+  }
+  return names;
+}
+
+/// A script's text does not say which of a condition's words is for which field. The cluster's names do.
+void keep_likely_constants(Part& part, const ClusterFile& facts) {
+  for (auto& entry : part.inputs) {
+    const Input& input = *entry.first;
+    diff::Constants& constants = entry.second.constants;
+    const std::set<std::string> names = names_for(input, facts);
+    const auto is_unlikely = [&](const diff::Constant& it) {
+      if (it.kind != Type::text) {
+        return it.kind == Type::number && is_too_large(input, it.value.number().to_integer());
+      }
+      const auto has_it = [&](const std::string& name) { return name.find(it.value.text()) != std::string::npos; };
+      return !names.empty() && std::ranges::none_of(names, has_it);
+    };
+    std::erase_if(constants, is_unlikely);
+  }
+}
+
+/// A number is told from others only if it is beside one that the part compares it with.
+std::string class_of(const Input& input, const diff::InputValue& value, const Part& part) {
+  if (!input.is_number()) {
+    return value.text;
+  }
+  const auto own = part.inputs.find(&input);
+  const std::int64_t unit = input.form == Input::Form::minutes ? 60 : 1;
+  const auto is_near = [&](const diff::Constant& it) {
+    return it.value.is_number() && it.value.number() >= (value.number - 1) * unit &&
+           it.value.number() <= (value.number + 1) * unit;
+  };
+  const bool is_written = own != part.inputs.end() && std::ranges::any_of(own->second.constants, is_near);
+  return is_written ? std::to_string(value.number) : "other";
 }
 
 /// Null unless they differ in exactly one.
@@ -47,6 +114,7 @@ Planner::Planner(const Policy& policy, const ClusterFile& facts, const ScriptTex
       rules_(diff::parts_of(policy)),
       conditions_(script.parts) {
   std::erase_if(rules_, [](const Part& part) { return part.name.find(' ') != std::string::npos; });
+  std::ranges::for_each(conditions_, [&](Part& part) { keep_likely_constants(part, facts); });
   conditions_.insert(conditions_.end(), rules_.begin(), rules_.end());
   conditions_.push_back({.name = "any job"});
   if (auto bare = draft_of({})) {
@@ -55,7 +123,10 @@ Planner::Planner(const Policy& policy, const ClusterFile& facts, const ScriptTex
 }
 
 std::optional<Planner::Draft> Planner::draft_of(Probe probe) {
-  std::erase_if(probe.job, [](const auto& entry) { return !can_be_sent(*entry.first); });
+  std::erase_if(probe.job, [](const auto& entry) {
+    const auto& [input, value] = entry;
+    return !can_be_sent(*input) || is_too_large(*input, value.number) || is_no_name(*input, value.text);
+  });
   const diff::InputValue* named = diff::find_input(probe.job, "user");
   if (named == nullptr || !plain_.contains(named->text)) {
     diff::set_input(probe.job, diff::input_named("user"), {.text = dice_.pick(plain_).first});
@@ -93,7 +164,7 @@ std::optional<Planner::Draft> Planner::draft_for(const Part& part) {
   return draft;
 }
 
-/// A refusal by another rule hides what `part` does.
+/// A refusal by another rule hides what `part` does. The first tries leave alone what the request has for `part`.
 void Planner::get_past_other_rules(const Part& part, Draft& draft) {
   const auto blockers = [&](const Draft& it) {
     Names rules = it.planned.rehearsed.refusing_rules;
@@ -105,6 +176,10 @@ void Planner::get_past_other_rules(const Part& part, Draft& draft) {
     const auto blocker = std::ranges::find(rules_, dice_.pick(rules), &Part::name);
     Probe varied = draft.probe;
     generator_.vary(varied, blocker != rules_.end() ? *blocker : part);
+    const Input* changed = only_difference(draft.probe, varied);
+    if (tries < kTriesToPass * 3 / 4 && draft.probe.job.contains(changed) && part.inputs.contains(changed)) {
+      continue;
+    }
     if (auto other = draft_of(std::move(varied)); other && blockers(*other).size() < blockers(draft).size()) {
       draft = std::move(*other);
     }
@@ -176,13 +251,55 @@ void Planner::look_for_edges(const Part& part) {
   }
 }
 
-/// Most are accepted by the policy, since only those show all that the script does.
+/// Each of the part's inputs with its value, together with the partition and the rule that refuses the request.
+Names Planner::traits_of(const Draft& draft, const Part& part) {
+  const diff::InputValue* partition = diff::find_input(draft.probe.job, "--partition");
+  const std::string verdict = join(draft.planned.rehearsed.refusing_rules, ",") + ' ';
+  const std::string place = part.inputs.contains(&diff::input_named("--partition")) && partition != nullptr
+                                ? partition->text.substr(0, partition->text.find(','))
+                                : "";
+  Names traits;
+  for (const auto& [input, dependence] : part.inputs) {
+    const auto value = draft.probe.job.find(input);
+    const std::string trait =
+        std::string(input->name) + ' ' + (value == draft.probe.job.end() ? "" : class_of(*input, value->second, part));
+    traits.push_back(verdict + trait);
+    traits.push_back(verdict + trait + ' ' + place);
+  }
+  return traits;
+}
+
+/// Of a few drafts, the one whose traits have been tried least. One that the policy accepts counts for more, since
+/// only those show all that the script does.
+std::optional<Planner::Draft> Planner::newest_draft_for(const Part& part) {
+  std::optional<Draft> best;
+  int best_worth = -1;
+  for (int count = 0; count < kDraftsForTrial; ++count) {
+    std::optional<Draft> draft = draft_for(part);
+    if (!draft || draft->planned.rehearsed.refusing_rules.size() > 1) {
+      continue;
+    }
+    int worth = 0;
+    for (const std::string& trait : traits_of(*draft, part)) {
+      const auto tried = times_of_trait_.find(trait);
+      worth += tried == times_of_trait_.end() ? 1000 : 250 / tried->second;
+    }
+    worth *= draft->planned.rehearsed.refusing_rules.empty() ? 2 : 1;
+    if (worth > best_worth) {
+      best_worth = worth;
+      best = std::move(draft);
+    }
+  }
+  return best;
+}
+
 std::optional<Planner::Planned> Planner::aimed_at(const Part& part) {
-  std::optional<Draft> draft = draft_for(part);
-  if (!draft || draft->planned.rehearsed.refusing_rules.size() > 1 ||
-      (draft->planned.rehearsed.has_obstacle && dice_.chance(50)) ||
-      (!draft->planned.rehearsed.refusing_rules.empty() && dice_.chance(40))) {
+  std::optional<Draft> draft = newest_draft_for(part);
+  if (!draft) {
     return std::nullopt;
+  }
+  for (const std::string& trait : traits_of(*draft, part)) {
+    ++times_of_trait_[trait];
   }
   // A script must find GPUs in each of Slurm's four lists, and `diff` fills two.
   Compared respelt = draft->planned.request;

@@ -41,6 +41,8 @@ class Planner {
   void look_for_edges(const diff::Part& part);
   void narrow(Draft& inside, Draft& outside, const diff::Input& input);
   void keep_edge(Draft inside, Draft outside, const diff::Input* input);
+  [[nodiscard]] static Names traits_of(const Draft& draft, const diff::Part& part);
+  [[nodiscard]] std::optional<Draft> newest_draft_for(const diff::Part& part);
   [[nodiscard]] std::optional<Planned> aimed_at(const diff::Part& part);
 
   const Policy& policy_;
@@ -54,6 +56,7 @@ class Planner {
   std::vector<diff::Probe> passing_;
   std::deque<Planned> edges_;
   std::map<std::string, int> times_of_edge_;
+  std::map<std::string, int> times_of_trait_;
   std::set<std::pair<std::string, Names>> given_;
   std::size_t turn_ = 0;
   std::size_t searches_ = 0;

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "cli/diff/part_reader.h"
+#include "cli/diff/pattern_sample.h"
 
 namespace tollgate::cli::compare {
 namespace {
@@ -20,6 +21,9 @@ constexpr std::size_t kLongestBlock = 200;
 constexpr int kDeepestName = 4;
 constexpr std::size_t kMostConditions = 2000;
 constexpr std::size_t kMostConstantsOfLine = 100;
+/// A smaller number is more likely GiB than MiB.
+constexpr std::int64_t kLeastMebibytes = 1000;
+constexpr int kSamplesOfPattern = 4;
 
 /// Our fields for each name in `job_desc`, or of the hook's arguments.
 const std::map<std::string_view, std::string_view>& fields_by_lua_name() {
@@ -104,7 +108,7 @@ struct Words {
 struct Line {
   std::size_t indent;
   Words words;
-  /// The variables or the function that it defines.
+  /// The variables, the keys or the function that it defines.
   Names defines;
 };
 
@@ -115,13 +119,38 @@ void add_lua_name(std::string_view name, Words& words) {
   }
 }
 
-/// A pattern stands for the plain text in it. A message is left out.
-void add_text(std::string text, Words& words) {
-  static const RE2 kPatternParts(R"(%[a-zA-Z][*+?-]?|\[[^\]]*\][*+?-]?|\.[*+-]|[$^()*+?%])");
+/// Near enough to take samples of.
+std::string as_regular_expression(std::string lua_pattern) {
+  static const RE2 kClassOrEscape("%(.)");
+  static const RE2 kLetters(R"(\\[alu])");
+  RE2::GlobalReplace(&lua_pattern, kClassOrEscape, R"(\\\1)");
+  RE2::GlobalReplace(&lua_pattern, kLetters, "x");
+  return lua_pattern;
+}
+
+/// A pattern stands for some texts that match it, and a list or a GRES also for its items. A message is left out.
+void add_text(const std::string& text, Words& words) {
+  static const RE2 kSeparators("[:,]");
   add_lua_name(text, words);
-  RE2::GlobalReplace(&text, kPatternParts, "");
-  if (!text.empty() && text.find(' ') == std::string::npos) {
-    words.texts.insert(std::move(text));
+  if (text.find(' ') != std::string::npos) {
+    return;
+  }
+  std::set<std::string> samples;
+  if (text.find_first_of("^$%(*+") == std::string::npos) {
+    samples.insert(text);
+  } else {
+    diff::Dice dice;
+    for (int count = 0; count < kSamplesOfPattern; ++count) {
+      samples.insert(diff::sample_of_pattern(as_regular_expression(text), {}, dice));
+    }
+  }
+  for (std::string sample : samples) {
+    if (!sample.empty()) {
+      words.texts.insert(sample);
+    }
+    RE2::GlobalReplace(&sample, kSeparators, ",");
+    const Names items = split(sample, ',');
+    words.texts.insert(items.begin(), items.end());
   }
 }
 
@@ -139,7 +168,8 @@ void add_number(const std::string& product, Words& words) {
 Line read_line(std::string_view text) {
   static const RE2 kToken(
       R"re((?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|(--)|([A-Za-z_]\w*)|(\d+(?:\s*\*\s*\d+)*)))re");
-  static const RE2 kDefinition(R"(^\s*(?:local\s+)?(?:function\s+([\w.:]+)|(?:for\s+)?([\w, ]+?)\s*(?:=[^=]|\bin\b)))");
+  static const RE2 kDefinition(
+      R"(^\s*(?:local\s+)?(?:function\s+(?:\w+[.:])*(\w+)|(?:for\s+)?([\w, ]+?)\s*(?:=[^=]|\bin\b)))");
   static const RE2 kKey(R"([{,]\s*(\w+)\s*=[^=])");
   const re2::StringPiece whole(text.data(), text.size());
   Line line{text.find_first_not_of(" \t")};
@@ -153,6 +183,7 @@ Line read_line(std::string_view text) {
   std::string key;
   for (re2::StringPiece rest(entries); RE2::FindAndConsume(&rest, kKey, &key);) {
     line.words.texts.insert(key);
+    add_once(line.defines, key);
   }
   std::string quoted;
   std::string apostrophed;
@@ -170,7 +201,10 @@ Line read_line(std::string_view text) {
       add_text(quoted + apostrophed, line.words);
     } else {
       add_lua_name(name, line.words);
-      line.words.names.insert(name);
+      // Of `site.limits.time` only the last is followed, since the others stand for whole tables.
+      if (rest.empty() || rest[0] != '.') {
+        line.words.names.insert(name);
+      }
     }
   }
   return line;
@@ -236,13 +270,13 @@ class ScriptReader {
     return words;
   }
 
-  /// The script's numbers have no unit, so each may be a count, minutes or MiB.
+  /// The script's numbers have no unit, so each may be a count, minutes or a size.
   static void read_constants(diff::PartReader& reader, const std::string& field, const Words& words) {
     std::size_t left = kMostConstantsOfLine;
     for (auto number = words.numbers.rbegin(); number != words.numbers.rend() && left > 0; ++number, --left) {
       reader.field(field, 0, *number, Type::number);
       reader.field(field, 0, *number * 60, Type::duration);
-      reader.field(field, 0, *number, Type::size);
+      reader.field(field, 0, *number < kLeastMebibytes ? *number * 1024 : *number, Type::size);
     }
     for (auto text = words.texts.begin(); text != words.texts.end() && left > 0; ++text, --left) {
       reader.field(field, 0, *text, Type::text);
