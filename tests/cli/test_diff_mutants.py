@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from harness.mutants import mutants, names_in, read_policy, write_policy
 from harness.random_requests import SEED
-from mutants import mutants, read_policy, write_policy
 from oracle import NOW, Oracle
 
 POLICIES = Path(__file__).parents[2] / "policies"
@@ -33,15 +33,7 @@ def facts_of(folder):
 
 
 def mutants_of(folder):
-    facts = facts_of(folder)
-    gres = [one.split(":") for group in facts["nodes"] for one in group.get("gres", [])]
-    names = [
-        [partition["name"] for partition in facts["partitions"]],
-        sorted({one[1] for one in gres if len(one) == 3}),
-        facts.get("qos", []),
-        sorted({account for user in facts["users"] for account in user["accounts"]}),
-        [user["name"] for user in facts["users"]],
-    ]
+    names = names_in(facts_of(folder))
     return [(folder, *mutant) for mutant in mutants(read_policy(folder / "policy.yaml"), names)]
 
 

@@ -124,6 +124,18 @@ def _nodes(node, path=()):
                 yield from _nodes(child, (*path, key))
 
 
+def names_in(facts):
+    """The lists of a cluster's names that can stand for each other."""
+    gres = [one.split(":") for group in facts["nodes"] for one in group.get("gres", [])]
+    return [
+        [partition["name"] for partition in facts["partitions"]],
+        sorted({one[1] for one in gres if len(one) == 3}),
+        facts.get("qos", []),
+        sorted({account for user in facts["users"] for account in user["accounts"]}),
+        [user["name"] for user in facts["users"]],
+    ]
+
+
 def mutants(policy, names):
     """Each is a kind, a description and a policy, which may be invalid. A name that is in one of the lists of `names`
     is replaced by another from it."""
@@ -135,3 +147,16 @@ def mutants(policy, names):
             parent[path[-1]] = other
             shown = [one.get("id", "price") for one in other] if kind == "order" else other
             yield kind, f"{'.'.join(map(str, path))} becomes {shown}", mutant
+
+
+def deletions(policy):
+    """Like `mutants`, but each lacks a rule, a `when`, or one entry of an action or a table."""
+    for path, _ in _nodes(policy):
+        *place, key = path or [None]
+        is_entry = len(place) > 1 and (place[0] == "tables" or place[-1] in ("default", "set", "add", "limit"))
+        if place == ["rules"] or key == "when" or is_entry:
+            mutant = parent = copy.deepcopy(policy)
+            for step in place:
+                parent = parent[step]
+            del parent[key]
+            yield "deletion", f"{'.'.join(map(str, path))} is deleted", mutant
