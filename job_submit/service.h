@@ -1,11 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "job_submit/budgets/budget_keeper.h"
 #include "job_submit/chores/chore.h"
+#include "job_submit/guarded.h"
 #include "job_submit/output/decision_queue.h"
 #include "job_submit/output/metrics.h"
 #include "job_submit/output/watched_requests.h"
@@ -47,6 +49,8 @@ class Service {
   Metrics metrics;
   DecisionQueue decisions;
   WatchedRequests watched;
+  /// See kTrialToOpen. Each key is good until its instant.
+  Guarded<std::map<std::string, Instant, std::less<>>> trial_keys;
   WhyQuestions questions;
   BudgetKeeper budgets;
 

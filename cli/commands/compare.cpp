@@ -198,16 +198,19 @@ Exit run_compare(const Arguments& arguments) {
   } else {
     compare::print_report(report, *policy);
   }
-  if (!report.differences.empty()) {
-    if (cases) {
-      compare::write_cases(report, *cases);
-    }
-    return Exit::no;
+  if (cases && !report.differences.empty()) {
+    compare::write_cases(report, *cases);
   }
-  if (report.was_interrupted || (arguments.has("--generate") && report.compared == 0)) {
-    throw Failure(report.was_interrupted ? "interrupted before the search was done" : "no request reached the plugins");
+  if (report.was_interrupted && report.differences.empty()) {
+    throw Failure("interrupted before the search was done");
   }
-  return Exit::yes;
+  if (report.was_interrupted) {
+    print_note("interrupted, so there may be more differences");
+  }
+  if (report.compared == 0) {
+    throw Failure("no request has been compared yet, so nothing is known");
+  }
+  return report.differences.empty() ? Exit::yes : Exit::no;
 }
 
 const Registered kCompare(

@@ -25,6 +25,8 @@ struct Compared {
   /// The component of a heterogeneous job that the outcomes are of.
   std::size_t component = 0;
   RecordedComparison outcomes = {};
+  /// Who ran an update, if that was not the owner.
+  std::string by = {};
 };
 
 /// Why the outcomes of a request differ. Requests with one cause are one difference.

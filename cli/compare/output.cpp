@@ -63,8 +63,14 @@ std::string outcome_in_words(const RecordedOutcome& outcome, const Cause& cause)
 void print_difference(const Cause& cause, const Difference& difference) {
   const Compared& example = difference.example;
   fmt::print("{}\n", printable(title_of(cause)));
-  fmt::print("  {}  # as {}{}\n", printable(quote_words(difference.cut_down)), printable(example.user),
-             example.job.empty() ? "" : ", after " + printable(quote_words(example.job)));
+  std::string circumstances = "as " + example.user;
+  if (!example.job.empty()) {
+    circumstances += ", after " + quote_words(example.job);
+  }
+  if (!example.by.empty()) {
+    circumstances += ", by " + example.by;
+  }
+  fmt::print("  {}  # {}\n", printable(quote_words(difference.cut_down)), printable(circumstances));
   fmt::print("  now:   {}\n", printable(outcome_in_words(example.outcomes.now, cause)));
   fmt::print("  alone: {}\n", printable(outcome_in_words(example.outcomes.alone, cause)));
   fmt::print("  {}\n\n", requests_by_user(difference.users));
@@ -73,8 +79,10 @@ void print_difference(const Cause& cause, const Difference& difference) {
 Json case_of(const Cause& cause, const Compared& example) {
   const RecordedOutcome& now = example.outcomes.now;
   Json test = {{"name", title_of(cause)}, {"command", quote_words(example.command)}, {"user", example.user}};
-  for (const auto& [key, text] :
-       {std::pair{"submitted", quote_words(example.job)}, {"host", example.host}, {"work_dir", example.work_dir}}) {
+  for (const auto& [key, text] : {std::pair{"submitted", quote_words(example.job)},
+                                  {"by", example.by},
+                                  {"host", example.host},
+                                  {"work_dir", example.work_dir}}) {
     if (!text.empty()) {
       test[key] = text;
     }
@@ -99,7 +107,6 @@ void print_report(const Report& report, const Policy& policy) {
     print_difference(entry->first, entry->second);
   }
   if (report.compared == 0) {
-    fmt::print("No request was compared.\n");
     return;
   }
   fmt::print("Compared {} and {} of {}, from {} to {}.\n", counted(report.compared - report.updates, "submission"),

@@ -10,8 +10,10 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <random>
 #include <thread>
 
+#include "cli/support/decisions.h"
 #include "core/descriptor.h"
 #include "core/file.h"
 
@@ -66,24 +68,46 @@ std::string first_line_of(std::string_view said, const std::string& program) {
 
 }  // namespace
 
-Sender::Sender(const Names& users, std::int64_t rate) : least_interval_(std::chrono::microseconds(1'000'000 / rate)) {
-  for (const std::string& name : users) {
-    const passwd* entry = ::getpwnam(name.c_str());
-    if (entry == nullptr) {
-      throw Failure(fmt::format("there is no user `{}` on this machine", name));
-    }
-    if (::geteuid() != 0 && ::geteuid() != entry->pw_uid) {
-      throw Failure(fmt::format("only root can send requests as {}; use sudo, or name yourself with --user", name));
-    }
-    std::error_code absent;
-    Identity identity{
-        entry->pw_uid, entry->pw_gid, {}, std::filesystem::is_directory(entry->pw_dir, absent) ? entry->pw_dir : "/"};
-    int count = 0;
-    ::getgrouplist(name.c_str(), identity.gid, nullptr, &count);
-    identity.groups.resize(static_cast<std::size_t>(count));
-    ::getgrouplist(name.c_str(), identity.gid, identity.groups.data(), &count);
-    users_.emplace(name, std::move(identity));
+Sender::Identity Sender::identity_of(const std::string& name) {
+  const passwd* entry = ::getpwnam(name.c_str());
+  if (entry == nullptr) {
+    throw Failure(fmt::format("there is no user `{}` on this machine", name));
   }
+  if (::geteuid() != 0 && ::geteuid() != entry->pw_uid) {
+    throw Failure(fmt::format("only root can send requests as {}; use sudo", name));
+  }
+  std::error_code absent;
+  const char* work_dir = std::filesystem::is_directory(entry->pw_dir, absent) ? entry->pw_dir : "/";
+  Identity identity{entry->pw_uid, entry->pw_gid, {}, work_dir};
+  int count = 0;
+  ::getgrouplist(name.c_str(), identity.gid, nullptr, &count);
+  identity.groups.resize(static_cast<std::size_t>(count));
+  ::getgrouplist(name.c_str(), identity.gid, identity.groups.data(), &count);
+  return identity;
+}
+
+Sender::Sender(const Names& users, std::int64_t rate)
+    : own_name_(name_of_uid(::geteuid())), least_interval_(std::chrono::microseconds(1'000'000 / rate)) {
+  std::random_device random;
+  key_ = fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
+  for (const std::string& name : users) {
+    users_.emplace(name, identity_of(name));
+  }
+  users_.emplace(own_name_, identity_of(own_name_));
+}
+
+void Sender::keep_key_good() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < key_due_) {
+    return;
+  }
+  const std::string name = fmt::format("{}{}/{}/sbatch", kTrialMark, key_, kTrialToOpen);
+  const std::string said = output_of_client(own_name_, "sbatch", {name, "--test-only", "--wrap=true"});
+  if (said.find(std::string(kTrialMark) + '{') == std::string::npos && !said.empty()) {
+    throw Failure("the controller takes trials only from root or an operator; sbatch said: " +
+                  first_line_of(said, "sbatch"));
+  }
+  key_due_ = now + (kLifeOfTrialKey / 3);
 }
 
 std::string Sender::output_of_client(const std::string& user, const std::string& program, Names words) const {
@@ -132,13 +156,14 @@ void Sender::rest_after(std::chrono::steady_clock::duration took) {
 Sender::Answer Sender::send(const Compared& request, bool only_alone) {
   const std::string& program = request.command.front();
   Names words = request.command;
-  words.front() = std::string(only_alone ? kTrialAloneMark : kTrialMark) + program;
+  words.front() = fmt::format("{}{}/{}/{}", kTrialMark, key_, only_alone ? kTrialAlone : kTrialOfChain, program);
   words.insert(words.begin() + 1, "--test-only");
   if (program == "srun") {
     words.emplace_back("true");
   } else if (std::ranges::none_of(words, [](const std::string& word) { return word.starts_with("--wrap="); })) {
     words.emplace_back("--wrap=true");
   }
+  keep_key_good();
   const auto began = std::chrono::steady_clock::now();
   const std::string said = output_of_client(request.user, program, std::move(words));
   rest_after(std::chrono::steady_clock::now() - began);

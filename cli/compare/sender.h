@@ -37,10 +37,15 @@ class Sender {
     std::vector<gid_t> groups;
     std::string work_dir;
   };
+  [[nodiscard]] static Identity identity_of(const std::string& name);
   [[nodiscard]] std::string output_of_client(const std::string& user, const std::string& program, Names words) const;
+  void keep_key_good();
   void rest_after(std::chrono::steady_clock::duration took);
 
   std::map<std::string, Identity> users_;
+  std::string own_name_;
+  std::string key_;
+  std::chrono::steady_clock::time_point key_due_;
   std::chrono::steady_clock::duration least_interval_;
   std::chrono::steady_clock::duration quickest_ = std::chrono::steady_clock::duration::max();
 };

@@ -24,6 +24,9 @@ bool is_personal(const std::string& option) {
 Compared whole_of(const std::vector<DecisionRecord>& components, const Names& ignored) {
   const DecisionRecord& head = components.front();
   Compared request{owner_name(head), head.command, head.job, head.host, head.work_dir};
+  if (!head.job.empty() && head.caller_uid != head.uid) {
+    request.by = name_of_uid(head.caller_uid);
+  }
   const auto differs = [&](const DecisionRecord& it) { return cause_of(*it.comparison, ignored).has_value(); };
   const auto differing = std::ranges::find_if(components, differs);
   request.component = differing == components.end() ? 0 : differing - components.begin();
@@ -72,18 +75,14 @@ Traffic::Traffic(TrafficQuery query) : query_(std::move(query)) {
 }
 
 void Traffic::take(const DecisionRecord& record) {
-  if (record.hook != "submit" && record.hook != "update") {
-    return;
-  }
   if (!record.comparison) {
-    open_.erase(record.id);  // the script was so slow that its request had been logged as refused
     return;
   }
   if (!query_.policy_hash.empty() && record.policy != query_.policy_hash) {
     of_other_policies += record.component.value_or(0) == 0 ? 1 : 0;
     return;
   }
-  if (record.id != 0 && (record.component || !record.accepted)) {
+  if (record.component) {
     open_[record.id].push_back(record);
   } else {
     take_whole({record});

@@ -37,7 +37,7 @@ class Traffic {
   void add_difference(const Cause& cause, const Compared& request);
 
   TrafficQuery query_;
-  /// By id: the components of heterogeneous jobs, and refusals that a later line may prove wrong.
+  /// The components of each heterogeneous job, by its id.
   std::map<std::uint64_t, std::vector<DecisionRecord>> open_;
   /// The options of requests that were accepted both ways.
   std::set<std::string> harmless_;

@@ -44,11 +44,16 @@ struct RecordedComparison {
   bool operator==(const RecordedComparison&) const = default;
 };
 
-/// `compare --generate` runs the client from a folder of one of these names, which its `submit_line` then starts with.
-/// Such a trial is never logged. It is refused with kTrialMark and a line of the log, by tollgate_before itself if only
-/// `alone` is wanted.
+/// `compare --generate` runs the client under the name `tollgate-trial/KEY/PURPOSE/sbatch`, which its `submit_line`
+/// then starts with. A trial is never logged. It is refused with this mark and a line of the log.
 inline constexpr std::string_view kTrialMark = "tollgate-trial/";
-inline constexpr std::string_view kTrialAloneMark = "tollgate-trial/alone/";
+/// Trials show what audited rules do, so an operator must first make their key good, which it then is for this long.
+inline constexpr std::string_view kTrialToOpen = "open";
+inline constexpr std::chrono::seconds kLifeOfTrialKey{30};
+/// tollgate answers with both outcomes, unless another plugin refuses the request.
+inline constexpr std::string_view kTrialOfChain = "chain";
+/// tollgate_before answers, and no script runs.
+inline constexpr std::string_view kTrialAlone = "alone";
 
 /// One line of the decision log. What a line lacks is empty or 0.
 struct DecisionRecord {

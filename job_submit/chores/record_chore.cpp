@@ -6,6 +6,7 @@
 
 #include "job_submit/output/recorder.h"
 #include "job_submit/service.h"
+#include "slurm/queue.h"
 
 namespace tollgate {
 namespace {
@@ -14,8 +15,8 @@ using namespace std::chrono_literals;
 
 /// The thread may sleep through the first of these seconds.
 constexpr auto kSavesAfterCharge = 2s;
-/// A request that has not come through the other plugins by then counts as refused by one of them.
-constexpr auto kSlowestScript = 2s;
+/// How long a watched request is left for its own thread to let go, which costs no lock.
+constexpr auto kPatienceWithScript = 1s;
 
 Status identity_of_this_controller(const std::filesystem::path& policy_path) {
   std::array<char, HOST_NAME_MAX + 1> host{};
@@ -74,10 +75,23 @@ class RecordChore final : public Chore {
     }
   }
 
+  /// All plugins run under the lock on jobs. So once that has been had for writing, no earlier request is still in one.
+  void log_others_refusals(bool in_charge) {
+    const auto now = std::chrono::steady_clock::now();
+    if (!in_charge) {
+      service_.watched.log_refused(service_.decisions, now);
+      return;
+    }
+    service_.watched.log_refused(service_.decisions);
+    if (service_.watched.has_any_before(now - kPatienceWithScript)) {
+      const slurm::JobLock lock(slurm::JobLock::Kind::write);
+      service_.watched.log_refused(service_.decisions, now);
+    }
+  }
+
   /// A controller that is no longer in charge waits for no link of the gate's, and for no further record.
   void write_decisions(bool in_charge) {
-    service_.watched.log_refused(service_.decisions,
-                                 std::chrono::steady_clock::now() - (in_charge ? kSlowestScript : 0s));
+    log_others_refusals(in_charge);
     service_.decisions.end_idle_update(!in_charge);
     service_.decisions.take(batch_, std::chrono::steady_clock::now() - (in_charge ? 20ms : -1h));
     service_.decisions.count_as_lost(recorder_.write_decisions(batch_, service_.names, current_instant()));

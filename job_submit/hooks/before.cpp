@@ -7,6 +7,7 @@
 #include "job_submit/users/live_owner.h"
 #include "model/stored.h"
 #include "model/update.h"
+#include "slurm/accounts.h"
 #include "slurm/start.h"
 #include "slurm/user_options.h"
 #include "slurm/visit.h"
@@ -19,6 +20,25 @@ void let_go(Service& service, ThreadState& thread) {
   thread.watched.reset();
   thread.watches_trial = false;
   service.watched.log_refused(service.decisions);
+}
+
+/// Empty unless the request is a trial with a good key.
+std::string_view purpose_of_trial(Service& service, const tg_request& message, std::uint32_t caller) {
+  std::string_view name = message.submit_line != nullptr ? message.submit_line : "";
+  if (!name.starts_with(kTrialMark)) {
+    return {};
+  }
+  name.remove_prefix(kTrialMark.size());
+  const std::string_view key = take_until(name, '/');
+  const std::string_view purpose = take_until(name, '/');
+  const bool opens = purpose == kTrialToOpen && slurm::is_operator(caller);
+  const Instant now = current_instant();
+  const auto keys = service.trial_keys.lock();
+  std::erase_if(*keys, [&](const auto& entry) { return entry.second < now; });
+  if (opens) {
+    (*keys)[std::string(key)] = now + kLifeOfTrialKey;
+  }
+  return keys->contains(key) ? purpose : std::string_view();
 }
 
 void begin_rehearsal(Service& service, ThreadState& thread) {
@@ -106,12 +126,12 @@ bool on_before_submit(Service& service, ThreadState& thread, const tg_request& m
   admission.write_time_limit();
   note_alone(*line, *typed, std::move(admission.decision), owner);
 
-  const std::string_view submit_line = message.submit_line != nullptr ? message.submit_line : "";
-  if (submit_line.starts_with(kTrialAloneMark)) {
+  const std::string_view purpose = purpose_of_trial(service, message, caller);
+  if (purpose == kTrialAlone || purpose == kTrialToOpen) {
     answer_trial(*line, reply);
     return false;
   }
-  thread.watches_trial = submit_line.starts_with(kTrialMark);
+  thread.watches_trial = purpose == kTrialOfChain;
   watch(service, thread, std::move(line));
   return true;
 }

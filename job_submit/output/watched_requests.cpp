@@ -15,6 +15,11 @@ bool WatchedRequests::withdraw(const Line& line) {
   return std::erase(lines_, line) > 0;
 }
 
+bool WatchedRequests::has_any_before(std::chrono::steady_clock::time_point time) {
+  const std::lock_guard guard(mutex_);
+  return std::ranges::any_of(lines_, [&](const Line& line) { return line->began < time; });
+}
+
 void WatchedRequests::log_refused(DecisionQueue& queue, std::chrono::steady_clock::time_point overdue) {
   const std::lock_guard guard(mutex_);
   for (Line& line : lines_) {

@@ -16,10 +16,11 @@ class WatchedRequests {
   using Line = std::shared_ptr<LoggedDecision>;
 
   void add(Line line);
-  /// The request has come through, and its line is the caller's. False if it came so late that the line was logged.
+  /// The request has come through, and its line is the caller's. False if a controller that is stopping has logged it.
   [[nodiscard]] bool withdraw(const Line& line);
   /// Logs those that their thread has let go, and those that began before `overdue`.
   void log_refused(DecisionQueue& queue, std::chrono::steady_clock::time_point overdue = {});
+  [[nodiscard]] bool has_any_before(std::chrono::steady_clock::time_point time);
 
  private:
   std::mutex mutex_;

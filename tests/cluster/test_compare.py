@@ -45,6 +45,9 @@ function slurm_job_submit(job, partitions, uid)
 end
 
 function slurm_job_modify(job, record, partitions, uid)
+  if job.wckey == "slow" then
+    os.execute("sleep 3")
+  end
   return too_long(job.time_limit) and slurm.ERROR or slurm.SUCCESS
 end
 """
@@ -76,7 +79,7 @@ def compare(*options, compared=None):
     def report():
         result = tollgate("compare", "--json", *options)
         found = json.loads(result.stdout)
-        assert result.status == (1 if found["differences"] else 0), str(result)
+        assert result.status == (1 if found["differences"] else 0 if found["compared"] else 2), str(result)
         return found if compared is None or found["compared"] >= compared else None
 
     return wait_until(report, f"{compared} compared requests")
@@ -147,8 +150,11 @@ def test_a_field_that_no_rule_can_write_is_a_difference_until_it_is_ignored(watc
 
 def test_a_slow_script_is_not_taken_for_one_that_refuses(watch):
     watch(WALLTIME, DEFAULT_TIME)
-    assert submit("--wckey=slow").ok and submit("").ok
-    wait_until(lambda: (it := compare())["agreed"] == it["compared"] == 1, "the slow request to be left out")
+    assert compare()["compared"] == 0
+    job = User("alice").submit("--hold --wckey=slow")
+    run("scontrol", "update", f"JobId={job.id}", "WCKey=slow", user="alice")
+    report = compare(compared=2)
+    assert (report["compared"], report["agreed"]) == (2, 2)
 
 
 def test_an_update_of_an_array_that_the_script_refuses_is_one_line(watch):
@@ -221,3 +227,12 @@ def test_an_interrupt_ends_the_search_with_what_it_has(watch):
 def test_only_root_can_send_as_others(cluster):
     result = tollgate("compare", "--generate", "--user=bob", user="alice")
     assert result.status == 2 and "only root can send requests as bob" in result.stderr
+
+
+def test_a_user_cannot_see_audited_rules_by_marking_a_request(watch):
+    watch("{id: secret, refuse: Not yet.}")
+    for purpose in ("open", "alone", "chain"):
+        command = f"exec -a tollgate-trial/0/{purpose}/sbatch sbatch --test-only --wrap=true"
+        result = run("bash", "-c", command, user="alice")
+        assert "secret" not in result.stdout + result.stderr
+    assert compare(compared=3)["compared"] == 3
