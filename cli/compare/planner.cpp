@@ -4,6 +4,8 @@
 #include <iterator>
 #include <utility>
 
+#include "model/hostlist.h"
+
 namespace tollgate::cli::compare {
 namespace {
 
@@ -31,6 +33,9 @@ bool is_too_large(const Input& input, std::int64_t number) {
 
 /// A text that was written for another field may have what the option takes for its own syntax.
 bool is_no_name(const Input& input, const std::string& text) {
+  if (input.name == "--nodelist" || input.name == "--exclude") {
+    return !expand_hostlist(text);
+  }
   return contains({"gpu-type", "--qos", "--account", "--reservation"}, input.name) &&
          text.find_first_of(",:=") != std::string::npos;
 }
