@@ -3,7 +3,6 @@
 import json
 import signal
 import subprocess
-from datetime import datetime, timezone
 
 import pytest
 import yaml
@@ -184,7 +183,6 @@ def test_a_script_cannot_refuse_a_users_question(watch, cluster):
 @pytest.mark.parametrize("rules", [[WALLTIME.replace("24h", "1441m")], []], ids=["wrong", "deleted"])
 def test_generated_requests_find_a_wrong_limit_and_leave_no_trace(watch, rules):
     watch(*rules, DEFAULT_TIME)
-    began = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
     result = tollgate(
         "compare",
         "--json",
@@ -200,7 +198,7 @@ def test_generated_requests_find_a_wrong_limit_and_leave_no_trace(watch, rules):
     assert "minutes are too long" in difference["now"]["message"]
 
     marker = User("carol").submit("--hold")
-    wait_until(lambda: decisions("--since", began, "--user=carol"), "the marker")
+    wait_until(lambda: decisions("--user=carol"), "the marker")
     assert run("squeue", "--noheader", "--format=%i").stdout.split() == [str(marker.id)]
     assert compare()["compared"] == 1
 
