@@ -79,7 +79,7 @@ struct Failure : std::runtime_error {
 
 /// Gives the value, or throws a Failure that has the cause, after `place` if there is one.
 template <typename T>
-T or_throw(Result<T> result, std::string_view place = {}) {
+T or_throw(Result<T> result, std::string_view place = {}) {  // NOLINT(performance-unnecessary-value-param): if void
   if (!result) {
     throw Failure((place.empty() ? "" : std::string(place) + ": ") + result.error().text());
   }
