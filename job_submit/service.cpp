@@ -65,6 +65,7 @@ void Service::log(LoggedDecision&& decision) {
   }
   decisions.push(std::move(decision));
   wakeups.record.raise();
+  wakeups.tree.raise();  // the job may start at once, and its account may be new
 }
 
 void Service::report(Published<Names>& list, Names problems) {

@@ -41,6 +41,7 @@ class WatchChore final : public Chore {
     if (slurm::plugin.last_job_change() >= last_look) {
       wakeups.queue.raise();
       wakeups.funds.raise();
+      wakeups.tree.raise();
     }
     if (const std::size_t users = slurm::user_count(); users != users_) {
       users_ = users;
