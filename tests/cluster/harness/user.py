@@ -26,7 +26,15 @@ class User:
         self.name = name
 
     def run(self, command):
-        return run(*shlex.split(command), user=self.name, check=False)
+        """Slurm 22.05 turns an update down until its database knows the job, and asks for another try."""
+        words, results = shlex.split(command), []
+
+        def is_answered():
+            results.append(run(*words, user=self.name, check=False))
+            return "the DB index is being set" not in results[-1].stderr
+
+        wait_until(is_answered, "the database to know the job")
+        return results[-1]
 
     def sbatch(self, options, script="true"):
         return sbatch(options, self.name, script)
