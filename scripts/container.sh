@@ -94,12 +94,12 @@ use_lint_image() {
   use_image lint development_image lint.Containerfile Containerfile provision.sh
 }
 
-# Debian 12 runs only the core tests, which do without Ansible.
+# Debian 12 runs only the core tests, which do without that layer.
 use_test_image() {
   ensure_image
   [[ $SUITE != bookworm ]] || return 0
   DEVELOPMENT_IMAGE=$IMAGE
-  use_image ansible development_image ansible.Containerfile Containerfile provision.sh
+  use_image test development_image test.Containerfile Containerfile provision.sh
 }
 
 # These two see the checkout at /checkout, and build from a copy of it.

@@ -19,7 +19,7 @@ RUN for file in /etc/apt/sources.list /etc/apt/sources.list.d/*; do \
     apt-get update -qq && \
     apt-get source -qq --download-only "slurm-wlm=$(dpkg-query -W -f '${source:Version}' slurmctld)" && \
     apt-get install -qq --download-only -o Dir::Cache::archives=/srv/mirror g++ cmake make pkgconf git dpkg-dev tzdata \
-      libcctz-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libre2-dev libsqlite3-dev libyaml-cpp-dev \
+      libcctz-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libpq-dev libre2-dev libsqlite3-dev libyaml-cpp-dev \
       nlohmann-json3-dev ninja-build ccache && \
     apt-get install -qq apt-utils >/dev/null && \
     apt-ftparchive packages . >Packages && apt-ftparchive sources . >Sources
