@@ -1,6 +1,7 @@
 #include "acct/table.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cctype>
@@ -67,11 +68,19 @@ std::optional<TableRow> table_row(const TableHeader& header, const Cells& cells)
   return row;
 }
 
+std::string bare_id(const std::string& id) {
+  return to_lower(id.substr(std::min(id.find_first_not_of('0'), id.size())));
+}
+
 }  // namespace
 
-Names read_table(std::string_view text, const std::string& name, const std::vector<TableColumn>& columns,
-                 const std::function<void(const TableRow&)>& visit) {
+TableShape read_table(std::string_view text, const std::string& name, const std::vector<TableColumn>& columns,
+                      const std::function<void(const TableRow&)>& visit) {
   text = without_byte_order_mark(text);
+  if (const std::size_t good = utf8_length(text); good < text.size()) {
+    throw bad_input(fmt::format("{}, line {}: it is not UTF-8; save it as `CSV UTF-8`", name,
+                                1 + std::ranges::count(text.substr(0, good), '\n')));
+  }
   std::size_t lines = 0;
   TableHeader header = table_header("", ',', columns);
   std::string_view header_line;
@@ -80,15 +89,14 @@ Names read_table(std::string_view text, const std::string& name, const std::vect
     ++lines;
     for (const char delimiter : std::string_view(",;\t|")) {
       if (TableHeader other = table_header(header_line, delimiter, columns);
-          other.missing.size() < header.missing.size()) {
+          std::pair(other.missing.size(), -std::ssize(other.columns)) <
+          std::pair(header.missing.size(), -std::ssize(header.columns))) {
         header = std::move(other);
       }
     }
   }
-  if (!header.missing.empty() || header_line.find('\0') != std::string_view::npos) {
-    throw bad_input(header.missing.empty()
-                        ? fmt::format("{} is not UTF-8; save it as that", name)
-                        : fmt::format("{} has no header with the column `{}`", name, join(header.missing, "` and `")));
+  if (!header.missing.empty()) {
+    throw bad_input(fmt::format("{} has no header with the column `{}`", name, join(header.missing, "` and `")));
   }
   for (Cells cells; !text.empty();) {
     const std::size_t first_line = ++lines;
@@ -106,7 +114,8 @@ Names read_table(std::string_view text, const std::string& name, const std::vect
         }
         line.append("\n").append(take_line(text));
       }
-      if (const auto row = table_row(header, cells)) {
+      if (auto row = table_row(header, cells)) {
+        row->line = first_line;
         visit(*row);
       }
     } catch (const Failure& error) {
@@ -116,7 +125,42 @@ Names read_table(std::string_view text, const std::string& name, const std::vect
       throw bad_input(fmt::format("{}, line {}: {}", name, first_line, error.what()));
     }
   }
-  return header.others;
+  std::erase(header.columns, "");
+  return {header.columns, header.others};
+}
+
+void refuse_misspelt_columns(const TableShape& shape, const std::string& name,
+                             const std::vector<TableColumn>& columns) {
+  for (const std::string& other : shape.others) {
+    const std::string lower = to_lower(other);
+    for (const TableColumn& column : columns) {
+      const std::string& term = column.names.front();
+      const bool is_near = (column.may_be != nullptr && RE2::PartialMatch(lower, column.may_be)) ||
+                           (term.size() > 2 && term != "reason" && nearest(lower, {term}));
+      if (is_near && !contains(shape.present, term)) {
+        throw bad_input(fmt::format("{} has a column `{}`; did you mean `{}`?", name, other, term));
+      }
+    }
+  }
+}
+
+void RowIds::add_known(const std::string& id) { known_.emplace(bare_id(id), id); }
+
+std::string RowIds::of(const TableRow& row) const {
+  static const RE2 kRounded(R"(\d([.,]\d+)?E\+\d+)");
+  std::string id = row["id"];
+  if (id.empty()) {
+    throw bad_input("the id is empty");
+  }
+  const auto [first, last] = known_.equal_range(bare_id(id));
+  if (std::any_of(first, last, [&](const auto& it) { return it.second == id; })) {
+    return id;
+  }
+  if (first != last || RE2::FullMatch(id, kRounded)) {
+    throw bad_input(fmt::format("the id `{}` may be {} as a spreadsheet has changed it; keep that column as text", id,
+                                first != last ? '`' + first->second + '`' : "another"));
+  }
+  return id;
 }
 
 }  // namespace tollgate::acct

@@ -17,7 +17,9 @@ void describe_command(CLI::App& app, const Command& command) {
     const bool is_flag = name.starts_with("--") && option.value.empty();
     CLI::Option* added = is_flag ? parser->add_flag(name) : parser->add_option(name);
     added->description(std::string(option.help))->type_name(std::string(option.value))->required(option.required);
-    if (option.repeats) {
+    if (option.values > 1) {
+      added->expected(option.values);
+    } else if (option.repeats) {
       added->expected(1, CLI::detail::expected_max_vector_size)->allow_extra_args(!name.starts_with("--"));
     }
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "acct/budget/grant_fields.h"
+
 namespace tollgate::acct {
 
 nlohmann::ordered_json grant_json(const GrantEntry& entry) {
@@ -19,22 +21,23 @@ nlohmann::ordered_json grant_json(const GrantEntry& entry) {
           {"unit", grant.unit},
           {"from", format_instant(grant.from, grant.zone)},
           {"to", or_null(grant.to == Instant::max() ? "" : format_instant(grant.to, grant.zone))},
-          {"every", or_null(grant.months == 0   ? ""
-                            : grant.months == 1 ? "month"
-                            : grant.months == 3 ? "quarter"
-                                                : "year")},
+          {"every", or_null(std::string(period_word(grant.months)))},
           {"carry_over", grant.carry_over ? grant.carry_over->exact() : "all"},
           {"overdraft", grant.overdraft.exact()},
-          {"partition", or_null(grant.partition)},
+          {"partition", or_null(join(grant.partitions, ","))},
+          {"cluster", or_null(grant.cluster)},
           {"rank", grant.rank},
           {"refers", grant.refers == 0 ? Json() : Json(grant.refers)},
           {"key", or_null(entry.key)},
           {"reason", entry.reason},
-          {"author", entry.author}};
+          {"author", entry.author},
+          {"recorded", format_instant(entry.recorded, grant.zone)}};
 }
 
 Event grant_event(const GrantEntry& entry) {
-  return {fmt::format("grant:{}", entry.grant.number), "grant", entry.grant.account, entry.recorded, grant_json(entry)};
+  nlohmann::ordered_json data = grant_json(entry);
+  data.erase("recorded");  // every event has its own
+  return {fmt::format("grant:{}", entry.grant.number), "grant", entry.grant.account, entry.recorded, std::move(data)};
 }
 
 void add_balance_events(const std::string& account, const std::string& unit, const Balance& balance, Instant now,
@@ -48,13 +51,18 @@ void add_balance_events(const std::string& account, const std::string& unit, con
                         {{"number", period.grant->number}, {"lapsed", period.lapsed.exact()}, {"unit", unit}}});
     }
   }
-  // A new period or a further grant makes a threshold one that can be passed again.
+  // A new period, a further grant or an amendment makes a threshold one that can be passed again.
   const auto newest = std::ranges::max_element(
       balance.valid, {}, [](const GrantPeriod& it) { return std::pair(it.from, it.grant->number); });
+  std::int64_t amendment = 0;
+  for (const GrantPeriod& period : balance.valid) {
+    amendment = std::max(amendment, period.grant->amended_by);
+  }
   for (const std::int64_t percent : {80, 100}) {
     if (balance.granted > 0 && balance.used * 100 >= balance.granted * percent) {
       events.push_back(
-          {fmt::format("threshold:{}:{}:{}", newest->grant->number, newest->from.time_since_epoch().count(), percent),
+          {fmt::format("threshold:{}:{}:{}{}", newest->grant->number, newest->from.time_since_epoch().count(), percent,
+                       amendment == 0 ? "" : fmt::format(":{}", amendment)),
            "threshold",
            account,
            now,
@@ -76,7 +84,9 @@ void enter_events(Ledger& ledger, std::vector<Event> events) {
     return;
   }
   Transaction transaction(database);
-  SqlStatement insert = database.prepare("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?)");
+  SqlStatement insert = database.prepare(
+      "INSERT INTO events VALUES ((SELECT coalesce(max(id), 0) + 1 FROM events), ?, ?, ?, ?, ?) ON CONFLICT DO "
+      "NOTHING");
   for (const auto& [key, kind, account, at, data] : events) {
     insert.with(key, kind, account, at, data.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace))
         .run();

@@ -13,7 +13,7 @@ namespace tollgate::acct {
 struct Event {
   /// The same whenever it is found, so that it is entered once.
   std::string key;
-  /// "grant", "lapse" or "threshold".
+  /// "grant", "lapse" or "threshold"; or one of notices.h.
   std::string kind;
   std::string account;
   Instant at;

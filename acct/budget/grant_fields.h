@@ -11,12 +11,23 @@ namespace tollgate::acct {
 /// With the separators that spreadsheets put in, where they have one reading. Throws bad_input.
 [[nodiscard]] Fraction grant_amount(std::string text, std::string_view field);
 
-[[nodiscard]] const std::vector<TableColumn>& grant_columns();
-/// The term that a file lacks and that an unknown column of it may hold.
-[[nodiscard]] std::optional<std::string> column_meant_by(const std::string& name, const Names& present);
+/// Also as spreadsheets write one, or a month. Throws bad_input.
+[[nodiscard]] Instant grant_date(std::string text, std::string_view field, const TimeZone& zone);
 
-/// All but its account and unit, which need the ledger and the policy. Throws bad_input, which names the field.
-[[nodiscard]] Grant parse_grant(const TableRow& row, const TimeZone& zone, Instant now);
+[[nodiscard]] const std::vector<TableColumn>& grant_columns();
+
+/// Whether its `status` lets a row be granted. Throws bad_input for a word that is not known.
+[[nodiscard]] bool is_awarded(const TableRow& row, const TimeZone& zone, Instant now);
+
+/// The row with the grant's terms for the columns that it lacks.
+[[nodiscard]] TableRow completed_by(TableRow row, const Grant& known);
+
+/// All but its account and unit, which need the ledger and the policy. Only one that `amends` may end as it begins.
+/// Throws bad_input, which names the field.
+[[nodiscard]] Grant parse_grant(const TableRow& row, const TimeZone& zone, Instant now, bool amends = false);
+
+/// For Grant::months; empty for 0.
+[[nodiscard]] std::string_view period_word(std::int64_t months);
 
 /// Whether they say the same. Their numbers may differ.
 [[nodiscard]] bool is_same_grant(const Grant& one, const Grant& other);

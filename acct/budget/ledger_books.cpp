@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "acct/budget/grants.h"
 #include "acct/ledger/line_cache.h"
 #include "model/user.h"
 
@@ -11,7 +10,7 @@ namespace {
 
 constexpr std::chrono::days kPaceOver{28};
 constexpr std::string_view kBookColumns =
-    R"(numerator, denominator, unit, account, user, "partition", start, "end", job, started, id)";
+    R"(numerator, denominator, unit, account, user, "partition", start, "end", job, started, id, cluster)";
 enum BookColumn : std::uint8_t {
   amount_at = 0,
   unit_at = 2,
@@ -22,7 +21,8 @@ enum BookColumn : std::uint8_t {
   end_at,
   job_at,
   started_at,
-  id_at
+  id_at,
+  cluster_at
 };
 
 std::chrono::sys_days week_of(Instant instant) { return std::chrono::floor<std::chrono::weeks>(instant); }
@@ -35,26 +35,35 @@ auto& place_of(Map& map, std::string_view name) {
 
 }  // namespace
 
+LedgerBooks::LedgerBooks(Selection selection, const GrantsByAccount& grants)
+    : selection_(std::move(selection)), has_fixed_grants_(true) {
+  for (const auto& [name, its] : grants) {
+    accounts_[name].book = Book(its);
+  }
+}
+
+/// What a transfer counts for follows the tree.
 void LedgerBooks::take_in_grants(Ledger& ledger, Changes& changes, std::set<std::string>& to_read_again) {
-  const std::int64_t last = std::min(last_grant_number(ledger), most_grant_);
-  if (last == last_grant_) {
+  const std::int64_t last = last_grant_number(ledger);
+  const AccountTree& tree = ledger.tree(selection_.through);
+  if (last == last_grant_ && tree.last_record() == last_record_) {
     return;
   }
-  std::map<std::string, std::vector<Grant>> by_account;
-  std::ranges::for_each(read_grants(ledger, last),
-                        [&](const GrantEntry& it) { by_account[it.grant.account].push_back(it.grant); });
+  GrantsByAccount counted = counted_grants(read_grants(ledger, last), tree);
+  std::ranges::for_each(accounts_, [&](const auto& it) { counted.try_emplace(it.first); });
   std::set<std::string> parents{std::string(kRootAccount)};
-  std::ranges::for_each(ledger.tree(selection_.through).parents_at(current_instant()),
-                        [&](const auto& it) { parents.insert(it.second); });
-  for (const auto& [name, entries] : by_account) {
-    if (entries.back().number <= last_grant_) {
+  std::ranges::for_each(tree.parents_at(current_instant()), [&](const auto& it) { parents.insert(it.second); });
+  for (auto& [name, grants] : counted) {
+    Account& account = accounts_[name];
+    const std::vector<Grant>& known = account.book.grants();
+    if (grants == known) {
       continue;
     }
-    Account& account = accounts_[name];
-    const auto reaches_back = [&](const Grant& it) { return it.number > last_grant_ && it.from <= account.last_start; };
-    Book book(standing_grants(entries));
-    if (std::ranges::any_of(entries, reaches_back) ||
-        (book.has_funds() != account.book.has_funds() && parents.contains(name))) {
+    const bool reaches_back = std::ranges::any_of(grants, [&](const Grant& it) {
+      return it.from <= account.last_start && std::ranges::find(known, it) == known.end();
+    });
+    Book book(std::move(grants));
+    if (reaches_back || (book.has_funds() != account.book.has_funds() && parents.contains(name))) {
       to_read_again.insert(name);
     }
     book.use = std::move(account.book.use);
@@ -101,18 +110,18 @@ std::vector<LedgerBooks::Payer> LedgerBooks::payers_in(const std::vector<std::st
   return payers;
 }
 
-void LedgerBooks::charge(const std::vector<Payer>& payers, const SqlStatement& row, Instant now) {
-  const Fraction amount = read_amount(row, amount_at);
+void LedgerBooks::charge(const std::vector<Payer>& payers, const SqlStatement& row, Instant now) const {
   const Instant start = row.instant(start_at);
   const std::string unit(row.text(unit_at));
-  const std::string_view partition = row.text(partition_at);
+  const bool is_recent = week_of(start) >= week_of(now - kPaceOver);
   for (const auto& [name, account, is_own] : payers) {
-    UseKey key{unit, start, std::string(partition), std::string(is_own ? row.text(user_at) : "")};
-    account->book.use[account->book.summed_key(std::move(key))].add(amount);
+    UseKey key{unit, start, std::string(row.text(partition_at)),
+               std::string(is_own && !has_fixed_grants_ ? row.text(user_at) : ""), std::string(row.text(cluster_at))};
+    add_amount(row, amount_at, account->book.use[account->book.summed_key(std::move(key))]);
     account->first_start = std::min(account->first_start, start);
     account->last_start = std::max(account->last_start, start);
-    if (week_of(start) >= week_of(now - kPaceOver)) {
-      account->weeks[{unit, week_of(start)}].add(amount);
+    if (is_recent) {
+      add_amount(row, amount_at, account->weeks[{unit, week_of(start)}]);
     }
   }
 }
@@ -126,19 +135,15 @@ void LedgerBooks::note_latest(const SqlStatement& row, Changes& changes) {
 }
 
 void LedgerBooks::read_again(Ledger& ledger, const std::set<std::string>& names, Instant now, Changes& changes) {
-  constexpr std::size_t kMostNamedInQuery = 200;
   const AccountTree& tree = ledger.tree(selection_.through);
   for (const std::string& name : names) {
     Account& account = accounts_[name];
     account = {Book(account.book.grants())};
     changes.accounts.insert(name);
   }
-  // SQLite passes over other accounts' entries many times faster than we do.
+  // The database passes over other accounts' entries many times faster than we do.
   Selection again = selection_;
-  const auto is_above_others = [&](const std::string& name) { return name == kRootAccount || tree.has_children(name); };
-  if (names.size() <= kMostNamedInQuery && std::ranges::none_of(names, is_above_others)) {
-    again.accounts.assign(names.begin(), names.end());
-  }
+  again.under.assign(names.begin(), names.end());
   const auto named_payers = [&](const std::vector<std::string_view>& line) {
     std::vector<Payer> payers = payers_in(line);
     std::erase_if(payers, [&](const Payer& payer) { return !names.contains(std::string(payer.name)); });
@@ -176,7 +181,9 @@ void LedgerBooks::read_new(Ledger& ledger, Instant now, Changes& changes) {
 LedgerBooks::Changes LedgerBooks::update(Ledger& ledger, Instant now) {
   Changes changes;
   std::set<std::string> to_read_again;
-  take_in_grants(ledger, changes, to_read_again);
+  if (!has_fixed_grants_) {
+    take_in_grants(ledger, changes, to_read_again);
+  }
   take_in_tree(ledger, changes, to_read_again);
   if (!to_read_again.empty() && last_entry_ > 0) {
     read_again(ledger, to_read_again, now, changes);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "acct/ledger/ledger.h"
+#include "acct/budget/grants.h"
 #include "budget/balances_file.h"
 
 namespace tollgate::acct {
@@ -17,20 +17,25 @@ class LedgerBooks {
  public:
   /// Of the whole ledger, with each user's latest charges.
   LedgerBooks() : keeps_latest_(true) {}
-  /// Of the selected entries, and the grants up to `last_grant`.
-  explicit LedgerBooks(Selection selection, std::int64_t last_grant = INT64_MAX)
-      : selection_(std::move(selection)), most_grant_(last_grant) {}
+  /// Of the selected entries.
+  explicit LedgerBooks(Selection selection) : selection_(std::move(selection)) {}
+  /// The same under these grants and not the ledger's, and with no member's own use.
+  LedgerBooks(Selection selection, const GrantsByAccount& grants);
 
   struct Changes {
     std::set<std::string> accounts;
     std::set<std::string> users;
   };
+  /// Use since four weeks before `now` is also kept by week.
   Changes update(Ledger& ledger, Instant now);
 
   /// Those with an entry, a grant or a place in the tree.
   [[nodiscard]] Names accounts() const;
   /// With its recent pace as of `now`; empty for an unknown account.
   [[nodiscard]] Book& book(const std::string& account, Instant now);
+  using UseByWeek = std::map<std::pair<std::string, std::chrono::sys_days>, Sum>;
+  /// By unit and the week of the runs' starts.
+  [[nodiscard]] const UseByWeek& use_by_week(const std::string& account) { return accounts_[account].weeks; }
   /// Newest first.
   [[nodiscard]] std::vector<LatestCharge> latest_charges(const std::string& user) const;
 
@@ -39,8 +44,7 @@ class LedgerBooks {
     Book book;
     Instant first_start = Instant::max();
     Instant last_start;
-    /// By unit and week.
-    std::map<std::pair<std::string, std::chrono::sys_days>, Sum> weeks;
+    UseByWeek weeks;
   };
   struct Payer {
     std::string_view name;
@@ -54,11 +58,11 @@ class LedgerBooks {
   void read_new(Ledger& ledger, Instant now, Changes& changes);
   /// The accounts of a line that its first one's charges count in: that one, and those above it that have funds.
   std::vector<Payer> payers_in(const std::vector<std::string_view>& line);
-  static void charge(const std::vector<Payer>& payers, const SqlStatement& row, Instant now);
+  void charge(const std::vector<Payer>& payers, const SqlStatement& row, Instant now) const;
   void note_latest(const SqlStatement& row, Changes& changes);
 
   Selection selection_;
-  std::int64_t most_grant_ = INT64_MAX;
+  bool has_fixed_grants_ = false;
   bool keeps_latest_ = false;
   std::int64_t last_entry_ = 0;
   std::int64_t last_grant_ = 0;

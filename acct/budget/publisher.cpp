@@ -13,14 +13,15 @@
 
 namespace tollgate::acct {
 
-void Publisher::update_account(Ledger& ledger, const std::string& account, Instant now, std::vector<Event>& events) {
+void Publisher::update_account(const AccountTree& tree, const std::string& account, Instant now, NoticeFinder& notices,
+                               std::vector<Event>& events) {
   const Book& book = state_.books.book(account, now);
   Instant members_from = Instant::max();
   Instant& changes_at = state_.changes_at[account] = Instant::max();
   for (const std::string& unit : book.units()) {
     const Balance balance = balance_of(book, unit, now);
     members_from = std::min(members_from, balance.since);
-    changes_at = std::min(changes_at, balance.changes_at);
+    changes_at = std::min({changes_at, balance.changes_at, notices.add(account, book, unit, balance, events)});
     add_balance_events(account, unit, balance, now, events);
   }
   for (const Grant& share : book.grants()) {
@@ -28,8 +29,7 @@ void Publisher::update_account(Ledger& ledger, const std::string& account, Insta
       members_from = std::min(members_from, share.from);
     }
   }
-  state_.account_lines[account] =
-      format_account_line(account, ledger.tree().parent_at(account, now), book, members_from);
+  state_.account_lines[account] = format_account_line(account, tree.parent_at(account, now), book, members_from);
 }
 
 void Publisher::update_lines(Ledger& ledger, Instant now) {
@@ -48,9 +48,11 @@ void Publisher::update_lines(Ledger& ledger, Instant now) {
     }
     state_.announced_grant = last;
   }
+  NoticeFinder notices(ledger, notices_, now);
+  const AccountTree& tree = ledger.tree();
   for (const std::string& account : changes.accounts) {
     try {
-      update_account(ledger, account, now, events);
+      update_account(tree, account, now, notices, events);
       state_.faulty.erase(account);
     } catch (const ArithmeticError&) {
       state_.faulty.insert(account);
@@ -63,6 +65,7 @@ void Publisher::update_lines(Ledger& ledger, Instant now) {
     state_.written_place.reset();
   }
   enter_events(ledger, events);
+  notices.finish();
 }
 
 void Publisher::write_file(Ledger& ledger) {

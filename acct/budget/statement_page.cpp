@@ -11,95 +11,68 @@
 namespace tollgate::acct {
 namespace {
 
+std::string last_day(Instant end, const TimeZone& zone) {
+  return cctz::format("%Y-%m-%d", end - std::chrono::seconds(1), zone);
+}
+
 /// Lays out one unit's part of a statement.
 class UnitPage {
  public:
   UnitPage(const std::string& unit, const UnitStatement& statement, const TimeZone& zone)
-      : unit_(unit),
-        statement_(statement),
-        zone_(zone),
-        places_(decimals_for({statement.charges.value(), statement.closing})) {}
+      : unit_(unit), statement_(statement), zone_(zone), places_(statement.summary().places) {}
 
   [[nodiscard]] std::string html() const {
     if (statement_.members.empty()) {
-      return summary() + chart() + "<p>Nothing was charged.</p>\n";
+      return summary() + awards() + "<p>Nothing was charged.</p>\n";
     }
-    return summary() + chart() + members() + resources() + dearest() + failures() + corrections();
+    return summary() + awards() + members() + resources() + categories() + dearest() + failures() + corrections();
   }
 
  private:
   [[nodiscard]] std::string amount(const Fraction& value) const { return format_amount(value, places_); }
+  [[nodiscard]] std::string charge_heading() const { return "Charge in " + unit_; }
   [[nodiscard]] std::string day_of(Instant instant) const { return cctz::format("%Y-%m-%d", instant, zone_); }
 
   [[nodiscard]] std::string summary() const {
     const UnitStatement& it = statement_;
     if (!it.has_grants) {
       return fmt::format(
-          R"(<div class="totals"><div><b>{}</b> {}<small>charged; the account has no grant in this unit</small></div></div>)",
+          R"(<div class="totals"><div><b>{}</b> {}<small>charged; the account has no valid grant in this unit</small></div></div>)",
           amount(it.charges.value()), html_text(unit_));
     }
-    const Fraction uncovered = it.closing - (it.opening + it.grants - it.charges.value() - it.lapses);
-    // Each line is rounded as it is elsewhere, so one more takes up the difference.
-    const auto shown = [&](const Fraction& value) { return value.rounded_to(places_); };
-    const Fraction rest = shown(it.closing) - shown(it.opening) - shown(it.grants) + shown(it.charges.value()) +
-                          shown(it.lapses) - shown(uncovered);
-    std::vector<Names> rows{{"", unit_},
-                            {"Opening balance", amount(it.opening)},
-                            {"Grants and transfers", amount(it.grants)},
-                            {"Charges, less refunds", amount(-it.charges.value())},
-                            {it.lapses < 0 ? "Debt that ended with its grant" : "Lapsed", amount(-it.lapses)}};
-    for (const auto& [name, value] :
-         {std::pair("Charges that no grant was valid for", shown(uncovered)), {"Rounding", rest}}) {
+    const UnitStatement::Summary shown = it.summary();
+    std::vector<Names> rows{{"", unit_}, {"Opening balance", amount(shown.opening)}};
+    const auto add_unless_none = [&](const char* name, const Fraction& value) {
       if (value != 0) {
         rows.push_back({name, amount(value)});
       }
-    }
-    rows.push_back({"Closing balance", amount(it.closing)});
+    };
+    add_unless_none("Adjustment for earlier months", shown.adjusted);
+    rows.insert(rows.end(), {{"Grants and transfers", amount(shown.granted)},
+                             {"Charges, less refunds", amount(-shown.used)},
+                             {it.lapses < 0 ? "Debt that ended with its grant" : "Lapsed", amount(-shown.lapsed)}});
+    add_unless_none("Charges that no grant was valid for", shown.uncovered);
+    add_unless_none("Rounding", shown.rounding);
+    rows.push_back({"Closing balance", amount(shown.closing)});
     return fmt::format(R"(<h2>Balance in {}</h2><div class="sum">{}</div>)", html_text(unit_), html_table(rows, 1));
   }
 
-  [[nodiscard]] std::string chart() const {
-    constexpr std::int64_t kLeft = 90;
-    constexpr std::int64_t kWidth = 790;
-    constexpr std::int64_t kHeight = 160;
-    if (!statement_.has_grants) {
+  [[nodiscard]] std::string awards() const {
+    if (statement_.awards.empty()) {
       return "";
     }
-    Fraction top;
-    Fraction bottom;
-    for (const auto& [balance, even] : statement_.days) {
-      top = std::max({top, drawn_size(balance), even});
-      bottom = std::min(bottom, drawn_size(balance));
+    std::vector<Names> rows{{"Grant", "First day", "Last day", "Only for", "Size in " + unit_, "Left"}};
+    for (const auto& [grant, from, to, size, left] : statement_.awards) {
+      const std::string place = join(grant.partitions, ", ") + (grant.cluster.empty() ? "" : " on " + grant.cluster);
+      const std::string end = to == Instant::max() ? "no end" : last_day(to, zone_);
+      const std::string renewal = to == grant.to               ? ""
+                                  : grant.to == Instant::max() ? ", then renewed"
+                                                               : ", renewed through " + last_day(grant.to, zone_);
+      rows.push_back({std::to_string(grant.number), day_of(from), end + renewal, place, amount(size), amount(left)});
     }
-    const auto y_of = [&](const Fraction& value) {
-      return 12 + kHeight - scaled(drawn_size(value) - bottom, top - bottom, kHeight);
-    };
-    std::string marks;
-    for (const Fraction& level : {top, Fraction(0), bottom}) {
-      if (level == 0 ? marks.find(">0<") == std::string::npos : std::abs(y_of(level) - y_of(0)) > 12) {
-        marks += fmt::format(
-            R"(<path d="M{0} {1}h{2}" stroke="#dde3e9"/><text x="{3}" y="{4}" text-anchor="end" fill="#55626f">{5}</text>)",
-            kLeft, y_of(level), kWidth, kLeft - 8, y_of(level) + 4,
-            level == 0 ? "0" : format_amount(level, top >= 100 ? 0 : places_));
-      }
-    }
-    std::string balances;
-    std::string even_pace;
-    const std::int64_t days = std::ssize(statement_.days);
-    for (std::int64_t day = 0; day < days; ++day) {
-      const std::int64_t x = kLeft + (day * kWidth / (days - 1));
-      balances += fmt::format("{},{} ", x, y_of(statement_.days[day].balance));
-      even_pace += fmt::format("{},{} ", x, y_of(statement_.days[day].at_even_pace));
-      marks += day == 0 || day % 5 == 4
-                   ? fmt::format(R"(<text x="{}" y="{}" fill="#55626f">{}</text>)", x, kHeight + 32, day + 1)
-                   : "";
-    }
-    return fmt::format(
-        R"(<h2>Day by day</h2><svg viewBox="0 0 900 {}" role="img" aria-label="The balance on each day" {}>{})"
-        R"(<polyline points="{}" fill="none" stroke="#8a96a3" stroke-width="1.5" stroke-dasharray="5 4"/>)"
-        R"(<polyline points="{}" fill="none" stroke="#2f6fad" stroke-width="2.5"/></svg>)"
-        "<small>The balance at the end of each day. The dashed line is what an even pace would leave.</small>\n",
-        kHeight + 38, kChartStyle, marks, even_pace, balances);
+    return "<h2>Awards</h2>" + html_table(rows, 4) + award_chart(statement_.course, zone_) +
+           fmt::format("<small>What has been used, against the size of the awards.{}</small>\n",
+                       statement_.course.to == Instant::max() ? "" : " The dashed line is an even pace.");
   }
 
   /// The largest first, and then their total. `cells` gives those before the amount.
@@ -117,7 +90,7 @@ class UnitPage {
     std::vector<Fraction> amounts;
     std::ranges::for_each(sorted, [&](const auto* item) { amounts.push_back(item->second.amount.value()); });
     amounts = rounded_to_add_up(amounts, total.value(), places_);
-    heading.push_back(unit_);
+    heading.push_back(charge_heading());
     std::vector<Names> rows{heading};
     for (std::size_t index = 0; index < sorted.size(); ++index) {
       rows.push_back(cells(sorted[index]->first, sorted[index]->second));
@@ -138,7 +111,7 @@ class UnitPage {
 
   [[nodiscard]] std::string members() const {
     return "<h2>Use by member</h2>" +
-           items(statement_.members, {"Member", "Runs", "CPU-hours", "GPU-hours"}, 1, name_and_hours);
+           items(statement_.members, {"Member", "Runs", "CPU-hours held", "GPU-hours held"}, 1, name_and_hours);
   }
 
   [[nodiscard]] std::string resources() const {
@@ -146,42 +119,52 @@ class UnitPage {
       const bool has_gpus = item.gpu_hours.value() > 0;
       const Fraction hours = drawn_size((has_gpus ? item.gpu_hours : item.cpu_hours).value());
       const Fraction rate = hours > 0 ? drawn_size(item.amount.value()) / hours : 0;
-      return {key.first.empty() ? "no job" : key.first, key.second == "none" ? "" : key.second,
-              format_amount(item.cpu_hours.value(), 1), format_amount(item.gpu_hours.value(), 1),
+      return {key.first, key.second == "none" ? "" : key.second, format_amount(item.cpu_hours.value(), 1),
+              format_amount(item.gpu_hours.value(), 1),
               hours > 0 ? fmt::format("{} a {}-hour", rate.decimal(4), has_gpus ? "GPU" : "CPU") : ""};
     };
-    return "<h2>Hours and rates</h2>" +
-           items(statement_.resources, {"Partition", "GPU", "CPU-hours", "GPU-hours", "Mean rate"}, 2, cells);
+    return statement_.resources.empty()
+               ? ""
+               : "<h2>Hours and rates</h2>" +
+                     items(statement_.resources, {"Partition", "GPU", "CPU-hours held", "GPU-hours held", "Mean rate"},
+                           2, cells);
+  }
+
+  [[nodiscard]] std::string categories() const {
+    const auto cells = [](const std::string& name, const UnitStatement::Item& /*item*/) { return Names{name}; };
+    return statement_.categories.empty()
+               ? ""
+               : "<h2>Debits and credits with no job</h2>" + items(statement_.categories, {"Category"}, 1, cells);
   }
 
   [[nodiscard]] std::string dearest() const {
-    std::vector<Names> rows{{"Job", "Name", "Member", "Ended", "State", "Hours", unit_}};
+    std::vector<Names> rows{{"Job", "Cluster", "Name", "Member", "Ended", "State", "Hours", charge_heading()}};
     for (const auto& [number, run, posting] : statement_.dearest) {
       std::string name = run.name;
       static const RE2 kLongName("(?s)^(.{60}).+");
       RE2::Replace(&name, kLongName, "\\1...");
-      rows.push_back({run.job, name, run.user, day_of(run.end), run.state,
+      rows.push_back({run.job, run.cluster, name, run.user, day_of(run.end), run.state,
                       format_amount({run.elapsed.count(), 3600}, 1), amount(*posting.amount)});
     }
-    return rows.size() == 1 ? "" : "<h2>The dearest runs</h2>" + html_table(rows, 5);
+    return rows.size() == 1 ? "" : "<h2>The dearest runs</h2>" + html_table(rows, 6);
   }
 
   [[nodiscard]] std::string failures() const {
     return "<h2>Runs that did not complete</h2>" +
            (statement_.failures.empty()
                 ? "<p>There were none.</p>\n"
-                : items(statement_.failures, {"State", "Runs", "CPU-hours", "GPU-hours"}, 1, name_and_hours));
+                : items(statement_.failures, {"State", "Runs", "CPU-hours held", "GPU-hours held"}, 1, name_and_hours));
   }
 
   [[nodiscard]] std::string corrections() const {
-    std::vector<Names> rows{{"Entered", "Job", "Reason", unit_}};
+    std::vector<Names> rows{{"Entered", "Job", "Cluster", "Reason", charge_heading()}};
     for (const auto& [number, run, posting] : statement_.corrections) {
-      rows.push_back({day_of(posting.recorded), run.job, posting.note, amount(*posting.amount)});
+      rows.push_back({day_of(posting.recorded), run.job, run.cluster, posting.note, amount(*posting.amount)});
     }
     if (const std::size_t more = statement_.correction_count - statement_.corrections.size(); more > 0) {
-      rows.push_back({"", "", fmt::format("and {} more", more), ""});
+      rows.push_back({"", "", "", fmt::format("and {} more", more), ""});
     }
-    return rows.size() == 1 ? "" : "<h2>Refunds and corrections, included above</h2>" + html_table(rows, 3);
+    return rows.size() == 1 ? "" : "<h2>Refunds and corrections, included above</h2>" + html_table(rows, 4);
   }
 
   const std::string& unit_;
@@ -189,6 +172,18 @@ class UnitPage {
   TimeZone zone_;
   int places_;
 };
+
+std::string changes_section(const std::vector<GrantEntry>& changes, const TimeZone& zone) {
+  std::vector<Names> rows{{"Entered", "Grant", "Change", "Reason"}};
+  for (const auto& [grant, key, reason, author, recorded] : changes) {
+    const std::string terms =
+        fmt::format("now {}{} {}, {}", grant.amount.decimal(), grant.is_percentage ? "% of" : "", grant.unit,
+                    grant.to == Instant::max() ? "with no end" : "through " + last_day(grant.to, zone));
+    rows.push_back({cctz::format("%Y-%m-%d", recorded, zone), std::to_string(grant.refers),
+                    grant.kind == Grant::Kind::undo ? "undone" : terms, reason});
+  }
+  return changes.empty() ? "" : "<h2>Changes to awards</h2>" + html_table(rows, 4);
+}
 
 }  // namespace
 
@@ -209,6 +204,7 @@ std::string statement_page(const StatementHeading& heading, const Statement& sta
     }
   }
   html += statement.units.empty() ? "<p>Nothing was granted or charged.</p>\n" : "";
+  html += changes_section(statement.changes, heading.zone);
   if (statement.unpriced > 0) {
     html += fmt::format(R"(<p class="warning">Runs with no price yet, which a later statement will charge: {}</p>)",
                         statement.unpriced);

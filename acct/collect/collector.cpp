@@ -12,7 +12,7 @@
 #include <mutex>
 #include <thread>
 
-#include "acct/budget/grants.h"
+#include "acct/budget/effects.h"
 #include "acct/budget/publisher.h"
 #include "acct/collect/delivery.h"
 #include "acct/collect/ledger_guard.h"
@@ -88,6 +88,16 @@ ino_t inode_of(const std::filesystem::path& path) {
   return facts.st_ino;
 }
 
+std::vector<NoticeTerms> notice_terms_of(const std::vector<Receiver>& receivers) {
+  std::vector<NoticeTerms> terms;
+  for (const Receiver& receiver : receivers) {
+    if (receiver.kind == Receiver::Kind::mail) {
+      terms.push_back(receiver.notices);
+    }
+  }
+  return terms;
+}
+
 class Collector {
  public:
   explicit Collector(const CollectOptions& options)
@@ -98,12 +108,15 @@ class Collector {
         tree_ledger_(options.ledger, Access::write),
         lock_(lock_out_other_collectors(options.ledger)),
         reader_(options.journal.value_or(""), say_on_stderr),
-        publisher_(options.installation ? std::optional(options.installation->state.balances()) : std::nullopt),
+        publisher_(options.installation ? std::optional(options.installation->state.balances()) : std::nullopt,
+                   notice_terms_of(options.receivers)),
         status_{.pid = ::getpid(), .journal = options.journal.value_or("").string()} {
+    std::ranges::for_each(report_migration(ledger_), say_on_stderr);
     for (const Receiver& receiver : options.receivers) {
-      deliveries_.emplace_back(receiver, Feed::entries, stopping_, say_on_stderr);
+      const bool is_mail = receiver.kind == Receiver::Kind::mail;
+      deliveries_.emplace_back(receiver, is_mail ? Feed::Kind::notices : Feed::Kind::entries, stopping_, say_on_stderr);
       if (receiver.takes_events) {
-        deliveries_.emplace_back(receiver, Feed::events, stopping_, say_on_stderr);
+        deliveries_.emplace_back(receiver, Feed::Kind::events, stopping_, say_on_stderr);
       }
     }
     for (const Delivery& delivery : deliveries_) {

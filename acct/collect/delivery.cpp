@@ -9,8 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A receiver's events are kept track of under its name with this.
-constexpr const char* kEventsSuffix = "/events";
 constexpr std::int64_t kStrikesToSetAside = 8;
 constexpr std::int64_t kStrikesForRejection = 3;
 constexpr std::chrono::seconds kLongestBackOff = 5min;
@@ -25,9 +23,9 @@ std::chrono::seconds back_off(std::int64_t failures) {
 
 }  // namespace
 
-Delivery::Delivery(const Receiver& receiver, Feed feed, const std::atomic<bool>& stopping, Printer say)
-    : name_(receiver.name + (feed == Feed::events ? kEventsSuffix : "")),
-      feed_(feed),
+Delivery::Delivery(const Receiver& receiver, Feed::Kind kind, const std::atomic<bool>& stopping, Printer say)
+    : feed_{receiver.name, kind},
+      name_(feed_.name()),
       batch_(receiver.batch),
       stopping_(&stopping),
       sender_(receiver, stopping),
@@ -53,7 +51,10 @@ void Delivery::note_failure(Database& database, const Message& entry, const Deli
   earlier.reset();
   const auto next_try =
       strikes < kStrikesToSetAside ? std::optional(current_instant() + back_off(tries)) : std::nullopt;
-  database.prepare("INSERT OR REPLACE INTO undelivered VALUES (?, ?, ?, ?, ?, ?, ?)")
+  database
+      .prepare(
+          "INSERT INTO undelivered VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (receiver, entry) "
+          "DO UPDATE SET tries = ?3, strikes = ?4, seen = ?5, next_try = ?6, cause = ?7")
       .with(name_, entry.number, tries, strikes, delivered, next_try, outcome.cause)
       .run();
   if (!next_try) {
@@ -86,8 +87,8 @@ void Delivery::send_batch(Ledger& ledger, const std::vector<Message>& entries, R
   database
       .prepare(
           "INSERT INTO receivers VALUES (?1, ?2, ?3) ON CONFLICT (name) "
-          "DO UPDATE SET last_entry = max(last_entry, ?2), delivered = delivered + ?3")
-      .with(name_, entries.back().number, delivered)
+          "DO UPDATE SET last_entry = ?2, delivered = receivers.delivered + ?3")
+      .with(name_, std::max(last_sent(database), entries.back().number), delivered)
       .run();
   SqlStatement done = database.prepare("DELETE FROM undelivered WHERE receiver = ? AND entry = ?");
   for (std::size_t index = 0; index < entries.size(); ++index) {
@@ -145,19 +146,18 @@ void Delivery::send_all(Ledger& ledger) {
 }
 
 ReceiverStatus Delivery::status(Ledger& ledger) const {
-  const std::int64_t unsent = last_in_feed(ledger, feed_) - last_sent(ledger.database());
+  const std::int64_t unsent = count_in_feed(ledger, feed_, last_sent(ledger.database()));
   SqlStatement counts =
       ledger.database().prepare("SELECT count(next_try), count(*) FROM undelivered WHERE receiver = ?");
   counts.with(name_).step();
-  const std::int64_t backlog = std::max<std::int64_t>(unsent, 0) + counts.integer(0);
+  const std::int64_t backlog = unsent + counts.integer(0);
   // Anyone may read the status, and a receiver's own words may quote a job.
   const std::string error = error_.starts_with("HTTP ") ? error_.substr(0, error_.find(':')) : error_;
   return {name_, backlog, counts.integer(1) - counts.integer(0), backlog > 0 ? error : ""};
 }
 
-std::int64_t resend_set_aside(Ledger& ledger) {
+void resend_set_aside(Ledger& ledger) {
   ledger.database().execute("UPDATE undelivered SET tries = 0, strikes = 0, next_try = 0 WHERE next_try IS NULL");
-  return ledger.database().prepare("SELECT changes()").scalar();
 }
 
 std::vector<Names> list_set_aside(Ledger& ledger) {
@@ -165,12 +165,9 @@ std::vector<Names> list_set_aside(Ledger& ledger) {
       ledger.database().prepare("SELECT receiver, entry, cause FROM undelivered WHERE next_try IS NULL ORDER BY 1, 2");
   std::vector<Names> lines;
   while (rows.step()) {
-    lines.push_back(
-        {std::string(rows.text(0)),
-         read_feed(ledger, rows.text(0).ends_with(kEventsSuffix) ? Feed::events : Feed::entries, rows.integer(1) - 1, 1)
-             .at(0)
-             .id,
-         std::string(rows.text(2))});
+    lines.push_back({std::string(rows.text(0)),
+                     read_feed(ledger, Feed::named(rows.text(0)), rows.integer(1) - 1, 1).at(0).id,
+                     std::string(rows.text(2))});
   }
   return lines;
 }

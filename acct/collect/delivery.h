@@ -18,7 +18,7 @@ namespace tollgate::acct {
 /// rejected it three times, or has failed on it eight times while taking others, so an outage sets nothing aside.
 class Delivery {
  public:
-  Delivery(const Receiver& receiver, Feed feed, const std::atomic<bool>& stopping, Printer say);
+  Delivery(const Receiver& receiver, Feed::Kind kind, const std::atomic<bool>& stopping, Printer say);
 
   /// Sends the next new entries, and those whose next try is due. Gives how long to wait before the next call.
   std::chrono::seconds send_some(Ledger& ledger);
@@ -42,8 +42,8 @@ class Delivery {
   void note_failure(Database& database, const Message& entry, const DeliveryOutcome& outcome, bool sent_alone);
   [[nodiscard]] std::int64_t last_sent(Database& database) const;
 
-  std::string name_;
   Feed feed_;
+  std::string name_;
   std::int64_t batch_;
   const std::atomic<bool>* stopping_;
   Sender sender_;
@@ -53,8 +53,8 @@ class Delivery {
   int bad_rounds_ = 0;
 };
 
-/// Puts every entry that was set aside back in line, and says how many.
-std::int64_t resend_set_aside(Ledger& ledger);
+/// Puts every entry that was set aside back in line.
+void resend_set_aside(Ledger& ledger);
 
 /// What was set aside, a line each: the receiver, the entry and the cause.
 [[nodiscard]] std::vector<Names> list_set_aside(Ledger& ledger);

@@ -9,8 +9,17 @@
 
 namespace tollgate::acct {
 
-/// What a receiver is sent. Each has its own numbers.
-enum class Feed : std::uint8_t { entries, events };
+/// What a receiver is sent. Its numbers rise, and may have gaps.
+struct Feed {
+  enum class Kind : std::uint8_t { entries, events, notices };
+
+  std::string receiver;
+  Kind kind = Kind::entries;
+
+  /// What has been sent is kept under this: "portal", "portal/events" or "office/notices".
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] static Feed named(std::string_view name);
+};
 
 struct Message {
   std::int64_t number;
@@ -20,10 +29,12 @@ struct Message {
   std::string subject;
   Instant time;
   nlohmann::ordered_json document;
+  /// For a notice, the account's.
+  Names contacts = {};
 };
 
 /// At most `most` that come after the number `after`, in order.
-[[nodiscard]] std::vector<Message> read_feed(Ledger& ledger, Feed feed, std::int64_t after, std::int64_t most);
-[[nodiscard]] std::int64_t last_in_feed(Ledger& ledger, Feed feed);
+[[nodiscard]] std::vector<Message> read_feed(Ledger& ledger, const Feed& feed, std::int64_t after, std::int64_t most);
+[[nodiscard]] std::int64_t count_in_feed(Ledger& ledger, const Feed& feed, std::int64_t after);
 
 }  // namespace tollgate::acct

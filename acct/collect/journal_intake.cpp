@@ -79,9 +79,16 @@ void JournalIntake::take_batch(Ledger& ledger, const std::function<PriceBook()>&
   Database& database = ledger.database();
   intake.commit([&] {
     for (const auto& [at, line, cause] : batch.damaged) {
-      database.prepare("INSERT OR IGNORE INTO damaged_lines VALUES (?, ?, ?, ?)").with(name, at, line, cause).run();
+      database.prepare("INSERT INTO damaged_lines VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING")
+          .with(name, at, line, cause)
+          .run();
     }
-    database.prepare("INSERT OR REPLACE INTO journal_positions VALUES (?, ?)").with(name, batch.end).run();
+    database
+        .prepare(
+            "INSERT INTO journal_positions VALUES (?, ?) ON CONFLICT (segment) DO UPDATE SET position = "
+            "excluded.position")
+        .with(name, batch.end)
+        .run();
   });
 
   positions_[name] = batch.end;

@@ -75,7 +75,10 @@ Outcomes read_bulk_reply(const std::string& body, std::size_t count) {
 }  // namespace
 
 Outcomes Sender::send(std::span<const Message> entries) {
-  return receiver_.kind == Receiver::Kind::webhook ? send_events(entries) : send_bulk(entries);
+  if (link_.receiver().kind == Receiver::Kind::mail) {
+    return {{send_mail(link_, entries.front())}};
+  }
+  return link_.receiver().kind == Receiver::Kind::webhook ? send_events(entries) : send_bulk(entries);
 }
 
 Outcomes Sender::send_events(std::span<const Message> entries) {
@@ -83,15 +86,16 @@ Outcomes Sender::send_events(std::span<const Message> entries) {
   for (const Message& entry : entries) {
     events.push_back(cloud_event(entry));
   }
-  const bool batched = receiver_.batch > 1;
+  const bool batched = link_.receiver().batch > 1;
   const char* type = batched ? "application/cloudevents-batch+json" : "application/cloudevents+json";
-  return the_same_for_all(client_.send("POST", "", type, wire_text(batched ? events : events.front())), entries.size());
+  return the_same_for_all(send_http(link_, "POST", "", type, wire_text(batched ? events : events.front())),
+                          entries.size());
 }
 
 Outcomes Sender::send_bulk(std::span<const Message> entries) {
   if (!index_made_) {
     // 400 says that it is there already, and 403 that its owners make their own.
-    const auto reply = client_.send("PUT", '/' + receiver_.index, "application/json", kIndexMapping);
+    const auto reply = send_http(link_, "PUT", '/' + link_.receiver().index, "application/json", kIndexMapping);
     index_made_ = reply && (reply->status == 200 || reply->status == 400 || reply->status == 403);
     if (!index_made_) {
       Outcomes outcomes = the_same_for_all(reply, entries.size());
@@ -105,7 +109,8 @@ Outcomes Sender::send_bulk(std::span<const Message> entries) {
     const WireJson action = {{"index", {{"_id", entry.id}}}};
     lines += wire_text(action) + '\n' + wire_text(entry.document) + '\n';
   }
-  const auto reply = client_.send("POST", fmt::format("/{}/_bulk", receiver_.index), "application/x-ndjson", lines);
+  const auto reply =
+      send_http(link_, "POST", fmt::format("/{}/_bulk", link_.receiver().index), "application/x-ndjson", lines);
   return reply && reply->status / 100 == 2 ? read_bulk_reply(reply->body, entries.size())
                                            : the_same_for_all(reply, entries.size());
 }

@@ -33,11 +33,13 @@ struct Outcomes {
   std::chrono::seconds retry_after{0};
 };
 
-/// Speaks a receiver's protocol: CloudEvents in structured or batched mode, or OpenSearch's bulk API.
+/// Tells the contacts of a notice's account, or else its coordinators.
+[[nodiscard]] DeliveryOutcome send_mail(Link& link, const Message& notice);
+
+/// Speaks a receiver's protocol: CloudEvents in structured or batched mode, OpenSearch's bulk API, or SMTP.
 class Sender {
  public:
-  Sender(const Receiver& receiver, const std::atomic<bool>& stopping)
-      : receiver_(receiver), client_(receiver, stopping) {}
+  Sender(const Receiver& receiver, const std::atomic<bool>& stopping) : link_(receiver, stopping) {}
 
   /// In one request.
   [[nodiscard]] Outcomes send(std::span<const Message> entries);
@@ -46,8 +48,7 @@ class Sender {
   Outcomes send_events(std::span<const Message> entries);
   Outcomes send_bulk(std::span<const Message> entries);
 
-  Receiver receiver_;
-  HttpClient client_;
+  Link link_;
   bool index_made_ = false;
 };
 

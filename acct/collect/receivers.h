@@ -3,16 +3,18 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
+#include "acct/budget/notices.h"
 #include "core/diagnostic.h"
 
 namespace tollgate::acct {
 
-/// Somewhere that gets a copy of every entry.
+/// Somewhere that gets a copy of every entry, or a relay for notices.
 struct Receiver {
-  enum class Kind : std::uint8_t { webhook, opensearch };
+  enum class Kind : std::uint8_t { webhook, opensearch, mail };
 
   /// What it has been sent is kept under this name.
   std::string name;
@@ -32,6 +34,14 @@ struct Receiver {
   std::chrono::seconds timeout{30};
   /// Those of budgets, besides the entries.
   bool takes_events = false;
+
+  // For mail.
+  NoticeTerms notices = {};
+  std::string sender = {};
+  /// Of the coordinators' addresses; empty if they are not to be told.
+  std::string domain = {};
+  /// Gives an account's, and may throw Failure.
+  std::function<Names(const std::string& account)> find_coordinators = {};
 };
 
 /// Reads tollgate-receivers.yaml. The result is meaningless if errors were added to `diagnostics`.

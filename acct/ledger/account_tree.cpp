@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "acct/table.h"
 #include "core/result.h"
 #include "model/user.h"
 
@@ -105,6 +104,38 @@ bool AccountTree::is_under(std::string_view account, Instant time, std::string_v
   return account == ancestor || (is_rooted && ancestor == kRootAccount);
 }
 
+void AccountTree::add_stays(const Stay& stay, std::string_view above,
+                            const std::set<std::string, std::less<>>& ancestors, std::size_t depth,
+                            std::vector<Stay>& stays) const {
+  const auto found = history_.find(above);
+  if (ancestors.contains(above)) {
+    stays.push_back(stay);
+  } else if (found != history_.end() && depth < kMaxTreeDepth) {
+    const auto& records = found->second;
+    for (auto record = records.begin(); record != records.end(); ++record) {
+      const Instant from = record == records.begin() ? stay.from : std::max(stay.from, record->first);
+      const Instant to = std::next(record) == records.end() ? stay.to : std::min(stay.to, std::next(record)->first);
+      if (from < to) {
+        add_stays({stay.account, from, to}, record->second, ancestors, depth + 1, stays);
+      }
+    }
+  }
+}
+
+std::vector<AccountTree::Stay> AccountTree::stays_under(const Names& ancestors) const {
+  const std::set<std::string, std::less<>> wanted(ancestors.begin(), ancestors.end());
+  std::vector<Stay> stays;
+  for (const std::string& account : wanted) {
+    stays.push_back({account, Instant::min(), Instant::max()});
+  }
+  for (const auto& [account, records] : history_) {
+    if (!wanted.contains(account)) {
+      add_stays({account, Instant::min(), Instant::max()}, account, wanted, 0, stays);
+    }
+  }
+  return stays;
+}
+
 Parents record_parents(Database& database, const Parents& parents, Instant since, bool dry_run) {
   const auto find_changes = [&] {
     const AccountTree recorded(database);
@@ -129,16 +160,16 @@ Parents record_parents(Database& database, const Parents& parents, Instant since
   }
   Transaction transaction(database);
   changes = find_changes();
-  SqlStatement insert = database.prepare("INSERT INTO accounts VALUES (NULL, ?, ?, ?)");
-  for (const auto& [account, parent] : changes) {
-    insert.with(account, parent, since).run();
+  SqlStatement insert = database.prepare("INSERT INTO accounts VALUES (?, ?, ?, ?)");
+  for (std::int64_t number = database.last_id("accounts"); const auto& [account, parent] : changes) {
+    insert.with(++number, account, parent, since).run();
   }
   transaction.commit();
   return changes;
 }
 
 void record_tree_history(Database& database, const TreeHistory& history, Instant now) {
-  Instant taken = instant_of(database.prepare("SELECT value FROM settings WHERE name = 'tree_taken'").scalar());
+  Instant taken = instant_of(parse_integer(database.setting("tree_taken")).value_or(0));
   if (taken > now) {
     taken = Instant();  // the clock was ahead
   }
@@ -146,7 +177,7 @@ void record_tree_history(Database& database, const TreeHistory& history, Instant
   for (auto change = history.upper_bound(taken); change != history.end() && change->first < now; ++change) {
     const auto& [since, parents] = *change;
     const auto note_as_taken = [&database, time = since] {
-      database.prepare("INSERT OR REPLACE INTO settings VALUES ('tree_taken', ?)").with(time).run();
+      database.set("tree_taken", std::to_string(time.time_since_epoch().count()));
     };
     try {
       record_parents(database, parents, std::max(since, end_of_closed_periods(database)));
@@ -168,23 +199,6 @@ void record_answer_of_slurm(Database& database, Parents parents, Instant asked) 
     parents.erase(std::string(newer.text(0)));
   }
   record_parents(database, parents, now);
-}
-
-Parents parse_parents(std::string_view text, const std::string& name) {
-  Parents parents;
-  const std::vector<TableColumn> columns{{{"account"}, true}, {{"parent", "parentname", "parname"}, true}};
-  read_table(text, name, columns, [&](const TableRow& row) {
-    const std::string account = to_lower(row["account"]);
-    const std::string parent = to_lower(row["parent"]);
-    if (account.empty()) {
-      throw bad_input("the account is empty");
-    }
-    // The top has no parent, and nor has a user's association.
-    if (!parent.empty() && parents.emplace(account, parent).first->second != parent) {
-      throw bad_input(fmt::format("`{}` is below both `{}` and `{}`", account, parents[account], parent));
-    }
-  });
-  return parents;
 }
 
 }  // namespace tollgate::acct

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,7 +42,19 @@ class AccountTree {
   /// An account is under itself.
   [[nodiscard]] bool is_under(std::string_view account, Instant time, std::string_view ancestor) const;
 
+  struct Stay {
+    std::string account;
+    Instant from;
+    Instant to;
+  };
+  /// When each account was under one of these, by its records.
+  [[nodiscard]] std::vector<Stay> stays_under(const Names& ancestors) const;
+
  private:
+  /// `stay` is of an account below `above`.
+  void add_stays(const Stay& stay, std::string_view above, const std::set<std::string, std::less<>>& ancestors,
+                 std::size_t depth, std::vector<Stay>& stays) const;
+
   std::map<std::string, std::map<Instant, std::string>, std::less<>> history_;
   /// In order.
   std::vector<Instant> moves_;
@@ -59,8 +72,5 @@ void record_tree_history(Database& database, const TreeHistory& history, Instant
 /// Appends what Slurm's database answered to a question that was put at `asked`. A record since then is newer, and
 /// stands.
 void record_answer_of_slurm(Database& database, Parents parents, Instant asked);
-
-/// From a table with the columns Account and Parent, such as sacctmgr's. Throws bad_input, which names the line.
-[[nodiscard]] Parents parse_parents(std::string_view text, const std::string& name);
 
 }  // namespace tollgate::acct

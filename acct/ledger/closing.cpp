@@ -15,7 +15,7 @@ std::vector<ClosedPeriod> close_month(Ledger& ledger, cctz::civil_month month, I
   const Period last{month_name(month),
                     month_start(month + 1, zone),
                     ledger.last_number(),
-                    ledger.database().prepare("SELECT max(id) FROM grants").scalar(),
+                    ledger.database().last_id("grants"),
                     now,
                     author,
                     ledger.tree().last_record()};
@@ -74,13 +74,15 @@ std::vector<ClosedPeriod> close_month(Ledger& ledger, cctz::civil_month month, I
   if (ledger.periods().size() != earlier.size()) {
     throw Failure("another program has just closed a month; run this again");
   }
-  SqlStatement insert = ledger.database().prepare("INSERT INTO periods VALUES (?, ?, ?, ?, ?, ?, ?)");
+  SqlStatement insert = ledger.database().prepare("INSERT INTO periods VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
   for (const ClosedPeriod& each : closed) {
-    insert.with(each.period.name, each.period.ends, last.last_entry, last.last_grant, now, author, last.last_account)
+    insert
+        .with(each.period.name, each.period.ends, last.last_entry, last.last_grant, now, author, last.last_account,
+              static_cast<std::int64_t>(last.rules))
         .run();
   }
   ledger.database()
-      .prepare("INSERT OR IGNORE INTO settings VALUES ('rooted_from', ?)")
+      .prepare("INSERT INTO settings VALUES ('rooted_from', ?) ON CONFLICT DO NOTHING")
       .with(closed.front().period.name)
       .run();
   transaction.commit();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "acct/ledger/identity.h"
 #include "acct/ledger/run_history.h"
@@ -24,6 +25,7 @@ class RunAmendment {
     next_.posting.note = correction.reason;
     next_.posting.source = correction.author;
     next_.posting.card.reset();
+    next_.posting.key.clear();
     next_.posting.recorded = current_instant();
   }
 
@@ -33,6 +35,7 @@ class RunAmendment {
     next_.posting.card = card;
     next_.posting.gpu_share = gpu_share_of(policy, run_to_price(run()).tres);
   }
+  void set_key(std::string key) { next_.posting.key = std::move(key); }
   void set_account(const std::string& account) { next_.run.account = account; }
 
   void post(EntryKind kind, const Fraction& amount, const std::string& in_unit) {
@@ -123,10 +126,8 @@ void for_each_run(Ledger& ledger, const Selection& selection,
 
 enum class Reach : std::uint8_t { one_run, any_runs };
 
-std::vector<Entry> append_all(Ledger& ledger, const Correction& correction,
-                              const std::function<std::vector<Entry>()>& make) {
-  require_reason(correction.reason);
-  if (correction.dry_run) {
+std::vector<Entry> append_all(Ledger& ledger, bool dry_run, const std::function<std::vector<Entry>()>& make) {
+  if (dry_run) {
     return make();
   }
   Transaction transaction(ledger.database());
@@ -140,7 +141,8 @@ std::vector<Entry> append_all(Ledger& ledger, const Correction& correction,
 
 std::vector<Entry> amend(Ledger& ledger, const Correction& correction, Reach reach, std::string_view if_nothing,
                          const std::function<void(RunAmendment&)>& change) {
-  return append_all(ledger, correction, [&] {
+  require_reason(correction.reason);
+  return append_all(ledger, correction.dry_run, [&] {
     if (!correction.runs.job.empty() || reach == Reach::one_run) {
       std::vector<Entry> runs;
       for_each_run(ledger, correction.runs, [&](const Entry& entry, const RunHistory&) { runs.push_back(entry); });
@@ -198,6 +200,30 @@ std::vector<Entry> refund(Ledger& ledger, const Correction& correction, const st
   return amend(ledger, correction, amount ? Reach::one_run : Reach::any_runs, "nothing is left to refund", give_back);
 }
 
+std::vector<Entry> refund_part(Ledger& ledger, const Correction& correction, const RefundPart& part) {
+  const auto& during = correction.runs.during;
+  return amend(ledger, correction, Reach::any_runs, "nothing is left to refund", [&](RunAmendment& amendment) {
+    const FinishedRun& run = amendment.run();
+    Fraction amount = amendment.history.price() * part.share;
+    if (during) {
+      const std::string key = fmt::format("refund:{}:{}:{}", during->first.time_since_epoch().count(),
+                                          during->second.time_since_epoch().count(), Entry{.run = run}.id());
+      if (ledger.entry_with_key(key)) {
+        return;
+      }
+      amendment.set_key(key);
+    }
+    if (during && !part.is_of_whole_run && run.end > run.start) {
+      const auto overlap = std::min(run.end, during->second) - std::max(run.start, during->first);
+      amount *= Fraction(overlap.count(), (run.end - run.start).count());
+    }
+    amount = std::min(amount, amendment.history.owed());
+    if (amount > 0) {
+      amendment.post(EntryKind::refund, -amount, amendment.unit());
+    }
+  });
+}
+
 std::vector<Entry> correct_to(Ledger& ledger, const Correction& correction, const Fraction& amount,
                               const std::string& unit) {
   if (amount < 0) {
@@ -249,22 +275,43 @@ std::vector<Entry> move_to(Ledger& ledger, const Correction& correction, const s
   });
 }
 
-std::vector<Entry> enter_without_job(Ledger& ledger, const Correction& correction, FinishedRun whose,
-                                     const Fraction& amount, const std::string& unit) {
-  whose.started = false;
-  whose.start = whose.end;
-  return append_all(ledger, correction, [&] {
-    Entry entry{.run = whose};
+Debited enter_debits(Ledger& ledger, const std::vector<Debit>& debits, const std::string& author, bool dry_run) {
+  Debited result;
+  SqlStatement last_revision =
+      ledger.database().prepare("SELECT max(revision) FROM entries WHERE job = '' AND start = ? AND cluster = ''");
+  std::map<Instant, std::int64_t> revisions;
+  const auto take = [&](const Debit& debit, std::vector<Entry>& added) {
+    require_reason(debit.reason);
+    if (const auto known = debit.key.empty() ? std::nullopt : ledger.entry_with_key(debit.key)) {
+      ++result.known;
+      if (known->run.account != debit.account || known->posting.amount != debit.amount ||
+          known->posting.unit != debit.unit) {
+        result.differing.push_back(debit.key);
+      }
+      return;
+    }
+    if (!revisions.contains(debit.at)) {
+      revisions[debit.at] = last_revision.with(debit.at).scalar();
+    }
+    Entry& entry = added.emplace_back();
+    entry.run = {.user = debit.user, .account = debit.account, .started = false, .start = debit.at, .end = debit.at};
     entry.posting = {.kind = EntryKind::correction,
-                     .revision = std::ssize(ledger.entries_of_run(entry)) + 1,
-                     .amount = amount,
-                     .unit = unit,
-                     .note = correction.reason,
+                     .revision = ++revisions[debit.at],
+                     .amount = debit.amount,
+                     .unit = debit.unit,
+                     .note = debit.reason,
                      .gpu_type = "none",
-                     .source = correction.author,
-                     .recorded = current_instant()};
-    return std::vector{entry};
+                     .source = author,
+                     .recorded = current_instant(),
+                     .category = debit.category,
+                     .key = debit.key};
+  };
+  result.added = append_all(ledger, dry_run, [&] {
+    std::vector<Entry> added;
+    std::ranges::for_each(debits, [&](const Debit& debit) { take(debit, added); });
+    return added;
   });
+  return result;
 }
 
 }  // namespace tollgate::acct

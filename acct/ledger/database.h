@@ -2,29 +2,23 @@
 
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "acct/ledger/connection.h"
 #include "core/instant.h"
 
-struct sqlite3;
-struct sqlite3_stmt;
-
-// SQLite, with errors thrown as Failure in the admin's words.
+// SQLite or PostgreSQL, with errors thrown as Failure in the admin's words.
 namespace tollgate::acct {
 
-/// How long to wait for another program's lock.
-inline constexpr std::chrono::seconds kLockPatience{10};
-/// How often a waiting program tries for it. One that writes batch after batch pauses for longer between them.
-inline constexpr std::chrono::milliseconds kLockPoll{1};
+/// As a constant in SQL.
+[[nodiscard]] std::string sql_text(std::string_view text);
 
 class SqlStatement {
  public:
-  SqlStatement(sqlite3* connection, std::string_view sql);
+  explicit SqlStatement(std::unique_ptr<Cursor> cursor) : cursor_(std::move(cursor)) {}
 
   /// Starts afresh with these parameters. Text is borrowed until the last step.
   template <typename... Values>
@@ -34,9 +28,9 @@ class SqlStatement {
     return *this;
   }
   /// Binds the next parameter.
-  void add(std::int64_t value);
-  void add(std::string_view text);
-  void add(std::nullopt_t null);
+  void add(std::int64_t value) { cursor_->bind(value); }
+  void add(std::string_view text) { cursor_->bind(text); }
+  void add(std::nullopt_t /*null*/) { cursor_->bind_null(); }
   void add(Instant instant) { add(instant.time_since_epoch()); }
   template <typename Period>
   void add(std::chrono::duration<std::int64_t, Period> duration) {
@@ -48,41 +42,48 @@ class SqlStatement {
   }
 
   /// False after the last row.
-  bool step();
+  bool step() { return cursor_->step(); }
   void run();
   /// The first column of the only row; 0 if there is none.
   std::int64_t scalar();
   /// Gives up the read lock of a statement that has rows left.
-  void reset();
+  void reset() { cursor_->reset(); }
 
-  [[nodiscard]] bool is_null(int column) const;
-  [[nodiscard]] bool is_integer(int column) const;
-  [[nodiscard]] std::int64_t integer(int column) const;
+  [[nodiscard]] bool is_null(int column) const { return cursor_->is_null(column); }
+  [[nodiscard]] bool is_integer(int column) const { return cursor_->is_integer(column); }
+  /// 0 for NULL.
+  [[nodiscard]] std::int64_t integer(int column) const { return cursor_->integer(column); }
   [[nodiscard]] Instant instant(int column) const { return instant_of(integer(column)); }
   /// Valid until the next step; empty for NULL.
-  [[nodiscard]] std::string_view text(int column) const;
+  [[nodiscard]] std::string_view text(int column) const { return cursor_->text(column); }
 
  private:
-  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
-  int bound_ = 0;
+  std::unique_ptr<Cursor> cursor_;
 };
 
-/// A connection, for one thread.
+/// A connection, for one thread. It must outlive its statements.
 class Database {
  public:
-  /// The file must exist. An empty path gives a private database that goes with the connection.
-  explicit Database(const std::filesystem::path& path);
+  explicit Database(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
 
-  void execute(const char* sql);
-  [[nodiscard]] SqlStatement prepare(std::string_view sql) { return {connection_.get(), sql}; }
-  void roll_back() noexcept;
+  [[nodiscard]] Connection& connection() { return *connection_; }
+  void execute(const std::string& sql) { connection_->execute(sql); }
+  [[nodiscard]] SqlStatement prepare(std::string_view sql) { return SqlStatement(connection_->prepare(sql)); }
+  /// The greatest `id`, which is also the number of rows.
+  [[nodiscard]] std::int64_t last_id(std::string_view table);
 
-  /// Lets SQL call `name(text, time, text)`. `test` must not throw.
-  using Predicate = std::function<bool(std::string_view, Instant, std::string_view)>;
-  void define(const char* name, Predicate test);
+  /// Empty if it is not set.
+  [[nodiscard]] std::string setting(std::string_view name);
+  void set(std::string_view name, std::string_view value);
+
+  /// How many have begun.
+  [[nodiscard]] std::int64_t transactions() const { return transactions_; }
 
  private:
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  friend class Transaction;
+
+  std::unique_ptr<Connection> connection_;
+  std::int64_t transactions_ = 0;
 };
 
 /// Takes the write lock at once, unless it is only to read, and rolls back unless committed.
@@ -91,11 +92,12 @@ class Transaction {
   enum class Kind : std::uint8_t { read, write };
 
   explicit Transaction(Database& database, Kind kind = Kind::write) : database_(&database) {
-    database.execute(kind == Kind::write ? "BEGIN IMMEDIATE" : "BEGIN");
+    ++database.transactions_;
+    database.connection().begin(kind == Kind::write);
   }
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
-  ~Transaction() { database_->roll_back(); }
+  ~Transaction() { database_->connection().roll_back(); }
 
   void commit() { database_->execute("COMMIT"); }
 

@@ -31,6 +31,10 @@ struct Posting {
   Instant recorded;
   /// The GPUs that its shards or MPS amount to, where the policy said so.
   std::optional<Fraction> gpu_share = std::nullopt;
+  /// What a credit or debit is for, such as "storage".
+  std::string category = {};
+  /// No two entries have the same, so that a command which is run again adds nothing. Empty for most.
+  std::string key = {};
 
   [[nodiscard]] std::string_view kind_word() const { return facts_of(kind).word; }
   [[nodiscard]] bool is_first_price() const { return facts_of(kind).is_first_price; }
@@ -48,6 +52,10 @@ struct Entry {
 
   /// A credit or debit. Its run has only an account, perhaps a user, and a time.
   [[nodiscard]] bool has_no_job() const { return run.job.empty(); }
+  /// As reports have it.
+  [[nodiscard]] std::string category() const {
+    return !has_no_job() ? "jobs" : posting.category.empty() ? "other" : posting.category;
+  }
   /// "cluster:job:start", and ":revision" after the first. The same in every ledger that holds the run.
   [[nodiscard]] std::string id() const {
     return run.cluster + ':' + run.job + ':' + std::to_string(run.start.time_since_epoch().count()) +

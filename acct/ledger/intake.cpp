@@ -128,6 +128,7 @@ void Intake::price(const FinishedRun& run, const Policy& policy, Allocation& all
   priced.account = run.account;
   priced.qos = run.qos;
   priced.user = run.user;
+  priced.reservation = run.reservation;
   priced.state = run.state;
   priced.start = run.start;
   priced.elapsed = run.paid_time();
@@ -183,6 +184,7 @@ void Intake::take(FinishedRun run, const SourceLimits& limits) {
     snapshots_.push_back(&snapshot);
   }
   spool_.add(run, posting_);
+  half_named_.add(run);
 }
 
 bool Intake::is_known(Ledger& ledger, const FinishedRun& run, std::optional<std::int64_t> entered_after) {
@@ -221,6 +223,7 @@ std::vector<bool> Intake::find_known() {
   std::vector<bool> known(spool_.size());
   const std::int64_t last = ledger_->last_number();
   if (last == 0) {
+    half_named_.refuse_twins(*ledger_, {});
     return known;
   }
   struct Shifted {
@@ -229,6 +232,7 @@ std::vector<bool> Intake::find_known() {
     std::chrono::seconds shift;
   };
   std::vector<Shifted> shifted;
+  half_named_ = {};
   std::vector<bool> is_matched(last + 1);
   Progress progress("comparing", std::ssize(known));
   FinishedRun run;
@@ -245,10 +249,13 @@ std::vector<bool> Intake::find_known() {
         known[index] = true;
         is_matched[std::min(same->entry->number, last)] = true;
         count_known(*same);
+      } else {
+        half_named_.add(run);
       }
     }
     progress.show(end, end);
   }
+  half_named_.refuse_twins(*ledger_, is_matched);
   // An entry stands for one run, however many of a scrontab entry's are like it.
   std::unordered_map<std::int64_t, std::chrono::seconds> shifts;
   for (const auto& [index, number, shift] : shifted) {

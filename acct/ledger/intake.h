@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "acct/ledger/half_named.h"
 #include "acct/ledger/identity.h"
 #include "acct/ledger/ledger.h"
 #include "acct/ledger/spool.h"
@@ -95,6 +96,8 @@ class Intake {
   /// While it is in the spool, its `card` is a place in `snapshots_`.
   Posting posting_;
   Spool spool_;
+  /// Those that the ledger lacks.
+  HalfNamedRuns half_named_;
   std::vector<const PolicySnapshot*> snapshots_;
   std::unordered_map<std::string, Allocation> allocations_;
   /// Absent columns that a card has been searched for.

@@ -9,9 +9,8 @@
 namespace tollgate::acct {
 namespace {
 
-/// In the order of the table, which is that of `Ledger::append` and `read_entry`.
-constexpr std::string_view kInsertEntry =
-    "INSERT INTO entries VALUES (NULL, ?,?,?,?,?, ?,?,?,?,?,?, ?,?,?,?,?, ?,?,?,?, ?,?,?,?,?,?,?, ?,?, ?,?)";
+/// `Ledger::append` and `read_entry` have them in the order of the table.
+constexpr int kEntryColumns = 35;
 
 constexpr std::int64_t kEntriesInPage = 2000;
 constexpr std::int64_t kEntriesInScan = 100'000;
@@ -62,7 +61,14 @@ Entry read_entry(const SqlStatement& row) {
   ++column;
   run.forgiven = std::chrono::seconds(unless_null(integer).value_or(0));
   run.before_resize = std::chrono::seconds(unless_null(integer).value_or(0));
+  for (std::string* field : {&run.reservation, &posting.category, &posting.key}) {
+    *field = text();
+  }
   return entry;
+}
+
+std::optional<std::string_view> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional<std::string_view>(text);
 }
 
 void add_rows(SqlStatement& query, std::vector<Entry>& entries) {
@@ -106,37 +112,46 @@ void require_in_range(Ledger& ledger, const Sum& total) {
   if (!total.is_huge()) {
     return;
   }
-  SqlStatement jobs = ledger.database().prepare(
-      "SELECT group_concat(DISTINCT job) FROM entries WHERE abs(CAST(numerator AS REAL) / denominator) > 1e18");
-  jobs.step();
+  SqlStatement rows = ledger.database().prepare(
+      "SELECT DISTINCT job FROM entries WHERE abs(CAST(numerator AS DOUBLE PRECISION) / denominator) > 1e18");
+  Names jobs;
+  while (rows.step()) {
+    jobs.emplace_back(rows.text(0));
+  }
   throw Failure(fmt::format("job {} has an amount too large to add up; `tollgate refund --job` takes it back",
-                            printable(jobs.text(0))));
+                            printable(join(jobs, ","))));
 }
 
-Ledger::Ledger(const std::filesystem::path& path, Access access)
-    : database_(open_ledger_database(path, access)),
-      tree_(std::make_shared<AccountTree>(database_)),
+Ledger::Ledger(OpenedLedger opened)
+    : database_(std::move(opened.database)),
+      copy_(std::move(opened.copy)),
+      tree_(database_),
       by_number_(database_.prepare("SELECT * FROM entries WHERE id = ?")),
       of_run_(database_.prepare("SELECT * FROM entries WHERE job = ? AND start = ? AND cluster = ? ORDER BY revision")),
       by_job_(database_.prepare("SELECT * FROM entries WHERE job = ? AND start BETWEEN ? AND ? AND revision = 0")),
       by_raw_id_(
-          database_.prepare("SELECT * FROM entries WHERE raw_id = ? AND start BETWEEN ? AND ? AND revision = 0")) {
-  database_.define("is_under", [tree = tree_](std::string_view account, Instant time, std::string_view ancestor) {
-    return tree->is_under(account, time, ancestor);
-  });
+          database_.prepare("SELECT * FROM entries WHERE raw_id = ? AND start BETWEEN ? AND ? AND revision = 0")),
+      by_key_(database_.prepare("SELECT * FROM entries WHERE key = ?")) {}
+
+std::string Ledger::condition(const Selection& selection) {
+  return selection.condition(selection.under.empty() ? tree_ : tree(selection.through));
 }
 
 void Ledger::append(const FinishedRun& run, const Posting& posting) {
   std::string numerator;
   std::string denominator;
-  SqlStatement& insert = insert_ ? *insert_ : insert_.emplace(database_.prepare(kInsertEntry));
-  insert.reset();
+  SqlStatement& insert =
+      insert_ ? *insert_ : insert_.emplace(database_.connection().prepare_rows("entries", kEntryColumns));
+  if (std::exchange(appended_in_, database_.transactions()) != database_.transactions()) {
+    appended_ = last_number();
+  }
+  insert.with(++appended_);
   if (posting.amount) {
     add_wide_integer(insert, posting.amount->numerator(), numerator);
     add_wide_integer(insert, posting.amount->denominator(), denominator);
     insert.add(posting.unit);
   } else {
-    insert.with(std::nullopt, std::nullopt, std::nullopt);
+    insert.with(appended_, std::nullopt, std::nullopt, std::nullopt);
   }
   const std::string job = run.label();
   const bool has_two_ids = run.raw_id != 0 && parse_integer(job) != run.raw_id;
@@ -147,7 +162,8 @@ void Ledger::append(const FinishedRun& run, const Posting& posting) {
     posting.gpu_type, run.start, run.end, posting.recorded, posting.revision, run.elapsed,
     has_two_ids ? std::optional(run.raw_id) : std::nullopt, run.other_start, run.submit, run.time_limit, posting.card,
     posting.source, run.qos, run.state, run.tres, run.name, posting.note, std::int64_t{run.local_times ? 1 : 0},
-    posting.gpu_share ? std::optional(posting.gpu_share->exact()) : std::nullopt, run.forgiven, run.before_resize);
+    posting.gpu_share ? std::optional(posting.gpu_share->exact()) : std::nullopt, run.forgiven, run.before_resize,
+    unless_empty(run.reservation), unless_empty(posting.category), unless_empty(posting.key));
 }
 
 std::vector<Entry> Ledger::runs_near(const FinishedRun& run, std::chrono::seconds reach) {
@@ -182,17 +198,17 @@ Entry Ledger::entry(std::int64_t number) {
   return std::move(found.at(0));
 }
 
-std::vector<Entry> Ledger::entries(const Selection& selection, std::int64_t after, std::int64_t most) {
-  if (!selection.under.empty()) {
-    tree(selection.through);
-  }
-  SqlStatement query = database_.prepare(
-      fmt::format("SELECT * FROM entries WHERE {} AND id > ? ORDER BY id LIMIT ?", selection.condition()));
-  selection.bind(query);
-  query.add(after);
-  query.add(most);
+std::optional<Entry> Ledger::entry_with_key(const std::string& key) {
   std::vector<Entry> found;
-  add_rows(query, found);
+  add_rows(by_key_.with(key), found);
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::vector<Entry> Ledger::entries(const Selection& selection, std::int64_t after, std::int64_t most) {
+  SqlStatement query = database_.prepare(
+      fmt::format("SELECT * FROM entries WHERE {} AND id > ? ORDER BY id LIMIT ?", condition(selection)));
+  std::vector<Entry> found;
+  add_rows(query.with(after, most), found);
   return found;
 }
 
@@ -211,21 +227,15 @@ void Ledger::for_each(const Selection& selection, const std::function<void(const
 
 std::int64_t Ledger::scan(std::string_view columns, const Selection& selection,
                           const std::function<void(const SqlStatement&)>& visit, std::int64_t after) {
-  if (!selection.under.empty()) {
-    tree(selection.through);
-  }
   SqlStatement query = database_.prepare(
-      fmt::format("SELECT {} FROM entries WHERE {} AND id > ? AND id <= ?", columns, selection.condition()));
+      fmt::format("SELECT {} FROM entries WHERE {} AND id > ? AND id <= ? ORDER BY id", columns, condition(selection)));
   const std::int64_t last = last_number();
   Progress progress("adding up", last);
   for (std::int64_t done = after; done < last; done += kEntriesInScan) {
     if (done > after) {
       progress.show(done, done);
     }
-    query.reset();
-    selection.bind(query);
-    query.add(done);
-    query.add(std::min(done + kEntriesInScan, last));
+    query.with(done, std::min(done + kEntriesInScan, last));
     while (query.step()) {
       visit(query);
     }
@@ -239,7 +249,8 @@ bool Ledger::has_name(std::string_view column, const std::string& name) {
 
 Names Ledger::names_in(std::string_view column) {
   Names names;
-  SqlStatement rows = database_.prepare(fmt::format(R"(SELECT DISTINCT "{0}" FROM entries WHERE "{0}" != '')", column));
+  SqlStatement rows =
+      database_.prepare(fmt::format(R"(SELECT DISTINCT "{0}" FROM entries WHERE "{0}" != '' ORDER BY 1)", column));
   while (rows.step()) {
     names.emplace_back(rows.text(0));
   }
@@ -250,30 +261,29 @@ std::vector<Period> Ledger::periods() {
   std::vector<Period> periods;
   SqlStatement rows = database_.prepare(
       "SELECT name, ends, last_entry, last_grant, closed, author, last_account, "
-      "name >= (SELECT value FROM settings WHERE settings.name = 'rooted_from') FROM periods ORDER BY name");
+      "name >= (SELECT value FROM settings WHERE settings.name = 'rooted_from'), rules FROM periods ORDER BY name");
   while (rows.step()) {
     periods.push_back({std::string(rows.text(0)), rows.instant(1), rows.integer(2), rows.integer(3), rows.instant(4),
-                       std::string(rows.text(5)), rows.integer(6), rows.integer(7) != 0});
+                       std::string(rows.text(5)), rows.integer(6), rows.integer(7) != 0,
+                       static_cast<Rules>(rows.integer(8))});
   }
   return periods;
 }
 
 const AccountTree& Ledger::tree(const std::optional<Period>& period) {
-  const std::int64_t last = period && period->last_account > 0
-                                ? period->last_account
-                                : database_.prepare("SELECT max(id) FROM accounts").scalar();
-  if (last != tree_->last_record()) {
-    *tree_ = AccountTree(database_, last);
+  const std::int64_t last = period && period->last_account != 0 ? std::max<std::int64_t>(period->last_account, 0)
+                                                                : database_.last_id("accounts");
+  if (last != tree_.last_record()) {
+    tree_ = AccountTree(database_, last);
   }
-  tree_->is_rooted = !period || period->is_rooted;
-  return *tree_;
+  tree_.is_rooted = !period || period->is_rooted;
+  return tree_;
 }
 
-std::int64_t Ledger::last_number() { return database_.prepare("SELECT max(id) FROM entries").scalar(); }
+std::int64_t Ledger::last_number() { return database_.last_id("entries"); }
 
 std::int64_t Ledger::count_unpriced() {
-  return database_
-      .prepare(fmt::format("SELECT count(*) FROM entries WHERE {}", Selection{.unpriced = true}.condition()))
+  return database_.prepare(fmt::format("SELECT count(*) FROM entries WHERE {}", condition({.unpriced = true})))
       .scalar();
 }
 
@@ -281,8 +291,9 @@ std::int64_t Ledger::keep_card(const std::string& fingerprint, const PolicyFiles
   if (const auto kept = database_.prepare("SELECT id FROM cards WHERE fingerprint = ?").with(fingerprint).scalar()) {
     return kept;
   }
-  database_.prepare("INSERT INTO cards VALUES (NULL, ?, ?)").with(fingerprint, pack_policy_files(files)).run();
-  return database_.prepare("SELECT last_insert_rowid()").scalar();
+  const std::int64_t number = database_.last_id("cards") + 1;
+  database_.prepare("INSERT INTO cards VALUES (?, ?, ?)").with(number, fingerprint, pack_policy_files(files)).run();
+  return number;
 }
 
 Result<PolicyFiles> Ledger::card(std::int64_t number) {
@@ -291,17 +302,11 @@ Result<PolicyFiles> Ledger::card(std::int64_t number) {
 }
 
 TimeZone Ledger::zone() {
-  SqlStatement query = database_.prepare("SELECT value FROM settings WHERE name = 'timezone'");
-  return query.step() ? or_throw(load_time_zone(std::string(query.text(0)))) : TimeZone();
+  const std::string name = database_.setting("timezone");
+  return name.empty() ? TimeZone() : or_throw(load_time_zone(name));
 }
 
-void Ledger::set_zone(const TimeZone& zone) {
-  database_
-      .prepare(
-          "INSERT INTO settings VALUES ('timezone', ?1) ON CONFLICT (name) DO UPDATE SET value = ?1 WHERE value != ?1")
-      .with(zone.name())
-      .run();
-}
+void Ledger::set_zone(const TimeZone& zone) { database_.set("timezone", zone.name()); }
 
 std::map<std::string, std::int64_t> Ledger::journal_positions() {
   std::map<std::string, std::int64_t> positions;

@@ -21,10 +21,14 @@ namespace tollgate::acct {
 /// The append-only record of charges. It is for one thread, and every function may throw Failure.
 class Ledger {
  public:
-  Ledger(const std::filesystem::path& path, Access access);
+  Ledger(const std::filesystem::path& path, Access access) : Ledger(open_ledger_database(path, access)) {}
+
+  /// Where it was copied before this object migrated it; empty if it did not.
+  [[nodiscard]] const std::filesystem::path& copy_before_migration() const { return copy_; }
 
   [[nodiscard]] Database& database() { return database_; }
 
+  /// Within a transaction.
   void append(const FinishedRun& run, const Posting& posting);
 
   /// The first entries of the job's runs that start within `reach` of this one, or between its submission and its end,
@@ -33,6 +37,7 @@ class Ledger {
   /// All entries of that entry's run, in order.
   [[nodiscard]] std::vector<Entry> entries_of_run(const Entry& entry);
   [[nodiscard]] Entry entry(std::int64_t number);
+  [[nodiscard]] std::optional<Entry> entry_with_key(const std::string& key);
 
   /// At most `most` entries that come after the number `after`, in order.
   [[nodiscard]] std::vector<Entry> entries(const Selection& selection, std::int64_t after = 0,
@@ -69,15 +74,22 @@ class Ledger {
   void set_zone(const TimeZone& zone);
 
  private:
+  explicit Ledger(OpenedLedger opened);
+  [[nodiscard]] std::string condition(const Selection& selection);
+
   Database database_;
-  /// SQL reads it too.
-  std::shared_ptr<AccountTree> tree_;
+  std::filesystem::path copy_;
+  AccountTree tree_;
+  /// The last entry's number, as of that one of the database's transactions.
+  std::int64_t appended_ = 0;
+  std::int64_t appended_in_ = -1;
   /// Prepared when first needed, since an older ledger that is only read has no such columns.
   std::optional<SqlStatement> insert_;
   SqlStatement by_number_;
   SqlStatement of_run_;
   SqlStatement by_job_;
   SqlStatement by_raw_id_;
+  SqlStatement by_key_;
 };
 
 /// The amount in the columns `first` and the one after it.

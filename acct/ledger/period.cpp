@@ -8,10 +8,15 @@
 
 namespace tollgate::acct {
 
-std::string_view period_of(std::span<const Period> periods, std::int64_t entry, Instant run_end) {
+const Period* find_period(std::span<const Period> periods, std::int64_t entry, Instant run_end) {
   const auto found =
       std::ranges::partition_point(periods, [&](const Period& period) { return !period.reaches(entry, run_end); });
-  return found == periods.end() ? kOpenPeriod : found->name;
+  return found == periods.end() ? nullptr : &*found;
+}
+
+std::string_view period_of(std::span<const Period> periods, std::int64_t entry, Instant run_end) {
+  const Period* period = find_period(periods, entry, run_end);
+  return period == nullptr ? kOpenPeriod : period->name;
 }
 
 std::string month_name(cctz::civil_month month) { return fmt::format("{:04}-{:02}", month.year(), month.month()); }

@@ -12,6 +12,14 @@ namespace tollgate::acct {
 /// What is in no closed period yet.
 inline constexpr std::string_view kOpenPeriod = "open";
 
+/// How balances and hours are worked out. A closed month keeps those of its close, so that its statements stay.
+enum class Rules : std::uint8_t {
+  /// A debt ends with its grant. A transfer counts from its grant's start, also between a parent and its branch. A list
+  /// of partitions is one name, and a slice is a whole GPU.
+  first,
+  current,
+};
+
 /// A closed month. No entry is marked: these numbers, which never fall from one period to the next, say which are in
 /// it.
 struct Period {
@@ -24,10 +32,11 @@ struct Period {
   std::int64_t last_grant = 0;
   Instant closed = {};
   std::string author = {};
-  /// The newest record of the account tree then; 0 if there was no tree.
+  /// The newest record of the account tree then; 0 if there was no tree, so that any later one applies, or -1 for none.
   std::int64_t last_account = 0;
   /// See AccountTree::is_rooted.
   bool is_rooted = true;
+  Rules rules = Rules::current;
 
   /// Whether the entry is in this period or an earlier one.
   [[nodiscard]] bool reaches(std::int64_t entry, Instant run_end) const {
@@ -35,7 +44,9 @@ struct Period {
   }
 };
 
-/// The name of the entry's period among `periods`, which are in order.
+/// The entry's period among `periods`, which are in order; null for the open one.
+[[nodiscard]] const Period* find_period(std::span<const Period> periods, std::int64_t entry, Instant run_end);
+/// The name of the entry's period.
 [[nodiscard]] std::string_view period_of(std::span<const Period> periods, std::int64_t entry, Instant run_end);
 
 [[nodiscard]] std::string month_name(cctz::civil_month month);

@@ -17,6 +17,7 @@ RunHistory::RunHistory(const std::vector<Entry>& entries) : latest_(entries.back
     } else if (facts_of(posting.kind).takes_hours_back) {
       share = *posting.amount / owed(posting.unit) * billed_share;
       billed_share += share;
+      refunded_ += posting.unit == latest_.posting.unit ? -*posting.amount : 0;
       is_agreed_ = true;
     } else if (!posting.card) {
       is_agreed_ = true;

@@ -20,6 +20,8 @@ class RunHistory {
   [[nodiscard]] bool is_priced() const { return !owed_.empty(); }
   [[nodiscard]] Fraction owed(const std::string& unit) const { return owed_.contains(unit) ? owed_.at(unit) : 0; }
   [[nodiscard]] Fraction owed() const { return owed(latest_.posting.unit); }
+  /// What it would owe had nothing been refunded.
+  [[nodiscard]] Fraction price() const { return owed() + refunded_; }
   /// Someone has refunded it, or set its amount.
   [[nodiscard]] bool is_agreed() const { return is_agreed_; }
   /// The part of the run's hours that the entry with that revision adds to its account: 1 for the first, less than 0
@@ -30,6 +32,7 @@ class RunHistory {
   Entry latest_;
   std::map<std::string, Fraction> owed_;
   std::map<std::int64_t, Fraction> shares_;
+  Fraction refunded_;
   bool is_agreed_ = false;
 };
 

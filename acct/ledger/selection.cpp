@@ -2,7 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <map>
+#include <span>
+
+#include "model/user.h"
 
 namespace tollgate::acct {
 namespace {
@@ -19,6 +24,38 @@ constexpr std::string_view kOrIsAmended =
     " OR EXISTS (SELECT 1 FROM entries AS later WHERE later.job = entries.job AND later.start = entries.start AND "
     "later.cluster = entries.cluster AND later.revision > 0)";
 
+std::int64_t sql_time(Instant instant) { return instant.time_since_epoch().count(); }
+
+std::string is_one_of(std::string_view column, Names names) {
+  std::ranges::transform(names, names.begin(), sql_text);
+  return fmt::format(R"("{}" IN ({}))", column, join(names, ","));
+}
+
+/// In halves, since SQLite limits how deep an expression is.
+std::string any_holds(std::span<const std::string> conditions) {
+  const std::size_t half = conditions.size() / 2;
+  return half == 0 ? conditions.front()
+                   : fmt::format("({} OR {})", any_holds(conditions.first(half)), any_holds(conditions.subspan(half)));
+}
+
+std::string is_under_any(const Names& ancestors, const AccountTree& tree) {
+  if (tree.is_rooted && contains(ancestors, kRootAccount)) {
+    return "1 = 1";
+  }
+  std::map<std::pair<Instant, Instant>, Names> by_time;
+  for (const auto& [account, from, to] : tree.stays_under(ancestors)) {
+    by_time[{from, to}].push_back(account);
+  }
+  Names conditions;
+  for (const auto& [time, accounts] : by_time) {
+    conditions.push_back(
+        fmt::format("({}{}{})", is_one_of("account", accounts),
+                    time.first == Instant::min() ? "" : fmt::format(" AND start >= {}", sql_time(time.first)),
+                    time.second == Instant::max() ? "" : fmt::format(" AND start < {}", sql_time(time.second))));
+  }
+  return any_holds(conditions);
+}
+
 }  // namespace
 
 std::string_view Selection::date_column() const {
@@ -26,8 +63,8 @@ std::string_view Selection::date_column() const {
   return kColumns.at(static_cast<std::size_t>(dated_by));
 }
 
-std::string Selection::condition() const {
-  std::string sql = "1";
+std::string Selection::condition(const AccountTree& tree) const {
+  std::string sql = "1 = 1";
   if (unpriced) {
     // A price that came after a period was closed does not change that period.
     sql = fmt::format(
@@ -38,49 +75,33 @@ std::string Selection::condition() const {
   sql += corrections ? " AND revision > 0" : "";
   if (!job.empty()) {
     // In the order of bytes, "12+" and "12_" are followed by "12," and "12`".
-    sql +=
-        " AND id IN (SELECT id FROM entries WHERE job = :job OR raw_id = :job OR"
-        " (job > :job || '+' AND job < :job || ',') OR (job > :job || '_' AND job < :job || '`'))";
+    sql += fmt::format(
+        " AND id IN (SELECT id FROM entries WHERE job = {0} OR raw_id = {1} OR"
+        " (job > {0} || '+' AND job < {0} || ',') OR (job > {0} || '_' AND job < {0} || '`'))",
+        sql_text(job), parse_integer(job).value_or(-1));
   }
-  sql += from ? fmt::format(" AND {} >= ?", date_column()) : "";
-  sql += to ? fmt::format(" AND {} < ?", date_column()) : "";
+  sql += from ? fmt::format(" AND {} >= {}", date_column(), sql_time(*from)) : "";
+  sql += to ? fmt::format(" AND {} < {}", date_column(), sql_time(*to)) : "";
   const std::string_view or_moved = amended_in_any_account ? kOrIsAmended : "";
   for (const auto& [column, member] : kNameColumns) {
     if (const Names& names = this->*member; !names.empty()) {
-      sql += fmt::format(R"( AND ("{}" IN ({}){}))", column, join(Names(names.size(), "?"), ","),
-                         member == &Selection::accounts ? or_moved : "");
+      sql += fmt::format(" AND ({}{})", is_one_of(column, names), member == &Selection::accounts ? or_moved : "");
     }
   }
   if (!under.empty()) {
-    sql += fmt::format(" AND ({}{})", join(Names(under.size(), "is_under(account, start, ?)"), " OR "), or_moved);
+    sql += fmt::format(" AND ({}{})", is_under_any(under, tree), or_moved);
+  }
+  if (during) {
+    sql += fmt::format(R"( AND start < {} AND "end" > {})", sql_time(during->second), sql_time(during->first));
   }
   for (const auto& [period, word] : {std::pair(&through, ""), {&after, "NOT"}}) {
     if (*period) {
       // The plus keeps SQLite from taking this for the range of ids to scan.
-      sql += fmt::format(R"( AND {} (+id <= {} AND "end" < {}))", word, (*period)->last_entry,
-                         (*period)->ends.time_since_epoch().count());
+      sql +=
+          fmt::format(R"( AND {} (+id <= {} AND "end" < {}))", word, (*period)->last_entry, sql_time((*period)->ends));
     }
   }
   return sql;
-}
-
-void Selection::bind(SqlStatement& statement) const {
-  if (!job.empty()) {
-    statement.add(job);
-  }
-  for (const auto& limit : {from, to}) {
-    if (limit) {
-      statement.add(*limit);
-    }
-  }
-  for (const auto& [column, member] : kNameColumns) {
-    for (const std::string& name : this->*member) {
-      statement.add(name);
-    }
-  }
-  for (const std::string& account : under) {
-    statement.add(account);
-  }
 }
 
 }  // namespace tollgate::acct

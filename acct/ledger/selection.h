@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "acct/ledger/database.h"
+#include "acct/ledger/account_tree.h"
 #include "acct/ledger/period.h"
 #include "core/text.h"
 
@@ -37,11 +37,12 @@ struct Selection {
   bool unpriced = false;
   /// Only the entries after a run's first.
   bool corrections = false;
+  /// Only runs that were going at some time from the first to the second.
+  std::optional<std::pair<Instant, Instant>> during = std::nullopt;
 
   [[nodiscard]] std::string_view date_column() const;
-  /// An SQL condition on `entries`, whose parameters `bind` adds to a statement. The selection must outlive that.
-  [[nodiscard]] std::string condition() const;
-  void bind(SqlStatement& statement) const;
+  /// An SQL condition on `entries`.
+  [[nodiscard]] std::string condition(const AccountTree& tree) const;
 };
 
 }  // namespace tollgate::acct

@@ -17,8 +17,8 @@ void each_spooled(auto& run, auto& posting, const auto& visit) {
   [&](auto&... members) { (visit(members), ...); }(
       run.cluster, run.job, run.raw_id, run.name, run.user, run.account, run.partition, run.qos, run.state, run.tres,
       run.started, run.submit, run.start, run.other_start, run.end, run.local_times, run.elapsed, run.time_limit,
-      run.forgiven, run.before_resize, posting.amount, posting.unit, posting.note, posting.gpu_type, posting.card,
-      posting.gpu_share);
+      run.forgiven, run.before_resize, run.reservation, posting.amount, posting.unit, posting.note, posting.gpu_type,
+      posting.card, posting.gpu_share);
 }
 
 template <typename T>

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 namespace tollgate::acct {
 namespace {
@@ -72,15 +73,26 @@ std::string Csv::text(std::string_view text) const {
   return cell;
 }
 
+std::string Csv::table(const std::vector<Names>& rows, std::size_t first_figure) const {
+  std::string lines = header(join(rows.front(), ","));
+  for (const Names& row : std::span(rows).subspan(1)) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      lines += (column < first_figure ? text(row[column]) : row[column]) + (column + 1 < row.size() ? ',' : '\n');
+    }
+  }
+  return lines;
+}
+
 std::string Csv::report(const Report& report) const {
-  std::string lines = header(join(report.by, ",") + ",jobs,runs,exact,amount,unit");
+  std::string lines = header(join(report.by, ",") + ",jobs,runs,exact,amount,unit,cpu_hours,gpu_hours");
   for (const ReportRow& row : report.rows) {
     for (const std::string& key : row.keys) {
       lines += text(key) + ',';
     }
     const Fraction amount = row.amount.value();
-    lines += fmt::format("{},{},{},{},{}\n", row.jobs, row.runs, row.amount.is_exact() ? exact(amount) : "",
-                         amount.decimal(), text(row.unit));
+    lines += fmt::format("{},{},{},{},{},{},{}\n", row.jobs, row.runs, row.amount.is_exact() ? exact(amount) : "",
+                         amount.decimal(), text(row.unit), row.cpu_hours.value().decimal(),
+                         row.knows_gpu_hours ? row.gpu_hours.value().decimal() : "");
   }
   return lines;
 }
@@ -88,7 +100,7 @@ std::string Csv::report(const Report& report) const {
 std::string Csv::entry_header() const {
   return header(
       "id,kind,cluster,job,name,user,account,partition,qos,state,start,end,elapsed,tres,gpu_type,exact,amount,"
-      "unit,note,source,recorded,cpu_hours,gpu_hours,period");
+      "unit,note,source,recorded,cpu_hours,gpu_hours,period,reservation,category,key");
 }
 
 void Csv::add_entry(const Entry& entry, const EntryUse& use, std::string& lines) const {
@@ -108,7 +120,7 @@ void Csv::add_entry(const Entry& entry, const EntryUse& use, std::string& lines)
   figure(time(posting.recorded));
   figure(use.cpu_hours.decimal());
   figure(use.gpu_hours ? use.gpu_hours->decimal() : "");
-  words(use.period);
+  words(use.period, run.reservation, entry.category(), posting.key);
   lines.back() = '\n';
 }
 

@@ -21,6 +21,8 @@ class Csv {
   [[nodiscard]] std::string exact(const Fraction& amount) const;
   [[nodiscard]] std::string time(Instant instant) const;
 
+  /// The first row is the header. The cells from `first_figure` on are written as they are.
+  [[nodiscard]] std::string table(const std::vector<Names>& rows, std::size_t first_figure) const;
   [[nodiscard]] std::string report(const Report& report) const;
   [[nodiscard]] std::string entry_header() const;
   /// Appends its line.

@@ -26,7 +26,10 @@ nlohmann::ordered_json entry_json(const Entry& entry, const TimeZone& zone) {
           {"unit", amount ? Json(posting.unit) : Json()},
           {"note", posting.note},
           {"source", posting.source},
-          {"recorded", format_instant(posting.recorded, zone)}};
+          {"recorded", format_instant(posting.recorded, zone)},
+          {"reservation", run.reservation},
+          {"category", entry.category()},
+          {"key", posting.key}};
 }
 
 }  // namespace tollgate::acct

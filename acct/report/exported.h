@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "acct/ledger/ledger.h"
+#include "model/run.h"
 
 namespace tollgate::acct {
 
@@ -13,7 +15,7 @@ namespace tollgate::acct {
 struct EntryUse {
   /// A refund takes hours back in proportion, and a move takes them along.
   Fraction cpu_hours;
-  /// Absent for shards or MPS whose share of a GPU was not known.
+  /// A slice counts by its `share`. Absent for shards or MPS whose share of a GPU was not known.
   std::optional<Fraction> gpu_hours;
   std::string period;
 };
@@ -25,18 +27,31 @@ class EntryUses {
 
   [[nodiscard]] EntryUse of(const Entry& entry);
 
- private:
   struct Held {
-    Fraction cpus;
+    std::int64_t cpus = 0;
     /// Absent for shards or MPS.
     std::optional<Fraction> gpus;
   };
+  /// Quicker, for the first entry of a run. `card` is 0 if it has none.
+  [[nodiscard]] Held held_by(std::string_view tres, std::int64_t card, std::int64_t entry, Instant run_end);
 
-  const Held& held_by(const FinishedRun& run);
+ private:
+  struct Allocation {
+    Held whole;
+    TresCounts gpus_by_type;
+    /// With each GPU counted by its share in that card.
+    std::int64_t card = -1;
+    Fraction by_shares;
+  };
+
+  Allocation& allocation_of(std::string_view tres);
+  const TresCounts& shares_in(std::int64_t card);
 
   Ledger* ledger_;
   std::vector<Period> periods_;
-  std::unordered_map<std::string, Held> held_;
+  std::string key_;
+  std::unordered_map<std::string, Allocation> allocations_;
+  std::map<std::int64_t, TresCounts> shares_;
 };
 
 }  // namespace tollgate::acct

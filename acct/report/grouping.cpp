@@ -9,8 +9,8 @@
 namespace tollgate::acct {
 
 const Names& report_dimensions() {
-  static const Names dimensions{"account", "parent", "user", "partition", "gpu_type",
-                                "month",   "period", "qos",  "state",     "cluster"};
+  static const Names dimensions{"account", "parent", "user",    "partition", "gpu_type",    "month",   "period",
+                                "qos",     "state",  "cluster", "day",       "reservation", "category"};
   return dimensions;
 }
 
@@ -28,6 +28,10 @@ Grouping::Grouping(Ledger& ledger, GroupBy by, const Selection& selection, const
     };
     if (name == "month") {
       add(Kind::month, selection.date_column());
+    } else if (name == "day") {
+      add(Kind::day, selection.date_column());
+    } else if (name == "category") {
+      add(Kind::column, "CASE WHEN job != '' THEN 'jobs' WHEN category IS NULL THEN 'other' ELSE category END");
     } else if (name == "parent") {
       add(Kind::parent, "account, start");
     } else if (name == "period") {
@@ -43,6 +47,8 @@ std::string_view Grouping::key(std::size_t dimension, const SqlStatement& row, i
   switch (kinds_[dimension].first) {
     case Kind::month:
       return month_of(row.instant(column));
+    case Kind::day:
+      return day_of(row.instant(column));
     case Kind::parent:
       return parent_of(row.text(column), row.instant(column + 1));
     case Kind::period:
@@ -54,17 +60,21 @@ std::string_view Grouping::key(std::size_t dimension, const SqlStatement& row, i
 
 Names Grouping::keys(const Entry& entry) {
   const auto& [number, run, posting] = entry;
-  const std::array times{run.start, run.end, posting.recorded};
-  const std::array<std::string_view, 10> all{run.account,
+  const Instant time = std::array{run.start, run.end, posting.recorded}.at(static_cast<std::size_t>(dated_by_));
+  const std::string category = entry.category();
+  const std::array<std::string_view, 13> all{run.account,
                                              parent_of(run.account, run.start),
                                              run.user,
                                              run.partition,
                                              posting.gpu_type,
-                                             month_of(times.at(static_cast<std::size_t>(dated_by_))),
+                                             month_of(time),
                                              period_of(periods_, number, run.end),
                                              run.qos,
                                              run.state,
-                                             run.cluster};
+                                             run.cluster,
+                                             day_of(time),
+                                             run.reservation,
+                                             category};
   Names keys;
   for (const std::string& name : by_.dimensions) {
     keys.emplace_back(all.at(std::ranges::find(report_dimensions(), name) - report_dimensions().begin()));
@@ -80,6 +90,16 @@ std::string_view Grouping::month_of(Instant instant) {
     month_ = month_name(month);
   }
   return month_;
+}
+
+std::string_view Grouping::day_of(Instant instant) {
+  if (instant < day_from_ || instant >= day_to_) {
+    const cctz::civil_day day(cctz::convert(instant, zone_));
+    day_from_ = cctz::convert(cctz::civil_second(day), zone_);
+    day_to_ = cctz::convert(cctz::civil_second(day + 1), zone_);
+    day_ = cctz::format("%Y-%m-%d", instant, zone_);
+  }
+  return day_;
 }
 
 std::string_view Grouping::parent_of(std::string_view account, Instant start) const {

@@ -34,9 +34,10 @@ class Grouping {
   [[nodiscard]] std::string_view key(std::size_t dimension, const SqlStatement& row, int first);
 
  private:
-  enum class Kind : std::uint8_t { column, month, parent, period };
+  enum class Kind : std::uint8_t { column, month, day, parent, period };
 
   std::string_view month_of(Instant instant);
+  std::string_view day_of(Instant instant);
   [[nodiscard]] std::string_view parent_of(std::string_view account, Instant start) const;
 
   GroupBy by_;
@@ -51,6 +52,9 @@ class Grouping {
   Instant month_from_;
   Instant month_to_;
   std::string month_;
+  Instant day_from_;
+  Instant day_to_;
+  std::string day_;
 };
 
 }  // namespace tollgate::acct

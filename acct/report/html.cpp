@@ -17,6 +17,7 @@ h1 { margin: 0 } h1 ~ h1 { font-size: 1.4rem; margin-top: 2.5rem } h2 { font-siz
 table { width: 100%; border-collapse: collapse } th { font-weight: 500; text-align: left }
 th, td { padding: .3rem .6rem; border-bottom: 1px solid #dde3e9 } .long { overflow-wrap: anywhere }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums } .bar { width: 28% }
+.legend span { margin-right: 1.2rem; white-space: nowrap; font-size: 13px } .legend i { font-style: normal } .legend { text-align: center }
 svg { display: block; width: 100% } .sum { max-width: 28rem } .sum tbody tr:last-child { font-weight: 700 }
 @page { size: A4; margin: 16mm }
 @media print { body { font-size: 10pt; margin: 0; padding: 0 } tr, svg { break-inside: avoid } h2 { break-after: avoid } }

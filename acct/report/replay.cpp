@@ -32,6 +32,7 @@ Request request_for(const FinishedRun& run, const TresCounts& tres) {
   if (const Fraction memory = count_of(tres, "mem"); memory > 0) {
     request.memory = {.amount = (memory / nodes).ceil().to_integer()};
   }
+  request.reservation = stated(run.reservation);
   TresList gpus;
   for (const auto& [type, count] : gpus_by_type(tres)) {
     gpus.push_back({.name = "gpu", .type = type, .count = count.to_integer()});

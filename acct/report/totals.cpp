@@ -11,6 +11,7 @@
 
 #include "acct/ledger/identity.h"
 #include "acct/report/amounts.h"
+#include "acct/report/exported.h"
 
 namespace tollgate::acct {
 namespace {
@@ -18,10 +19,24 @@ namespace {
 /// Adds up the rows of a scan.
 class Tally {
  public:
-  enum Column : std::uint8_t { numerator, denominator, unit, is_run, job, cluster, id, first_key };
+  enum Column : std::uint8_t {
+    numerator,
+    denominator,
+    unit,
+    is_run,
+    job,
+    cluster,
+    id,
+    revision,
+    elapsed,
+    end,
+    card,
+    tres,
+    first_key
+  };
 
   Tally(Ledger& ledger, Grouping grouping)
-      : ledger_(&ledger), grouping_(std::move(grouping)), report_{.by = grouping_.dimensions()} {}
+      : ledger_(&ledger), uses_(ledger), grouping_(std::move(grouping)), report_{.by = grouping_.dimensions()} {}
 
   [[nodiscard]] std::string columns() const {
     Names first_prices;
@@ -30,8 +45,9 @@ class Tally {
         first_prices.push_back(fmt::format("'{}'", facts.word));
       }
     }
-    return fmt::format("numerator, denominator, unit, started AND kind IN ({}), job, cluster, id{}",
-                       join(first_prices, ","), grouping_.columns());
+    return fmt::format(
+        R"(numerator, denominator, unit, started = 1 AND kind IN ({}), job, cluster, id, revision, elapsed, "end", card, tres{})",
+        join(first_prices, ","), grouping_.columns());
   }
 
   void add(const SqlStatement& entry) {
@@ -41,6 +57,7 @@ class Tally {
     const std::uint32_t index = row_of(entry);
     ReportRow& row = report_.rows[index];
     add_amount(entry, numerator, row.amount);
+    add_hours(entry, row);
     if (entry.integer(is_run) != 0) {
       ++row.runs;
       const std::hash<std::string_view> hash;
@@ -54,8 +71,7 @@ class Tally {
       require_in_range(*ledger_, row.amount);
       ReportRow& total = totals_[row.unit];
       total.unit = row.unit;
-      total.runs += row.runs;
-      total.amount.add(row.amount);
+      total.add(row);
     }
     std::ranges::sort(runs_, {}, &CountedRun::id_hash);
     for (auto first = runs_.begin(); first != runs_.end();) {
@@ -66,7 +82,9 @@ class Tally {
     drop_empty_rows(report_.rows);
     drop_empty_rows(report_.totals);
     std::ranges::sort(report_.rows, {}, [](const ReportRow& row) { return std::tie(row.keys, row.unit); });
-    round_for_people();
+    std::vector<Fraction> amounts;
+    std::ranges::for_each(report_.rows, [&](const ReportRow& row) { amounts.push_back(row.amount.value()); });
+    report_.places = decimals_for(amounts);
     return std::move(report_);
   }
 
@@ -76,6 +94,34 @@ class Tally {
     std::uint32_t entry;
     std::uint32_t row;
   };
+
+  /// A run's hours count once it has a price.
+  void add_hours(const SqlStatement& entry, ReportRow& row) {
+    constexpr std::int64_t kHour = 3600;
+    const Fraction::Integer seconds = entry.integer(elapsed);
+    if (seconds == 0) {
+      return;
+    }
+    const std::int64_t number = entry.integer(id);
+    if (entry.integer(revision) == 0) {
+      const auto [cpus, gpus] = uses_.held_by(entry.text(tres), entry.integer(card), number, entry.instant(end));
+      if (gpus) {
+        row.cpu_hours.add(cpus * seconds, kHour);
+        if (gpus->numerator() != 0) {
+          row.gpu_hours.add(gpus->numerator() * seconds, gpus->denominator() * kHour);
+        }
+        return;
+      }
+    }
+    Entry whole = ledger_->entry(number);
+    if (whole.posting.is_first_price()) {
+      whole.posting.revision = 0;
+    }
+    const EntryUse use = uses_.of(whole);
+    row.cpu_hours.add(use.cpu_hours);
+    row.gpu_hours.add(use.gpu_hours.value_or(0));
+    row.knows_gpu_hours = row.knows_gpu_hours && use.gpu_hours;
+  }
 
   std::uint32_t row_of(const SqlStatement& entry) {
     key_ = entry.text(unit);
@@ -126,24 +172,8 @@ class Tally {
     std::erase_if(rows, [&](const ReportRow& row) { return is_empty(row) && charged.contains(row.keys); });
   }
 
-  void round_for_people() {
-    std::vector<Fraction> all;
-    std::ranges::for_each(report_.rows, [&](const ReportRow& row) { all.push_back(row.amount.value()); });
-    report_.places = decimals_for(all);
-    for (ReportRow& total : report_.totals) {
-      std::vector<Fraction> amounts;
-      for (const ReportRow& row : report_.rows) {
-        amounts.push_back(row.unit == total.unit ? row.amount.value() : 0);
-      }
-      amounts = rounded_to_add_up(amounts, total.amount.value(), report_.places);
-      for (std::size_t index = 0; index < amounts.size(); ++index) {
-        report_.rows[index].shown += amounts[index];
-        total.shown += amounts[index];
-      }
-    }
-  }
-
   Ledger* ledger_;
+  EntryUses uses_;
   Grouping grouping_;
   Report report_;
   std::map<std::string, ReportRow> totals_;
@@ -153,6 +183,22 @@ class Tally {
 };
 
 }  // namespace
+
+void ReportRow::add(const ReportRow& other) {
+  runs += other.runs;
+  amount.add(other.amount);
+  cpu_hours.add(other.cpu_hours);
+  gpu_hours.add(other.gpu_hours);
+  knows_gpu_hours = knows_gpu_hours && other.knows_gpu_hours;
+}
+
+Fraction Report::rounding_in(const ReportRow& total) const {
+  Fraction rest = total.amount.value().rounded_to(places);
+  for (const ReportRow& row : rows) {
+    rest += row.unit == total.unit ? -row.amount.value().rounded_to(places) : 0;
+  }
+  return rest;
+}
 
 Report make_report(Ledger& ledger, const Selection& selection, const GroupBy& by, const TimeZone& zone) {
   Tally tally(ledger, Grouping(ledger, by, selection, zone));

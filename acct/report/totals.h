@@ -20,8 +20,13 @@ struct ReportRow {
   std::int64_t runs = 0;
   /// After refunds and corrections.
   Sum amount;
-  /// Rounded to the report's `places`, so that a unit's rows add up to its total.
-  Fraction shown = 0;
+  /// As in EntryUse.
+  Sum cpu_hours = {};
+  Sum gpu_hours = {};
+  bool knows_gpu_hours = true;
+
+  /// All but `jobs`, since a job may be in both.
+  void add(const ReportRow& other);
 };
 
 struct Report {
@@ -34,6 +39,9 @@ struct Report {
   Remarks unpriced;
   /// Two, or up to six where even the largest amount is too small for that.
   int places = 2;
+
+  /// Each row is rounded by itself, as in its account's statement. This is what they then lack of their total.
+  [[nodiscard]] Fraction rounding_in(const ReportRow& total) const;
 };
 
 /// Months are those of `zone`.

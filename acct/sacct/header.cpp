@@ -11,9 +11,9 @@ namespace tollgate::acct {
 namespace {
 
 constexpr std::array<std::string_view, kSacctColumnCount> kColumnNames{
-    "JobID",     "JobIDRaw",  "Cluster",      "JobName",   "User",     "Account", "Partition",
-    "QOS",       "State",     "Submit",       "Start",     "End",      "Elapsed", "ElapsedRaw",
-    "Suspended", "Timelimit", "TimelimitRaw", "AllocTRES", "NodeList", "WorkDir"};
+    "JobID",     "JobIDRaw",  "Cluster",      "JobName",   "User",     "Account",     "Partition",
+    "QOS",       "State",     "Submit",       "Start",     "End",      "Elapsed",     "ElapsedRaw",
+    "Suspended", "Timelimit", "TimelimitRaw", "AllocTRES", "NodeList", "Reservation", "WorkDir"};
 
 constexpr auto kFreeTextColumns = std::to_array<std::string_view>(
     {"jobname", "workdir", "comment", "admincomment", "systemcomment", "constraints", "submitline", "extra",
@@ -93,6 +93,9 @@ Result<SacctHeader> parse_sacct_header(std::string_view line) {
       header.positions.at(known - kColumnNames.begin()) = header.width();
     }
     header.is_free_text.push_back(std::ranges::count(kFreeTextColumns, name) > 0);
+    if (header.is_free_text.back() && header.free_text.empty()) {
+      header.free_text = bare_cell(written);
+    }
   }
   if (const Result<> complete = check_columns(header); !complete) {
     return complete.error();

@@ -32,6 +32,7 @@ enum class SacctColumn : std::uint8_t {
   time_limit_raw,
   tres,
   node_list,
+  reservation,
   work_dir,
 };
 inline constexpr std::size_t kSacctColumnCount = static_cast<std::size_t>(SacctColumn::work_dir) + 1;
@@ -43,6 +44,8 @@ struct SacctHeader {
   bool ends_with_delimiter = false;
   /// For each column, whether it is users' text, in which sacct escapes neither the delimiter nor a line break.
   std::vector<bool> is_free_text;
+  /// The first of those, as the header spells it; empty if there is none.
+  std::string free_text;
   std::array<std::optional<std::size_t>, kSacctColumnCount> positions;
 
   [[nodiscard]] std::size_t width() const { return is_free_text.size(); }

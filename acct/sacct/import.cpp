@@ -21,6 +21,7 @@ constexpr auto kPricedColumns = std::to_array<std::pair<BillingSlot, SacctColumn
     {BillingSlot::qos, SacctColumn::qos},
     {BillingSlot::user, SacctColumn::user},
     {BillingSlot::state, SacctColumn::state},
+    {BillingSlot::reservation, SacctColumn::reservation},
 });
 
 /// Notices a file that was cut off inside its last AllocTRES, which would otherwise read as a smaller allocation.
@@ -172,6 +173,12 @@ void import_sacct(std::istream& input, const std::string& name, std::int64_t siz
       auto row = reader.read({line.data(), static_cast<std::size_t>(input.gcount() - (input.good() ? 1 : 0))});
       if (!row) {
         throw bad_input(row.error().text());
+      }
+      if (row->kind != SacctRow::Kind::nothing && !options.trusts_text && !reader.header().free_text.empty()) {
+        throw bad_input(fmt::format(
+            "the column {0} is users' text, which can imitate whole rows, since sacct does not escape line breaks; "
+            "leave {0} out of sacct's --format, or give --trust-text",
+            reader.header().free_text));
       }
       skipped.steps += row->kind == SacctRow::Kind::step ? 1 : 0;
       skipped.unfinished += row->kind == SacctRow::Kind::unfinished && !options.ended_before ? 1 : 0;

@@ -29,6 +29,8 @@ struct ImportOptions {
   std::optional<Instant> ended_before;
   /// We ran sacct ourselves, so there is nothing to advise on its options.
   bool is_live = false;
+  /// No user has put a line break into a job's text, so columns of such text may be read.
+  bool trusts_text = false;
   /// Of the cluster on this machine. Slurm's defaults hold for the others.
   StopSettings stop_settings = {};
 };

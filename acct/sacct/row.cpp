@@ -137,6 +137,7 @@ class RowReader {
     run.account = to_lower(name_in(account));
     run.partition = name_in(partition);
     run.qos = to_lower(name_in(qos));
+    run.reservation = name_in(reservation);
     if (const auto minutes = parse_sacct_count(text(time_limit_raw))) {
       run.time_limit = std::chrono::minutes(*minutes);
     } else if (const auto limit = parse_sacct_duration(text(time_limit))) {

@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
+#include "acct/ledger/account_table.h"
 #include "cli/support/accounting.h"
 #include "cli/support/selection.h"
-#include "core/file.h"
 
 namespace tollgate::cli {
 namespace {
@@ -35,8 +35,10 @@ void print_tree(const acct::Parents& parents) {
 Exit run_accounts(const Arguments& arguments) {
   const auto file = arguments.get("--file");
   std::optional<acct::Parents> given;
+  acct::AccountTable table;
   if (file) {
-    given = acct::parse_parents(or_throw(read_file(*file == "-" ? "/dev/stdin" : *file)), *file);
+    table = acct::parse_account_table(table_text(*file), *file);
+    given = table.parents;
   } else if (!arguments.has("--at")) {
     given = parents_in_slurm();
   }
@@ -44,15 +46,23 @@ Exit run_accounts(const Arguments& arguments) {
                               : acct::Ledger(ledger_path(arguments), acct::Access::read);
   const Instant at = date_argument(arguments, "--at", ledger.zone()).value_or(current_instant());
   const bool dry_run = arguments.has("--dry-run");
+  acct::refuse_misspelt_parents(table, file.value_or(""), ledger.tree().accounts());
   acct::Parents changes = given ? acct::record_parents(ledger.database(), *given, at, dry_run) : acct::Parents();
+  if (!dry_run && !table.contacts.empty()) {
+    acct::record_contacts(ledger.database(), table.contacts);
+  }
   const std::size_t recorded = changes.size();
   changes.merge(ledger.tree().parents_at(at));
   if (arguments.json()) {
-    print_json({{"recorded", recorded}, {"parents", changes}});
+    print_json({{"recorded", recorded}, {"parents", changes}, {"contacts", table.contacts.size()}});
   } else {
     print_tree(changes);
   }
-  if (changes.empty()) {
+  if (!table.contacts.empty()) {
+    print_note(fmt::format("the contacts of {} {} recorded", counted(table.contacts.size(), "account"),
+                           dry_run ? "would be" : "are"));
+  }
+  if (changes.empty() && table.contacts.empty()) {
     print_note("there is no tree yet, and no database of Slurm's to read it from; give --file");
   } else if (given) {
     print_note(
@@ -64,7 +74,7 @@ Exit run_accounts(const Arguments& arguments) {
 const Registered kAccounts({"accounts",
                             "Record the account tree from Slurm's database or a file, and show it",
                             {kLedgerOption,
-                             {"--file", "FILE", "A table with the columns Account and Parent"},
+                             {"--file", "FILE", "A table with the columns Account, and Parent or Contact or both"},
                              {"--at", "TIME", "Since when the file holds; without --file, show the tree of that time"},
                              kDryRunOption},
                             run_accounts});

@@ -2,10 +2,12 @@
 
 #include "acct/budget/ledger_balances.h"
 #include "acct/report/amounts.h"
+#include "acct/report/csv.h"
 #include "budget/balance_json.h"
 #include "cli/support/accounting.h"
 #include "cli/support/accounts.h"
 #include "cli/support/balances.h"
+#include "cli/support/month_balances.h"
 #include "cli/support/selection.h"
 
 namespace tollgate::cli {
@@ -29,10 +31,11 @@ Names details_of(const BalanceRow& row, int places) {
   const auto amount = [places](const Fraction& value) { return acct::format_amount(value, places); };
   Names lines;
   for (const BalanceRow::ValidGrant& grant : row.grants) {
-    lines.push_back(fmt::format("grant {}: {} of {} left, {}{}{}", grant.number, amount(grant.left),
+    lines.push_back(fmt::format("grant {}: {} of {} left, {}{}{}{}", grant.number, amount(grant.left),
                                 amount(grant.granted),
                                 grant.to.is_never() ? "with no end" : "until " + short_time(grant.to),
                                 grant.partition.empty() ? "" : ", only in " + grant.partition,
+                                grant.cluster.empty() ? "" : ", only on " + grant.cluster,
                                 grant.overdraft == 0 ? "" : ", overdraft " + amount(grant.overdraft)));
   }
   for (const BalanceRow::UpcomingGrant& grant : row.upcoming) {
@@ -91,6 +94,17 @@ void print_latest_charges(const std::vector<Balances::Charge>& charges) {
   print_figures(table, 3, 3);
 }
 
+std::string balance_rows_csv(const std::vector<BalanceRow>& rows, bool for_spreadsheet) {
+  const acct::Csv csv({}, for_spreadsheet);
+  std::vector<Names> table{{"account", "unit", "granted", "used", "balance", "held", "available", "spendable"}};
+  for (const BalanceRow& row : rows) {
+    const auto of_funds = [&](const Fraction& amount) { return row.has_grants ? amount.decimal() : ""; };
+    table.push_back({row.account, row.unit, of_funds(row.granted), row.used.decimal(), of_funds(row.balance()),
+                     row.held.decimal(), of_funds(row.available), row.limit ? row.limit->spendable.decimal() : ""});
+  }
+  return csv.table(table, 2);
+}
+
 /// Those of the present have what jobs hold, where the controller tells that.
 std::vector<BalanceRow> balances_from_ledger(const Arguments& arguments, const std::string& account) {
   acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
@@ -110,6 +124,13 @@ std::vector<BalanceRow> balances_from_ledger(const Arguments& arguments, const s
 }
 
 Exit run_balance(const Arguments& arguments) {
+  require_one_form(arguments);
+  if (arguments.has("--period")) {
+    if (arguments.has("--at")) {
+      throw Failure("give only one of --at and --period");
+    }
+    return print_month_balances(arguments);
+  }
   const std::string account = to_lower(arguments.get("--account").value_or(""));
   Balances balances;
   if (arguments.has("--ledger") || arguments.has("--at")) {
@@ -119,6 +140,8 @@ Exit run_balance(const Arguments& arguments) {
   }
   if (arguments.json()) {
     print_json(balances_json(balances, BalancesForm::printed));
+  } else if (arguments.has("--csv") || arguments.has("--spreadsheet")) {
+    fmt::print("{}", balance_rows_csv(balances.rows, arguments.has("--spreadsheet")));
   } else {
     print_balance_rows(balances.rows);
     print_latest_charges(balances.charges);
@@ -130,7 +153,10 @@ const Registered kBalance({"balance",
                            "Show what your accounts were granted, have used and have available",
                            {{"--account", "NAME", "Only this one"},
                             {"--ledger", "FILE", "Read this ledger, and do not ask the controller"},
-                            {"--at", "TIME", "As of then, from the ledger"}},
+                            {"--at", "TIME", "As of then, from the ledger"},
+                            {"--period", "MONTH", "The figures of that closed month's statements, from the ledger"},
+                            {"--csv", "", "Print the result as CSV"},
+                            kSpreadsheetOption},
                            run_balance});
 
 }  // namespace

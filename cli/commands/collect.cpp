@@ -25,11 +25,15 @@ std::vector<acct::Receiver> receivers_argument(const Arguments& arguments) {
   if (has_errors(diagnostics)) {
     throw bad_input("");
   }
+  for (acct::Receiver& receiver : receivers) {
+    receiver.find_coordinators = coordinators_in_slurm;
+  }
   return receivers;
 }
 
 Exit print_set_aside(const Arguments& arguments) {
-  acct::Ledger ledger(ledger_path(arguments), arguments.has("--resend") ? acct::Access::write : acct::Access::read);
+  acct::Ledger ledger =
+      ledger_to_write(arguments, arguments.has("--resend") ? acct::Access::write : acct::Access::read);
   const std::vector<Names> lines = acct::list_set_aside(ledger);
   const bool resend = arguments.has("--resend");
   if (resend) {
@@ -54,7 +58,7 @@ Exit start_anew(const Arguments& arguments) {
     throw Failure("this machine has no slurm.conf, and so no balances to replace; run this on the controller");
   }
   const std::filesystem::path path = ledger_path(arguments);
-  acct::Ledger ledger(path, acct::Access::create);
+  acct::Ledger ledger = ledger_to_write(arguments, acct::Access::create);
   const acct::LedgerGuard guard(installation->state, path);
   guard.adopt(ledger);
   guard.report(std::nullopt);

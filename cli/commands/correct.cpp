@@ -1,21 +1,28 @@
 #include <fmt/format.h>
 
 #include "acct/ledger/corrections.h"
-#include "acct/report/entry_json.h"
 #include "cli/support/accounting.h"
 #include "cli/support/accounts.h"
+#include "cli/support/entry_output.h"
 #include "cli/support/inputs.h"
 #include "cli/support/selection.h"
 
-// `refund`, `correct`, `move`, `credit` and `debit`.
+// `refund`, `correct` and `move`.
 namespace tollgate::cli {
 namespace {
 
 acct::Correction correction_argument(const Arguments& arguments, acct::Ledger& ledger, const TimeZone& zone) {
   acct::Selection runs = selection_argument(arguments, ledger, zone);
-  if (runs.job.empty() && !runs.unpriced && !(runs.from && runs.to) && !arguments.has("--period") &&
+  if (const Names times = arguments.all("--during"); !times.empty()) {
+    runs.during = {or_throw(parse_instant(times.at(0), zone), "--during"),
+                   or_throw(parse_instant(times.at(1), zone), "--during")};
+    if (runs.during->second <= runs.during->first) {
+      throw Failure("--during: the second time is not after the first");
+    }
+  }
+  if (runs.job.empty() && !runs.unpriced && !runs.during && !(runs.from && runs.to) && !arguments.has("--period") &&
       runs.states.empty()) {
-    throw Failure("say which runs: --job, --period, --state, or --from and --to");
+    throw Failure("say which runs: --job, --period, --state, or --from and --to; for a refund also --during");
   }
   if (const auto start = arguments.get("--start")) {
     runs.dated_by = acct::DatedBy::start;
@@ -25,47 +32,42 @@ acct::Correction correction_argument(const Arguments& arguments, acct::Ledger& l
   return {std::move(runs), *arguments.get("--reason"), author_of_entry(), arguments.has("--dry-run")};
 }
 
-std::string describe_correction(const acct::Entry& entry, const TimeZone& zone) {
-  const auto& [number, run, posting] = entry;
-  const Fraction& amount = *posting.amount;
-  if (entry.has_no_job()) {
-    return fmt::format("{} of {} {} for account {}", amount < 0 ? "credit" : "debit",
-                       (amount < 0 ? -amount : amount).decimal(), posting.unit, run.account);
-  }
-  return fmt::format("{} of {} {} for job {}, account {} ({}, from {})", posting.kind_word(), amount.decimal(),
-                     posting.unit, run.job, run.account, run.state, format_instant(run.start, zone));
-}
-
-Exit print_corrections(const Arguments& arguments, const std::vector<acct::Entry>& added, const TimeZone& zone) {
-  Json list = Json::array();
-  for (const acct::Entry& entry : added) {
-    if (arguments.json()) {
-      list.push_back(acct::entry_json(entry, zone));
-    } else {
-      fmt::print("{}\n", printable(describe_correction(entry, zone)));
-    }
-  }
-  if (arguments.json()) {
-    print_json({{"entries", list}});
-  }
-  if (arguments.has("--dry-run")) {
-    print_note("this is a dry run, so nothing was added");
-  }
-  return Exit::yes;
-}
-
 using Amend = std::vector<acct::Entry> (*)(const Arguments&, acct::Ledger&, const acct::Correction&);
 
 template <Amend Change>
 Exit run_amendment(const Arguments& arguments) {
   acct::Ledger ledger = ledger_to_write(arguments, acct::Access::write);
   const TimeZone zone = zone_argument(arguments, ledger.zone());
-  return print_corrections(arguments, Change(arguments, ledger, correction_argument(arguments, ledger, zone)), zone);
+  const std::int64_t last = ledger.last_number();
+  return print_new_entries(arguments, ledger, Change(arguments, ledger, correction_argument(arguments, ledger, zone)),
+                           last, zone);
 }
 
 std::vector<acct::Entry> refund_runs(const Arguments& arguments, acct::Ledger& ledger,
                                      const acct::Correction& correction) {
-  return acct::refund(ledger, correction, amount_argument(arguments));
+  const acct::Selection& runs = correction.runs;
+  if (arguments.has("--whole") && !runs.during) {
+    throw Failure("--whole goes with --during");
+  }
+  if (runs.during) {
+    print_note("a run that is still going is entered once it ends; run this again then, which refunds no run twice");
+  } else if (runs.from && runs.to && runs.job.empty()) {
+    print_note("--from and --to pick runs by one of their times; --during also takes in those that had begun before");
+  }
+  if (!runs.during && !arguments.has("--percent")) {
+    return acct::refund(ledger, correction, amount_argument(arguments));
+  }
+  if (arguments.has("--amount")) {
+    throw Failure("--amount is for one run; with --during, give --percent");
+  }
+  std::string text = arguments.get("--percent").value_or("100");
+  text.resize(text.size() - (text.ends_with('%') ? 1 : 0));
+  const Fraction percent = or_throw(parse_fraction(text), "--percent");
+  acct::require_sane_amount(percent, "--percent");
+  if (percent <= 0 || percent > 100) {
+    throw bad_input("--percent is more than 0 and at most 100");
+  }
+  return acct::refund_part(ledger, correction, {percent / 100, arguments.has("--whole")});
 }
 
 std::vector<acct::Entry> correct_runs(const Arguments& arguments, acct::Ledger& ledger,
@@ -103,48 +105,21 @@ std::vector<acct::Entry> move_runs(const Arguments& arguments, acct::Ledger& led
   return acct::move_to(ledger, correction, EntryNames(arguments, ledger).account(*arguments.get("--to-account")));
 }
 
-template <int Sign>
-Exit run_without_job(const Arguments& arguments) {
-  const Fraction amount = *amount_argument(arguments);
-  if (amount <= 0) {
-    throw bad_input("--amount is more than 0: `credit` lowers an account's bill, and `debit` raises it");
-  }
-  acct::Ledger ledger = ledger_to_write(arguments, acct::Access::write);
-  const TimeZone zone = ledger.zone();
-  EntryNames names(arguments, ledger);
-  const Instant now = current_instant();
-  const FinishedRun whose{.user = arguments.get("--user").value_or(""),
-                          .account = names.account(*arguments.get("--account")),
-                          .end = date_argument(arguments, "--at", zone).value_or(now)};
-  if (whose.end > now || whose.end < Instant(std::chrono::sys_days(std::chrono::year(2000) / 1 / 1))) {
-    throw bad_input("--at is in the future, or before the year 2000");
-  }
-  const acct::Correction correction{{}, *arguments.get("--reason"), author_of_entry(), arguments.has("--dry-run")};
-  const std::string unit = names.unit(arguments.get("--unit").value_or(""));
-  return print_corrections(arguments, acct::enter_without_job(ledger, correction, whose, amount * Sign, unit), zone);
-}
-
 constexpr Option kStartOption{"--start", "TIME", "Only the job's run that started then"};
 
-std::vector<Option> options_without_job() {
-  return {kLedgerOption,
-          kPolicyOption,
-          {"--account", "NAME", "Whose it is", true},
-          {"--amount", "NUMBER", "How much", true},
-          {"--unit", "NAME", "Its unit; by default the policy's"},
-          {"--user", "NAME", "The member whom reports show it under"},
-          {"--at", "TIME", "Its date; by default now"},
-          kReasonOption,
-          kDryRunOption};
-}
-
-const Registered kRefund({"refund", "Give a charge back, as a new entry",
-                          with_selection_options({kReasonOption,
-                                                  {"--amount", "NUMBER",
-                                                   "How much of one run's charge; by default all of each run's"},
-                                                  kStartOption,
-                                                  kDryRunOption}),
-                          run_amendment<refund_runs>});
+const Registered kRefund(
+    {"refund", "Give a charge back, as a new entry",
+     with_selection_options({kReasonOption,
+                             {"--amount", "NUMBER", "How much of one run's charge; by default all of each run's"},
+                             {.name = "--during",
+                              .value = "TIME",
+                              .help = "An outage's start and end: give back the part of each run that lay in it",
+                              .values = 2},
+                             {"--whole", "", "With --during, all of each run that it touched"},
+                             {"--percent", "NUMBER", "Only so much of it"},
+                             kStartOption,
+                             kDryRunOption}),
+     run_amendment<refund_runs>});
 
 const Registered kCorrect({"correct", "Price runs again by the policy, or set one's charge, as new entries",
                            with_selection_options({kReasonOption,
@@ -164,10 +139,6 @@ const Registered kMove({"move", "Have another account pay for runs, as new entri
                                                 kStartOption,
                                                 kDryRunOption}),
                         run_amendment<move_runs>});
-
-const Registered kCredit({"credit", "Lower an account's bill, with no job", options_without_job(),
-                          run_without_job<-1>});
-const Registered kDebit({"debit", "Charge an account, with no job", options_without_job(), run_without_job<1>});
 
 }  // namespace
 }  // namespace tollgate::cli

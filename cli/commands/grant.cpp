@@ -1,109 +1,18 @@
 #include <fmt/format.h>
-#include <pwd.h>
 
 #include <algorithm>
 
 #include "acct/budget/grant_fields.h"
 #include "acct/ledger/corrections.h"
 #include "cli/support/accounting.h"
-#include "cli/support/accounts.h"
-#include "cli/support/grant_output.h"
+#include "cli/support/grant_reader.h"
 #include "cli/support/inputs.h"
-#include "core/file.h"
 #include "policy/billing/billing.h"
 
 namespace tollgate::cli {
 namespace {
 
 using GrantEntries = std::vector<acct::GrantEntry>;
-
-/// Reads grants, and checks their names.
-class GrantReader {
- public:
-  GrantReader(const Arguments& arguments, acct::Ledger& ledger)
-      : arguments_(&arguments),
-        names_(arguments, ledger),
-        zone_(names_.policy() != nullptr ? names_.policy()->zone : ledger.zone()) {}
-
-  [[nodiscard]] const TimeZone& zone() const { return zone_; }
-  [[nodiscard]] const Policy* policy() const { return names_.policy(); }
-
-  /// A row whose id is that of `known` is read as of that grant's start.
-  acct::GrantEntry read(const acct::TableRow& row, const Grant* known = nullptr) {
-    acct::GrantEntry entry{acct::parse_grant(row, zone_, known != nullptr ? known->from : now_), row["id"],
-                           row["reason"], author_of_entry()};
-    entry.grant.account = names_.account(row["account"]);
-    entry.grant.unit = names_.unit(row["unit"]);
-    if (entry.reason.empty()) {
-      entry.reason =
-          arguments_->get("--reason")
-              .value_or(entry.key.empty() ? "" : fmt::format("{} in {}", entry.key, *arguments_->get("--file")));
-    }
-    acct::require_reason(entry.reason);
-    if (!entry.grant.partition.empty() && known == nullptr) {
-      require_partition(entry.grant.partition);
-    }
-    if (const std::string& user = entry.grant.user; !user.empty() && ::getpwnam(user.c_str()) == nullptr) {
-      print_note(fmt::format("this machine knows no user `{}`; a misspelt share limits nobody", printable(user)));
-    }
-    return entry;
-  }
-
- private:
-  void require_partition(const std::string& name) {
-    if (!partitions_) {
-      const auto facts = optional_cluster_argument(*arguments_);
-      std::ranges::transform(facts ? facts->cluster.partitions : std::vector<Partition>(),
-                             std::back_inserter(partitions_.emplace()), &Partition::name);
-    }
-    if (!partitions_->empty() && !contains(*partitions_, name)) {
-      throw bad_input(fmt::format("the cluster has no partition `{}`; {}", name, suggest(name, *partitions_)));
-    }
-  }
-
-  const Arguments* arguments_;
-  EntryNames names_;
-  TimeZone zone_;
-  Instant now_ = current_instant();
-  std::optional<Names> partitions_;
-};
-
-/// Those whose ids the ledger lacks.
-GrantEntries grants_in_file(const std::string& file, GrantReader& reader, const GrantEntries& so_far,
-                            std::int64_t& known) {
-  std::map<std::string, Grant> by_key;
-  std::ranges::for_each(so_far, [&](const acct::GrantEntry& entry) { by_key[entry.key] = entry.grant; });
-  GrantEntries added;
-  Names present;
-  const Names unknown =
-      acct::read_table(or_throw(read_file(file)), file, acct::grant_columns(), [&](const acct::TableRow& row) {
-        if (row["id"].empty()) {
-          throw bad_input("the id is empty");
-        }
-        std::ranges::for_each(row.cells, [&](const auto& cell) { add_once(present, cell.first); });
-        const auto found = by_key.find(row["id"]);
-        acct::GrantEntry entry = reader.read(row, found != by_key.end() ? &found->second : nullptr);
-        const auto [earlier, is_new] = by_key.try_emplace(entry.key, entry.grant);
-        if (row["from"].empty()) {
-          entry.grant.from = earlier->second.from;
-        }
-        if (!acct::is_same_grant(earlier->second, entry.grant)) {
-          throw bad_input(fmt::format(
-              "the id `{}` is that of another grant; to change one, undo it and give the row a new id", entry.key));
-        }
-        is_new ? added.push_back(std::move(entry)) : void(++known);
-      });
-  for (const std::string& name : unknown) {
-    // Such a column would be a term that is silently lost.
-    if (const auto likely = acct::column_meant_by(name, present); likely && !present.empty()) {
-      throw bad_input(fmt::format("{} has a column `{}`; did you mean `{}`?", file, name, *likely));
-    }
-  }
-  if (!unknown.empty()) {
-    print_note(printable("these columns are not read: " + join(unknown, ", ")));
-  }
-  return added;
-}
 
 acct::TableRow row_of_options(const Arguments& arguments) {
   acct::TableRow row;
@@ -115,6 +24,18 @@ acct::TableRow row_of_options(const Arguments& arguments) {
   return row;
 }
 
+/// A number, or else the id of a row.
+std::int64_t number_of(const std::string& text, const GrantEntries& so_far) {
+  if (const auto number = parse_integer(text)) {
+    return *number;
+  }
+  const auto found = std::ranges::find(so_far, text, &acct::GrantEntry::key);
+  if (text.empty() || found == so_far.end()) {
+    throw bad_input(fmt::format("there is no grant `{}`; `tollgate grant --list` shows them", text));
+  }
+  return found->grant.number;
+}
+
 void require_budget_left(acct::Ledger& ledger, const Policy* policy, const GrantEntries& so_far, const Grant& undo) {
   const BudgetTerms* terms = policy != nullptr ? policy->budgets() : nullptr;
   const Instant now = current_instant();
@@ -122,7 +43,7 @@ void require_budget_left(acct::Ledger& ledger, const Policy* policy, const Grant
                          terms != nullptr && terms->is_short_without_grant, now)) {
     throw bad_input(fmt::format(
         "undoing grant {} would lift the budget of {}{}, and let waiting jobs start. Enter the right grant first, or "
-        "one of 0 to allow nothing; to lift the budget, give --force",
+        "end this one with --amend and --to now; to lift the budget, give --force",
         undo.refers, undo.user.empty() ? "" : undo.user + " in ", undo.account));
   }
 }
@@ -135,8 +56,10 @@ Exit run_grant(const Arguments& arguments) {
   });
   const auto ways = std::ranges::count(
       std::array{has_terms, arguments.has("--file"), arguments.has("--undo"), arguments.has("--list")}, true);
-  if (ways != 1 || (has_terms && !(arguments.has("--account") && arguments.has("--amount")))) {
-    throw Failure("give either --account and --amount, or --file, or --undo, or --list");
+  const bool is_whole =
+      arguments.has("--amend") ? has_terms : !has_terms || (arguments.has("--account") && arguments.has("--amount"));
+  if (ways != 1 || !is_whole) {
+    throw Failure("give either --account and --amount, or --amend and what changes, or --file, or --undo, or --list");
   }
   if (arguments.has("--list")) {
     acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
@@ -144,22 +67,30 @@ Exit run_grant(const Arguments& arguments) {
     std::erase_if(entries, [&](const acct::GrantEntry& it) {
       return arguments.has("--account") && it.grant.account != to_lower(typed["account"]);
     });
-    return print_grants(arguments, entries);
+    return list_grants(arguments, entries);
   }
-  acct::Ledger ledger =
-      ledger_to_write(arguments, arguments.has("--undo") ? acct::Access::write : acct::Access::create);
+  acct::Ledger ledger = ledger_to_write(
+      arguments, arguments.has("--undo") || arguments.has("--amend") ? acct::Access::write : acct::Access::create);
   GrantReader reader(arguments, ledger);
   const bool dry_run = arguments.has("--dry-run");
-  std::int64_t known = 0;
+  const std::string table = arguments.has("--file") ? table_text(*arguments.get("--file")) : "";
+  OtherRows others;
   const auto make = [&](const GrantEntries& so_far) -> GrantEntries {
-    if (const auto file = arguments.get("--file")) {
-      return grants_in_file(*file, reader, so_far, known = 0);
+    if (arguments.has("--file")) {
+      return reader.read_file(table, so_far, others = {});
+    }
+    if (arguments.has("--amend")) {
+      const auto entry = reader.amendment(typed, acct::terms_to_amend(so_far, number_of(typed["amend"], so_far)));
+      if (!entry) {
+        throw bad_input("the grant has those terms already");
+      }
+      return {*entry};
     }
     if (!arguments.has("--undo")) {
-      return {reader.read(typed)};
+      return {reader.new_grant(typed)};
     }
     acct::require_reason(typed["reason"]);
-    const Grant undo = acct::undoing(so_far, parse_integer(typed["undo"]).value_or(0)).grant;
+    const Grant undo = acct::undoing(so_far, number_of(typed["undo"], so_far)).grant;
     if (!arguments.has("--force")) {
       require_budget_left(ledger, reader.policy(), so_far, undo);
     }
@@ -174,27 +105,29 @@ Exit run_grant(const Arguments& arguments) {
   if (!dry_run && ledger.last_number() == 0) {
     ledger.set_zone(reader.zone());
   }
-  return print_grants(arguments, added, known);
+  return print_new_grants(arguments, ledger, added, others);
 }
 
 const Registered kGrant(
     {"grant",
-     "Give an account funds, or a user a share of them",
+     "Give an account funds or a user a share of them, or change an award",
      {kLedgerOption,
       kPolicyOption,
       {"--account", "NAME", "Whose they are"},
       {"--amount", "NUMBER", "How much; with --user, also a percentage such as 60%"},
       kGrantUnitOption,
       {"--from", "TIME", "When it begins; by default now, or with --every the start of this period"},
-      {"--to", "TIME", "The first instant at which it is no longer valid; by default it has no end"},
+      {"--to", "TIME", "The first instant at which it is no longer valid; also now, or never, which is the default"},
       {"--every", "PERIOD", "month, quarter or year: the amount is for each"},
       {"--carry-over", "MOST", "What passes to the next period: an amount, a percentage, or all"},
       {"--overdraft", "NUMBER", "How far below 0 it may be spent"},
-      {"--partition", "NAME", "The only one that draws on it"},
+      {"--partition", "NAMES", "The only ones that draw on it"},
+      {"--cluster-name", "NAME", "The only cluster that draws on it"},
       {"--rank", "NUMBER", "Lower pays first; by default 0"},
       {"--user", "NAME", "Make it the most of the account's funds that this user may use"},
       {"--reason", "TEXT", "Why; it is kept with the entry"},
-      {"--file", "FILE", "A table of grants, each with an id; those that the ledger has are passed over"},
+      {"--amend", "NUMBER", "Give that grant the terms that are named, as if it had always had them"},
+      {"--file", "FILE", "A table of grants, each with an id; a known one with new terms is amended"},
       {"--undo", "NUMBER", "Have that grant count as never made"},
       {"--force", "", "With --undo, also where that lifts a budget"},
       {"--list", "", "Only list the grants, or those of --account"},

@@ -13,6 +13,7 @@ Exit run_import(const Arguments& arguments) {
   const acct::ImportOptions options{.zone = zone_argument(arguments, prices.newest().policy->zone),
                                     .zone_assumed = !arguments.has("--timezone"),
                                     .cluster = to_lower(arguments.get("--cluster-name").value_or("")),
+                                    .trusts_text = arguments.has("--trust-text"),
                                     .stop_settings = local_stop_settings()};
 
   const Names files = arguments.all("FILE");
@@ -21,7 +22,6 @@ Exit run_import(const Arguments& arguments) {
     std::ifstream& input = inputs.emplace_back();
     if (file == "-") {
       std::ios::sync_with_stdio(false);
-
     } else if (input.open(file); input.peek(), input.fail()) {
       throw Failure(file_error("read", file).text());
     }
@@ -48,17 +48,18 @@ Exit run_import(const Arguments& arguments) {
   return Exit::yes;
 }
 
-const Registered kImport({"import",
-                          "Price the finished runs in sacct's output into the ledger",
-                          {{"FILE", "", "The output of sacct --parsable2, with its header; - for standard input", true,
-                            true},
-                           kPolicyOption,
-                           kLedgerOption,
-                           {"--timezone", "ZONE", "The zone of times with no offset; by default the policy's"},
-                           {"--cluster-name", "NAME", "The cluster of rows that name none"},
-                           kNoRecordOption,
-                           kDryRunOption},
-                          run_import});
+const Registered kImport(
+    {"import",
+     "Price the finished runs in sacct's output into the ledger",
+     {{"FILE", "", "The output of sacct --parsable2, with its header; - for standard input", true, true},
+      kPolicyOption,
+      kLedgerOption,
+      {"--timezone", "ZONE", "The zone of times with no offset; by default the policy's"},
+      {"--cluster-name", "NAME", "The cluster of rows that name none"},
+      {"--trust-text", "", "Also take columns of users' text, such as JobName, which can imitate rows"},
+      kNoRecordOption,
+      kDryRunOption},
+     run_import});
 
 }  // namespace
 }  // namespace tollgate::cli

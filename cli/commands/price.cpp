@@ -38,7 +38,8 @@ Exit run_price(const Arguments& arguments) {
           .state = arguments.get("--state").value_or("COMPLETED"),
           .tres = or_throw(parse_tres_counts(*arguments.get("--tres")), "--tres"),
           .start = time_argument(arguments, policy->zone),
-          .elapsed = or_throw(parse_duration(*arguments.get("--elapsed")), "--elapsed")};
+          .elapsed = or_throw(parse_duration(*arguments.get("--elapsed")), "--elapsed"),
+          .reservation = arguments.get("--reservation").value_or("")};
   if (run.elapsed >= kUnlimitedTime) {
     throw Failure("--elapsed: a run has a length; give one such as `24h`");
   }
@@ -79,6 +80,7 @@ const Registered kPrice({"price",
                           {"--qos", "NAME", "Its QOS; by default the user's, or normal"},
                           {"--account", "NAME", "Its account; by default the user's"},
                           {"--user", "NAME", "Its owner"},
+                          {"--reservation", "NAME", "The reservation that it ran in"},
                           {"--state", "STATE", "How it ended; by default COMPLETED"},
                           {"--at", "TIME", "When it started, in ISO 8601; by default now"},
                           {"--cluster", "FILE", "A cluster file with the user's defaults"}},

@@ -17,7 +17,7 @@ namespace {
 /// No users' text, which sacct does not escape.
 constexpr const char* kReconcileFormat =
     "--format=JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,State,Submit,Start,End,ElapsedRaw,TimelimitRaw,"
-    "AllocTRES,NodeList";
+    "AllocTRES,NodeList,Reservation";
 /// Also how much one call of sacct is asked for, which spares slurmdbd and our memory.
 constexpr std::chrono::days kReconcileSpan{7};
 

@@ -35,7 +35,9 @@ Json report_rows_json(const Names& by, const std::vector<acct::ReportRow>& rows)
     }
     item.update({{"jobs", row.jobs}, {"runs", row.runs}});
     item.update(sum_json(row.amount));
-    item["unit"] = row.unit;
+    item.update({{"unit", row.unit},
+                 {"cpu_hours", number_json(row.cpu_hours.value())},
+                 {"gpu_hours", row.knows_gpu_hours ? number_json(row.gpu_hours.value()) : Json()}});
     list.push_back(std::move(item));
   }
   return list;
@@ -51,17 +53,28 @@ Json report_json(const acct::Report& report) {
 
 void print_report(const acct::Report& report) {
   std::vector<Names> table{report.by};
-  table.front().insert(table.front().end(), {"jobs", "amount", "unit"});
-
-  for (const auto* rows : {&report.rows, &report.totals}) {
-    for (const acct::ReportRow& row : *rows) {
-      Names& cells = table.emplace_back(row.keys.empty() ? Names{"total"} : row.keys);
-      std::ranges::replace(cells, std::string(), std::string("-"));
-      cells.resize(report.by.size());
-      cells.insert(cells.end(), {std::to_string(row.jobs), acct::format_amount(row.shown, report.places), row.unit});
-    }
+  table.front().insert(table.front().end(), {"jobs", "CPU-hours", "GPU-hours", "charge", "unit"});
+  const auto add_row = [&](Names cells, const Names& figures) {
+    std::ranges::replace(cells, std::string(), std::string("-"));
+    cells.resize(report.by.size());
+    cells.insert(cells.end(), figures.begin(), figures.end());
+    table.push_back(std::move(cells));
+  };
+  const auto figures_of = [&](const acct::ReportRow& row) -> Names {
+    return {std::to_string(row.jobs), acct::format_amount(row.cpu_hours.value(), 1),
+            row.knows_gpu_hours ? acct::format_amount(row.gpu_hours.value(), 1) : "unknown",
+            acct::format_amount(row.amount.value(), report.places), row.unit};
+  };
+  for (const acct::ReportRow& row : report.rows) {
+    add_row(row.keys, figures_of(row));
   }
-  print_figures(table, report.by.size(), report.by.size() + 1);
+  for (const acct::ReportRow& total : report.totals) {
+    if (const Fraction rounding = report.rounding_in(total); rounding != 0) {
+      add_row({"rounding"}, {"", "", "", acct::format_amount(rounding, report.places), total.unit});
+    }
+    add_row({"total"}, figures_of(total));
+  }
+  print_figures(table, report.by.size(), report.by.size() + 3);
   if (!report.unpriced.empty()) {
     fmt::print("and {} unpriced\n", counted(acct::count_runs(report.unpriced), "run"));
   }
@@ -144,7 +157,7 @@ const Registered kReport({"report", "Add up the ledger, or itemise one job's cha
                                                   kLevelOption,
                                                   kSpreadsheetOption,
                                                   {"--csv", "", "Print the result as CSV"},
-                                                  {"--html", "", "Print a statement with charts, as one HTML page"}}),
+                                                  {"--html", "", "Print one HTML page with charts of use and awards"}}),
                           run_report});
 
 }  // namespace

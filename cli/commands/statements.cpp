@@ -65,16 +65,7 @@ void write_statements(const std::vector<StatementFiles>& all, const acct::Csv& c
 Exit run_statements(const Arguments& arguments) {
   acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
   const TimeZone zone = ledger.zone();
-  acct::Selection period = selection_argument(arguments, ledger, zone);
-  if (!period.through) {
-    throw bad_input("a statement is for a closed month");
-  }
-  const Names only = std::exchange(period.accounts, {});
-  for (const std::string& account : only) {
-    if (why_unknown_account(ledger, account)) {
-      throw bad_input("no statement was written for an unknown account");
-    }
-  }
+  const auto [period, only] = statements_argument(arguments, ledger);
   const EntryNames names(arguments, ledger);
   const Policy none;
   const Policy& policy = names.policy() != nullptr ? *names.policy() : none;

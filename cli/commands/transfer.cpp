@@ -47,28 +47,34 @@ Exit run_transfer(const Arguments& arguments) {
   const std::int64_t seen = acct::last_grant_number(ledger);
   acct::LedgerBalances balances(ledger, std::nullopt);
   const BalanceRow funds = funds_to_move(balances, from, unit, amount);
-  const auto has_use_and_no_grant = [&](const BalanceRow& row) {
-    return row.unit == unit && row.grants.empty() && row.used != 0;
-  };
-  if (std::ranges::any_of(balances.rows_of(to), has_use_and_no_grant)) {
-    print_note(
-        fmt::format("the funds keep their dates, so they also pay for what {} has used within them", printable(to)));
+  const Instant now = current_instant();
+  const auto has_grants = [](const BalanceRow& row) { return row.has_grants; };
+  const bool goes_up = ledger.tree().is_under(from, now, to);
+  if (goes_up && std::ranges::none_of(balances.rows_of(to), has_grants)) {
+    throw bad_input(fmt::format(
+        "{} is above {} and has no grant, so the funds would be lost; `grant --amend` cuts an award", to, from));
   }
   const auto make = [&](const std::vector<acct::GrantEntry>& so_far) {
     if (so_far.back().grant.number != seen) {
       throw Failure("another grant or transfer has just been entered; run this again");
     }
     std::vector<acct::GrantEntry> entries;
-    for (const Grant& part : acct::transferring(so_far, funds, to, amount)) {
+    for (const Grant& part : acct::transferring(so_far, funds, to, amount, now)) {
       entries.push_back({part, "", reason, author_of_entry()});
     }
     return entries;
   };
-  return print_grants(arguments, acct::append_grants(ledger, arguments.has("--dry-run"), make));
+  const Exit status =
+      print_new_grants(arguments, ledger, acct::append_grants(ledger, arguments.has("--dry-run"), make));
+  if (goes_up || ledger.tree().is_under(to, now, from)) {
+    print_note(fmt::format("the funds of {} are a ceiling for its whole branch, so they fall only as it spends",
+                           printable(goes_up ? to : from)));
+  }
+  return status;
 }
 
 const Registered kTransfer({"transfer",
-                            "Move funds to another account, with their dates",
+                            "Move funds to another account, with their end",
                             {kLedgerOption,
                              kPolicyOption,
                              {"--account", "NAME", "Whose they are", true},

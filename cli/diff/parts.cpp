@@ -89,6 +89,7 @@ PartReader run_reader(std::string name, const Card& card, const RunCondition& co
                                      {"qos", &condition.qos},
                                      {"user.name", &condition.users},
                                      {"state", &condition.states},
+                                     {"reservation", &condition.reservations},
                                      {"cluster", &condition.clusters}}) {
     if (!names->empty()) {
       reader.field(field, kIfMatched, *names);

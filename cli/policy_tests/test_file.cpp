@@ -75,14 +75,15 @@ class TestFileReader {
   void read_price_case(const YamlNode& node, TestCase& test) {
     yaml_.map(&node, "a price case", {"name", "price", "user", "at", "exact", "unit"}, {"exact"});
     const YamlNode& run = *node.find("price");
-    yaml_.map(&run, "a run", {"partition", "tres", "elapsed", "qos", "account", "state"},
+    yaml_.map(&run, "a run", {"partition", "tres", "elapsed", "qos", "account", "state", "reservation"},
               {"partition", "tres", "elapsed"});
     test.price = {.run = {.partition = yaml_.text(run.find("partition")).value_or(""),
                           .account = yaml_.text(run.find("account")).value_or(""),
                           .qos = yaml_.text(run.find("qos")).value_or(""),
                           .state = yaml_.text(run.find("state")).value_or("COMPLETED"),
                           .tres = yaml_.parsed(run.find("tres"), "TRES", parse_tres_counts).value_or(TresCounts{}),
-                          .elapsed = yaml_.duration(run.find("elapsed")).value_or(std::chrono::seconds(0))},
+                          .elapsed = yaml_.duration(run.find("elapsed")).value_or(std::chrono::seconds(0)),
+                          .reservation = yaml_.text(run.find("reservation")).value_or("")},
                   .unit = yaml_.text(node.find("unit"))};
     if (const YamlNode* exact = node.find("exact"); exact != nullptr && exact->text != "unpriced") {
       test.price->exact = yaml_.number(exact);

@@ -46,6 +46,9 @@ std::string condition_words(const RunCondition& condition) {
   if (const std::string start = start_words(condition); !start.empty()) {
     clauses.push_back("starts" + start);
   }
+  if (!condition.reservations.empty()) {
+    clauses.push_back("runs in the reservation " + listed(each_as_code(condition.reservations), "or"));
+  }
   if (!condition.states.empty()) {
     clauses.push_back("ends as " + listed(each_as_code(condition.states), "or"));
   }

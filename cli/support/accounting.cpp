@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "acct/budget/effects.h"
 #include "acct/report/totals.h"
 #include "cli/live/live_cluster.h"
 #include "cli/live/slurm_conf.h"
 #include "cli/support/inputs.h"
+#include "core/file.h"
 #include "state/collect_status.h"
 
 namespace tollgate::cli {
@@ -27,11 +29,17 @@ std::filesystem::path ledger_path(const Arguments& arguments) {
 
 acct::Ledger ledger_to_write(const Arguments& arguments, acct::Access access) {
   const std::filesystem::path path = ledger_path(arguments);
-  if (std::error_code unknown; arguments.has("--dry-run")) {
-    const bool is_absent = access == acct::Access::create && !std::filesystem::exists(path, unknown);
+  if (arguments.has("--dry-run")) {
+    const bool is_absent = access == acct::Access::create && acct::is_ledger_absent(path);
     access = is_absent ? acct::Access::scratch : acct::Access::read;
   }
-  return {path, access};
+  acct::Ledger ledger(path, access);
+  std::ranges::for_each(acct::report_migration(ledger), print_note);
+  return ledger;
+}
+
+std::string table_text(const std::string& file) {
+  return or_throw(read_file(file == "-" ? "/dev/stdin" : file, 16 * kMaxFileSize));
 }
 
 std::string author_of_entry() {

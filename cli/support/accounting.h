@@ -28,6 +28,9 @@ inline constexpr Option kDryRunOption{"--dry-run", "", "Say what would be added,
 /// With --dry-run it is only read, and one that is absent is taken for empty.
 [[nodiscard]] acct::Ledger ledger_to_write(const Arguments& arguments, acct::Access access);
 
+/// `-` is standard input.
+[[nodiscard]] std::string table_text(const std::string& file);
+
 /// Who runs this, behind any sudo.
 [[nodiscard]] std::string author_of_entry();
 

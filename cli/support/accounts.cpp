@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "acct/ledger/account_table.h"
 #include "acct/ledger/corrections.h"
 #include "acct/report/itemised.h"
 #include "cli/live/live_cluster.h"
@@ -13,13 +14,18 @@ namespace tollgate::cli {
 namespace {
 
 constexpr std::chrono::seconds kSacctmgrLimit{20};
+constexpr int kMostUnknownNamed = 20;
+
+bool has_slurm_database(const std::optional<SlurmConf>& conf) {
+  return conf && conf->text("AccountingStorageType").ends_with("slurmdbd");
+}
 
 std::shared_ptr<const Policy> policy_for_entries(const Arguments& arguments, acct::Ledger& ledger) {
   std::error_code absent;
   if (arguments.has("--policy") || (local_slurm_conf() && std::filesystem::exists(policy_path(arguments), absent))) {
     return policy_argument(arguments);
   }
-  return acct::kept_policy(ledger, ledger.database().prepare("SELECT max(id) FROM cards").scalar());
+  return acct::kept_policy(ledger, ledger.database().last_id("cards"));
 }
 
 void record_controllers_tree(acct::Ledger& ledger) {
@@ -37,7 +43,7 @@ void record_controllers_tree(acct::Ledger& ledger) {
 
 std::optional<acct::Parents> parents_in_slurm() {
   const auto conf = local_slurm_conf();
-  if (!conf || !conf->text("AccountingStorageType").ends_with("slurmdbd")) {
+  if (!has_slurm_database(conf)) {
     return std::nullopt;
   }
   const Names words{"sacctmgr",
@@ -46,7 +52,21 @@ std::optional<acct::Parents> parents_in_slurm() {
                     "associations",
                     "cluster=" + conf->text("ClusterName"),
                     "format=Account,ParentName"};
-  return acct::parse_parents(or_throw(output_of(words, kSacctmgrLimit)), "sacctmgr's output");
+  return acct::parse_account_table(or_throw(output_of(words, kSacctmgrLimit)), "sacctmgr's output").parents;
+}
+
+Names coordinators_in_slurm(const std::string& account) {
+  if (!has_slurm_database(local_slurm_conf())) {
+    return {};
+  }
+  const Names words{
+      "sacctmgr", "--parsable2", "--noheader", "show", "account", "withcoord", "format=Account,Coordinators"};
+  for (const std::string& line : split(or_throw(output_of(words, kSacctmgrLimit)), '\n')) {
+    if (line.starts_with(account + '|')) {
+      return split(line.substr(account.size() + 1), ',');
+    }
+  }
+  return {};
 }
 
 void record_slurms_tree(acct::Ledger& ledger) {
@@ -82,6 +102,9 @@ EntryNames::EntryNames(const Arguments& arguments, acct::Ledger& ledger)
   const Names known = ledger.tree().accounts();
   accounts_ = {known.begin(), known.end()};
   has_tree_ = !known.empty();
+  for (acct::SqlStatement rows = ledger.database().prepare("SELECT DISTINCT account FROM grants"); rows.step();) {
+    accounts_.emplace(rows.text(0));
+  }
 }
 
 std::string EntryNames::account(const std::string& typed) {
@@ -104,14 +127,15 @@ std::string EntryNames::account(const std::string& typed) {
     }
   }
   if (!accounts_.contains(name)) {
-    if (has_tree_ && !ledger_->has_name("account", name)) {
+    if (!known_) {
+      const Names names = ledger_->names_in("account");
+      known_.emplace(names.begin(), names.end());
+    }
+    if (has_tree_ && !known_->contains(name)) {
       throw bad_input(unknown_name("account", name, {accounts_.begin(), accounts_.end()}));
     }
-    if (!known_) {
-      known_ = ledger_->names_in("account");
-    }
-    if (!known_->empty() && !contains(*known_, name)) {
-      print_note(unknown_name("account", name, *known_));
+    if (!known_->empty() && !known_->contains(name) && ++notes_ <= kMostUnknownNamed) {
+      print_note(unknown_name("account", name, {known_->begin(), known_->end()}));
     }
     accounts_.insert(name);
   }

@@ -15,6 +15,8 @@ inline constexpr std::string_view kNoTreeNote = "the ledger has no account tree;
 
 /// The tree in Slurm's database. Nothing on a machine whose slurm.conf names none.
 [[nodiscard]] std::optional<acct::Parents> parents_in_slurm();
+/// Also those of the accounts above. Throws Failure.
+[[nodiscard]] Names coordinators_in_slurm(const std::string& account);
 /// Records that tree, or says why it could not.
 void record_slurms_tree(acct::Ledger& ledger);
 
@@ -43,8 +45,9 @@ class EntryNames {
   bool dry_run_;
   std::set<std::string> accounts_;
   bool has_tree_ = false;
+  int notes_ = 0;
   /// Those of the entries, once they are needed.
-  std::optional<Names> known_;
+  std::optional<std::set<std::string>> known_;
 };
 
 /// A number within the ledger's limits.

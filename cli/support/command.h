@@ -31,6 +31,8 @@ struct Option {
   bool required = false;
   /// It may be given more than once.
   bool repeats = false;
+  /// How many values it takes at once.
+  int values = 1;
 };
 
 /// What was typed, by each option's name.

@@ -11,7 +11,18 @@ namespace tollgate::cli {
 
 inline constexpr Option kGrantUnitOption{"--unit", "NAME", "By default the policy's"};
 
-/// `known` counts the rows of a file that the ledger had already.
-Exit print_grants(const Arguments& arguments, const std::vector<acct::GrantEntry>& entries, std::int64_t known = 0);
+/// What became of the rows of a file that gave no entry.
+struct OtherRows {
+  std::int64_t known = 0;
+  /// Their status does not let them be granted.
+  std::int64_t withheld = 0;
+  /// The ids of grants that stay undone, and of those that the file lacks.
+  Names undone;
+  Names missing;
+};
+
+Exit list_grants(const Arguments& arguments, const std::vector<acct::GrantEntry>& entries);
+Exit print_new_grants(const Arguments& arguments, acct::Ledger& ledger, const std::vector<acct::GrantEntry>& added,
+                      const OtherRows& others = {});
 
 }  // namespace tollgate::cli

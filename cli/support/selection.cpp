@@ -141,6 +141,21 @@ acct::Selection selection_argument(const Arguments& arguments, acct::Ledger& led
   return selection;
 }
 
+std::pair<acct::Selection, Names> statements_argument(const Arguments& arguments, acct::Ledger& ledger) {
+  acct::Selection month;
+  select_period(ledger, *arguments.get("--period"), month);
+  if (!month.through) {
+    throw bad_input("a statement is for a closed month");
+  }
+  Names accounts = listed_names(arguments, "--account", true);
+  for (const std::string& account : accounts) {
+    if (const auto unknown = why_unknown_account(ledger, account)) {
+      throw bad_input(*unknown);
+    }
+  }
+  return {std::move(month), std::move(accounts)};
+}
+
 acct::GroupBy grouping_argument(const Arguments& arguments, acct::Ledger& ledger) {
   acct::GroupBy by;
   for (std::string& word : split(to_lower(join(arguments.all("--by"), ",")), ',')) {

@@ -9,10 +9,10 @@
 // The options that select and group the ledger's entries.
 namespace tollgate::cli {
 
-inline constexpr Option kByOption{
-    "--by", "WHAT",
-    "account (the default), parent, user, partition, gpu_type, month, period, qos, state or cluster; or several", false,
-    true};
+inline constexpr Option kByOption{"--by", "WHAT",
+                                  "account (the default), parent, user, partition, gpu_type, day, month, period, qos, "
+                                  "state, cluster, reservation or category; or several",
+                                  false, true};
 inline constexpr Option kLevelOption{"--level", "N", "With --by parent, the accounts N levels below the top"};
 
 /// `others`, --ledger, and the options that select entries.
@@ -29,6 +29,9 @@ inline constexpr Option kLevelOption{"--level", "N", "With --by parent, the acco
 
 /// Narrows `selection` to a closed month, or to the open rest. Stops with 1 for a month that is not closed.
 void select_period(acct::Ledger& ledger, const std::string& name, acct::Selection& selection);
+
+/// The closed month of --period, and the accounts of --account, which must be known.
+[[nodiscard]] std::pair<acct::Selection, Names> statements_argument(const Arguments& arguments, acct::Ledger& ledger);
 
 [[nodiscard]] acct::GroupBy grouping_argument(const Arguments& arguments, acct::Ledger& ledger);
 

@@ -8,15 +8,28 @@
 namespace tollgate {
 namespace {
 
-/// By start and partition, so that in each stretch of time the runs with no grant of their own are paid first.
-using Charges = std::map<std::pair<Instant, std::string_view>, Sum>;
+/// By start and venue, so that in each stretch of time the runs with no grant of their own are paid first.
+using Charges = std::map<std::pair<Instant, Venue>, Sum>;
 
 void add_charges(const Use& use, std::string_view unit, Instant at, Charges& charges) {
   spend(Work::sums, use.size());
   for (const auto& [key, amount] : use) {
     if (key.unit == unit && key.start <= at) {
-      charges[{key.start, key.partition}].add(amount);
+      charges[{key.start, {key.partition, key.cluster}}].add(amount);
     }
+  }
+}
+
+/// An amendment may have moved the period that it was taken from, so the nearest one gives it.
+void take_transfer(const Grant& transfer, std::vector<GrantPeriod>& periods) {
+  GrantPeriod* giver = nullptr;
+  for (GrantPeriod& period : periods) {
+    if (period.grant->number == transfer.refers && (giver == nullptr || period.from <= transfer.from)) {
+      giver = &period;
+    }
+  }
+  if (giver != nullptr) {
+    giver->amount += transfer.amount;
   }
 }
 
@@ -39,13 +52,8 @@ std::vector<GrantPeriod> periods_of(const Book& book, std::string_view unit, Ins
     }
   }
   for (const Grant& transfer : book.grants()) {
-    if (transfer.refers == 0) {
-      continue;
-    }
-    for (GrantPeriod& period : periods) {
-      if (period.grant->number == transfer.refers && period.from == transfer.from) {
-        period.amount += transfer.amount;
-      }
+    if (transfer.refers != 0 && transfer.made <= at && transfer.from <= at) {
+      take_transfer(transfer, periods);
     }
   }
   std::ranges::stable_sort(periods, {}, &GrantPeriod::from);
@@ -55,7 +63,8 @@ std::vector<GrantPeriod> periods_of(const Book& book, std::string_view unit, Ins
 /// Walks through time, with the periods that are valid at each charge.
 class Payments {
  public:
-  Payments(const std::vector<GrantPeriod>& periods, const Charges& charges, Instant at) {
+  Payments(const std::vector<GrantPeriod>& periods, const Charges& charges, Instant at, bool passes_debts)
+      : passes_debts_(passes_debts) {
     auto next = periods.begin();
     const auto advance_to = [&](Instant time) {
       for (; next != periods.end() && next->from <= time; ++next) {
@@ -88,17 +97,64 @@ class Payments {
   }
 
  private:
+  /// What a grant has paid for one venue beyond its funds.
+  struct Debt {
+    const Grant* grant;
+    Venue venue;
+    Fraction amount;
+  };
+
   /// It comes before each payment and each new period, so it counts their work.
   void end_by(Instant time) {
-    spend(Work::payment, valid.size());
+    while (!valid.empty()) {
+      spend(Work::payment, valid.size());
+      const Instant end = std::ranges::min_element(valid, {}, &GrantPeriod::to)->to;
+      if (end > time) {
+        return;
+      }
+      end_at(end);
+    }
+  }
+
+  void end_at(Instant end) {
     for (GrantPeriod& period : valid) {
-      if (period.to <= time) {
-        period.lapsed = period.left();
-        ended.push_back(period);
-        unpaid = 0;
+      if (period.to == end && passes_debts_ && period.left() < 0) {
+        pass_debts(period);
       }
     }
-    std::erase_if(valid, [&](const GrantPeriod& period) { return period.to <= time; });
+    for (GrantPeriod& period : valid) {
+      if (period.to == end) {
+        period.lapsed = period.left();
+        ended.push_back(period);
+      }
+    }
+    std::erase_if(valid, [&](const GrantPeriod& period) { return period.to == end; });
+    unpaid = 0;
+  }
+
+  /// Its latest come first, since a credit may have paid a part off. What no run has caused has no venue.
+  void pass_debts(GrantPeriod& debtor) {
+    spend(Work::items, debts_.size());
+    Fraction owed = -debtor.left();
+    for (std::size_t index = debts_.size(); index-- > 0 && owed > 0;) {
+      if (const Debt debt = debts_[index]; debt.grant == debtor.grant) {
+        const Fraction part = std::min(owed, debt.amount);
+        const Fraction passed = pass(debtor, debt.venue, part);
+        debts_[index].amount += -passed;
+        owed += -part;
+      }
+    }
+    if (owed > 0) {
+      pass(debtor, {}, owed);
+    }
+  }
+
+  /// Gives what others have taken over.
+  Fraction pass(GrantPeriod& debtor, const Venue& venue, const Fraction& amount) {
+    spend(Work::payment, valid.size());
+    const Fraction passed = amount - share_out(venue, amount, debtor.to);
+    debtor.paid += -passed;
+    return passed;
   }
 
   void begin(GrantPeriod period) {
@@ -113,22 +169,42 @@ class Payments {
     unpaid = 0;
   }
 
-  void pay(std::string_view partition, Fraction amount) {
+  void pay(const Venue& venue, const Fraction& amount) { unpaid += share_out(venue, amount, Instant::min()); }
+
+  /// Gives what no period pays. One that ends by `no_debts_until` pays only what it has left.
+  Fraction share_out(const Venue& venue, Fraction amount, Instant no_debts_until) {
     GrantPeriod* last = nullptr;
     for (const bool overdraws : {false, true}) {
       for (GrantPeriod& period : valid) {
-        if (period.pays_for(partition)) {
-          const Fraction room = period.left() + (overdraws ? period.grant->overdraft : 0);
-          // A credit goes to the first.
-          const Fraction part = std::min(amount, std::max<Fraction>(room, 0));
-          period.paid += part;
-          amount += -part;
+        if (!period.grant->pays_for(venue) || (overdraws && period.to <= no_debts_until)) {
+          continue;
+        }
+        const Fraction room = period.left() + (overdraws ? period.grant->overdraft : 0);
+        // A credit goes to the first.
+        const Fraction part = std::min(amount, std::max<Fraction>(room, 0));
+        charge(period, venue, part, overdraws);
+        amount += -part;
+        if (overdraws) {
           last = &period;
         }
       }
     }
-    (last != nullptr ? last->paid : unpaid) += amount;
+    if (last == nullptr) {
+      return amount;
+    }
+    charge(*last, venue, amount, true);
+    return 0;
   }
+
+  void charge(GrantPeriod& period, const Venue& venue, const Fraction& amount, bool is_debt) {
+    period.paid += amount;
+    if (is_debt && amount > 0) {
+      debts_.push_back({period.grant, venue, amount});
+    }
+  }
+
+  bool passes_debts_;
+  std::vector<Debt> debts_;
 };
 
 Fraction use_by(const Use& use, std::string_view user, std::string_view unit, Instant from, Instant at) {
@@ -144,10 +220,10 @@ Fraction use_by(const Use& use, std::string_view user, std::string_view unit, In
 
 }  // namespace
 
-Fraction Balance::available_in(std::string_view partition) const {
+Fraction Balance::available_in(const Venue& venue) const {
   Fraction total = valid.empty() ? std::min<Fraction>(available(), 0) : 0;
   for (const GrantPeriod& period : valid) {
-    total += period.pays_for(partition) ? period.left() + period.grant->overdraft - period.held : 0;
+    total += period.grant->pays_for(venue) ? period.left() + period.grant->overdraft - period.held : 0;
   }
   return total;
 }
@@ -158,13 +234,13 @@ Balance balance_of(const Book& book, std::string_view unit, Instant at, const Us
   Charges all;
   add_charges(book.use, unit, at, all);
   add_charges(charges, unit, at, all);
-  Payments paid(periods, all, at);
+  Payments paid(periods, all, at, book.passes_debts);
   result.granted = paid.granted();
   result.used = paid.used();
   if (!holds.empty()) {
     // A hold is paid as its run will be, so it may lie on a period that has ended since.
     add_charges(holds, unit, at, all);
-    const Payments with_holds(periods, all, at);
+    const Payments with_holds(periods, all, at, book.passes_debts);
     result.held = result.balance() - (with_holds.granted() - with_holds.used());
     for (std::size_t index = 0; index < paid.valid.size(); ++index) {
       paid.valid[index].held = paid.valid[index].left() - with_holds.valid[index].left();

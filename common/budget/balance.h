@@ -26,9 +26,6 @@ struct GrantPeriod {
   Fraction lapsed = 0;
 
   [[nodiscard]] Fraction left() const { return amount + carried - paid; }
-  [[nodiscard]] bool pays_for(std::string_view partition) const {
-    return grant->partition.empty() || grant->partition == partition;
-  }
 };
 
 struct Share {
@@ -57,12 +54,12 @@ struct Balance {
 
   [[nodiscard]] Fraction balance() const { return granted - used; }
   [[nodiscard]] Fraction available() const { return balance() + overdraft - held; }
-  [[nodiscard]] Fraction available_in(std::string_view partition) const;
+  [[nodiscard]] Fraction available_in(const Venue& venue) const;
 };
 
 /// A run is paid by the grants that are valid at its start: by rank, then the one that ends first. What they cannot pay
-/// is a debt of the last. `charges` are besides the book's, and they and `holds` have its summed keys. Throws
-/// ArithmeticError.
+/// is a debt of the last. When that ends, the debt is paid like a run by the grants that were valid before then.
+/// `charges` are besides the book's, and they and `holds` have its summed keys. Throws ArithmeticError.
 [[nodiscard]] Balance balance_of(const Book& book, std::string_view unit, Instant at, const Use& charges = {},
                                  const Use& holds = {});
 

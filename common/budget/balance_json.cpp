@@ -17,15 +17,19 @@ RowJson time_json(const ZonedTime& time) {
 }
 
 RowJson valid_grant_json(const BalanceRow::ValidGrant& grant) {
-  return {{"number", grant.number},
-          {"from", time_json(grant.from)},
-          {"to", time_json(grant.to)},
-          {"granted", grant.granted.exact()},
-          {"left", grant.left.exact()},
-          {"held", grant.held.exact()},
-          {"overdraft", grant.overdraft.exact()},
-          {"partition", grant.partition.empty() ? RowJson() : RowJson(grant.partition)},
-          {"rank", grant.rank}};
+  RowJson json = {{"number", grant.number},
+                  {"from", time_json(grant.from)},
+                  {"to", time_json(grant.to)},
+                  {"granted", grant.granted.exact()},
+                  {"left", grant.left.exact()},
+                  {"held", grant.held.exact()},
+                  {"overdraft", grant.overdraft.exact()},
+                  {"partition", grant.partition.empty() ? RowJson() : RowJson(grant.partition)},
+                  {"rank", grant.rank}};
+  if (!grant.cluster.empty()) {
+    json["cluster"] = grant.cluster;
+  }
+  return json;
 }
 
 RowJson upcoming_grant_json(const BalanceRow::UpcomingGrant& grant) {
@@ -124,7 +128,8 @@ BalanceRow::ValidGrant read_valid_grant(const AnswerPart& grant) {
           .held = grant.amount("held"),
           .overdraft = grant.amount("overdraft"),
           .partition = grant.has("partition") ? grant.text("partition") : "",
-          .rank = grant.integer("rank")};
+          .rank = grant.integer("rank"),
+          .cluster = grant.has("cluster") ? grant.text("cluster") : ""};
 }
 
 BalanceRow::UpcomingGrant read_upcoming_grant(const AnswerPart& grant) {

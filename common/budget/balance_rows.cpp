@@ -33,8 +33,9 @@ std::vector<BalanceRow::ValidGrant> valid_grants(const Balance& balance, const T
                     .left = period.left(),
                     .held = period.held,
                     .overdraft = period.grant->overdraft,
-                    .partition = period.grant->partition,
-                    .rank = period.grant->rank});
+                    .partition = join(period.grant->partitions, ","),
+                    .rank = period.grant->rank,
+                    .cluster = period.grant->cluster});
   }
   return list;
 }

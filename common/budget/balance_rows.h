@@ -30,8 +30,10 @@ struct BalanceRow {
     Fraction left;
     Fraction held;
     Fraction overdraft;
+    /// With commas between several.
     std::string partition;
     std::int64_t rank = 0;
+    std::string cluster = {};
   };
   struct UpcomingGrant {
     std::int64_t number = 0;

@@ -37,8 +37,8 @@ std::string format_balances_header(const JournalPlace& place, std::size_t furthe
 
 JournalPlace parse_balances_header(std::string_view line, std::size_t further_lines) {
   const auto json = FileJson::parse(line);
-  if (json.at("version") != kBalancesVersion) {
-    throw std::invalid_argument(fmt::format("it is not of version {}", kBalancesVersion));
+  if (json.at("version") < 1 || json.at("version") > kBalancesVersion) {
+    throw std::invalid_argument(fmt::format("it is not of a version up to {}", kBalancesVersion));
   }
   if (json.at("lines") != further_lines) {
     throw std::invalid_argument("it is cut short");
@@ -50,18 +50,19 @@ std::string format_account_line(const std::string& account, std::string_view par
                                 Instant members_from) {
   FileJson grants = FileJson::array();
   for (const Grant& it : book.grants()) {
-    grants.push_back(
-        FileJson::array({it.number, it.user, it.unit, it.amount.exact(), it.is_percentage, second_of(it.from),
-                         second_of(it.to), it.months, it.zone.name(), it.carry_over ? it.carry_over->exact() : "all",
-                         it.overdraft.exact(), it.partition, it.rank, it.refers}));
+    grants.push_back(FileJson::array({it.number, it.user, it.unit, it.amount.exact(), it.is_percentage,
+                                      second_of(it.from), second_of(it.to), it.months, it.zone.name(),
+                                      it.carry_over ? it.carry_over->exact() : "all", it.overdraft.exact(),
+                                      join(it.partitions, ","), it.rank, it.refers, it.cluster, second_of(it.made)}));
   }
   Use merged;
   for (const auto& [key, amount] : book.use) {
-    merged[{key.unit, key.start, key.partition, key.start < members_from ? "" : key.user}].add(amount);
+    merged[{key.unit, key.start, key.partition, key.start < members_from ? "" : key.user, key.cluster}].add(amount);
   }
   FileJson use = FileJson::array();
   for (const auto& [key, amount] : merged) {
-    use.push_back(FileJson::array({key.unit, second_of(key.start), key.partition, key.user, amount.value().exact()}));
+    use.push_back(FileJson::array(
+        {key.unit, second_of(key.start), key.partition, key.user, amount.value().exact(), key.cluster}));
   }
   FileJson recent = FileJson::object();
   std::ranges::for_each(book.recent, [&](const auto& entry) { recent[entry.first] = entry.second.exact(); });
@@ -89,9 +90,13 @@ AccountLine parse_account_line(std::string_view line, bool all_members) {
     grant.zone = checked(load_time_zone(it.at(8)));
     grant.carry_over = it.at(9) == "all" ? std::nullopt : std::optional(exact_in(it.at(9)));
     grant.overdraft = exact_in(it.at(10));
-    grant.partition = it.at(11);
+    grant.partitions = split(it.at(11).get<std::string>(), ',');
     grant.rank = it.at(12);
     grant.refers = it.at(13);
+    if (it.size() > 14) {
+      grant.cluster = it.at(14);
+      grant.made = instant_in(it.at(15));
+    }
   }
   AccountLine read{.book = Book(std::move(grants))};
   read.account = json.at("account");
@@ -101,7 +106,8 @@ AccountLine parse_account_line(std::string_view line, bool all_members) {
     const bool is_told_apart = all_members || std::ranges::count(read.book.grants(), user, &Grant::user) > 0;
     const std::string unit = it.at(0);
     const std::string partition = it.at(2);
-    read.book.use[{unit, instant_in(it.at(1)), partition, is_told_apart ? user : ""}].add(exact_in(it.at(4)));
+    const std::string cluster = it.size() > 5 ? it.at(5).get<std::string>() : "";
+    read.book.use[{unit, instant_in(it.at(1)), partition, is_told_apart ? user : "", cluster}].add(exact_in(it.at(4)));
   }
   for (const auto& entry : json.at("recent").items()) {
     read.book.recent[entry.key()] = exact_in(entry.value());

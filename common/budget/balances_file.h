@@ -12,7 +12,7 @@
 // controller works out a balance at any time, and then each user's latest charges. The readers throw std::exception.
 namespace tollgate {
 
-inline constexpr int kBalancesVersion = 1;
+inline constexpr int kBalancesVersion = 2;
 inline constexpr std::string_view kUserLineOpening = R"({"user":)";
 
 /// For each segment of the journal, the bytes whose runs the books have.

@@ -6,10 +6,21 @@ namespace tollgate {
 
 Book::Book(std::vector<Grant> grants) : grants_(std::move(grants)) {
   for (const Grant& grant : grants_) {
-    if (!grant.partition.empty() && std::ranges::count(partitions_, grant.partition) == 0) {
-      partitions_.push_back(grant.partition);
+    for (const std::string& partition : grant.partitions) {
+      add_once(partitions_, partition);
+    }
+    if (!grant.cluster.empty()) {
+      add_once(clusters_, grant.cluster);
     }
   }
+}
+
+Book Book::with_grants(std::vector<Grant> grants) const {
+  Book other(std::move(grants));
+  for (const auto& [key, amount] : use) {
+    other.add(key, amount);
+  }
+  return other;
 }
 
 bool Book::has_funds() const {
@@ -41,8 +52,11 @@ UseKey Book::summed_key(UseKey key) const {
     std::ranges::sort(boundaries_);
   }
   key.start = *std::prev(std::ranges::upper_bound(boundaries_, std::max(key.start, Instant())));
-  if (std::ranges::count(partitions_, key.partition) == 0) {
+  if (!contains(partitions_, key.partition)) {
     key.partition.clear();
+  }
+  if (!contains(clusters_, key.cluster)) {
+    key.cluster.clear();
   }
   return key;
 }

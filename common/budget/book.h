@@ -19,6 +19,7 @@ struct UseKey {
   std::string partition;
   /// Empty for a run of an account below.
   std::string user;
+  std::string cluster = {};
 
   auto operator<=>(const UseKey&) const = default;
 };
@@ -40,19 +41,26 @@ class Book {
   [[nodiscard]] Names units() const;
 
   /// The key under which such a charge is kept: with the last instant before it at which a grant or a period began or
-  /// ended, and with its partition only if a grant is for that.
+  /// ended, and with its partition and cluster only if a grant is for that.
   [[nodiscard]] UseKey summed_key(UseKey key) const;
   void add(const UseKey& key, const Sum& amount) { use[summed_key(key)].add(amount); }
 
+  /// The same charges under other grants. Each instant and place that those name must be one that these name.
+  [[nodiscard]] Book with_grants(std::vector<Grant> grants) const;
+  /// Those that a grant is only for.
+  [[nodiscard]] const Names& partitions() const { return partitions_; }
+
   Use use;
+  /// A debt passes to another grant. Only the months that release 0.1.0 closed are not so.
+  bool passes_debts = true;
   /// For each unit, what was charged since `recent_from`.
   std::map<std::string, Fraction, std::less<>> recent;
   Instant recent_from;
 
  private:
   std::vector<Grant> grants_;
-  /// Those that a grant is only for.
   Names partitions_;
+  Names clusters_;
   /// The instants at which grants and periods begin or end. They are in order, and complete up to `known_until_`.
   mutable std::vector<Instant> boundaries_;
   mutable Instant known_until_ = Instant::min();

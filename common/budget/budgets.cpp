@@ -23,6 +23,7 @@ Budgets::Account& Budgets::account(std::string_view name) {
   const auto [found, is_new] = accounts_.try_emplace(std::string(name));
   if (is_new) {
     found->second.name = name;
+    found->second.cluster_ = cluster;
   }
   return found->second;
 }
@@ -62,7 +63,8 @@ void Budgets::add(const Line& line, Account::Kind kind, const Amount& amount) {
     const UseKey key{std::string(amount.unit),
                      {},
                      std::string(amount.partition),
-                     std::string(account == line.front() ? amount.user : "")};
+                     std::string(account == line.front() ? amount.user : ""),
+                     std::string(amount.cluster.empty() ? account->cluster_ : amount.cluster)};
     auto& all = account->amounts_.at(kind);
     Account::Amounts& amounts = all[key];
     const Instant start = amount.start.value_or(Instant::max());
@@ -81,12 +83,12 @@ void Budgets::add(const Line& line, Account::Kind kind, const Amount& amount) {
 
 void Budgets::sum_up(const Account& account, Account::Kind kind, Instant now, Use& use) {
   for (const auto& [key, amounts] : account.amounts_.at(kind)) {
-    const UseKey latest = account.book->summed_key({key.unit, now, key.partition, key.user});
+    const UseKey latest = account.book->summed_key({key.unit, now, key.partition, key.user, key.cluster});
     Sum rest = amounts.total;
     // Nearly all started since the last period began.
     for (auto one = amounts.by_start.begin(); one != amounts.by_start.end() && one->first < latest.start; ++one) {
       spend(Work::earlier_run);
-      use[account.book->summed_key({key.unit, one->first, key.partition, key.user})].add(one->second);
+      use[account.book->summed_key({key.unit, one->first, key.partition, key.user, key.cluster})].add(one->second);
       rest.add(-one->second);
     }
     use[latest].add(rest);
@@ -153,7 +155,7 @@ std::optional<Funds> Budgets::funds(std::string_view name, std::string_view user
         funds = {its.granted, its.used, its.balance()};
       }
       const auto kind = depth == 0 ? Funds::HolderKind::own_account : Funds::HolderKind::account_above;
-      allow_only(partition ? its.available_in(*partition) : its.available(), kind, "account ", holder.name);
+      allow_only(partition ? its.available_in({*partition, cluster}) : its.available(), kind, "account ", holder.name);
     }
     if (const auto share = depth == 0 ? its.shares.find(user) : its.shares.end(); share != its.shares.end()) {
       funds =

@@ -22,6 +22,8 @@ struct Amount {
   /// Absent for a job that waits.
   std::optional<Instant> start;
   Fraction value;
+  /// Empty for the local one.
+  std::string_view cluster = {};
 };
 
 /// All accounts, with what jobs hold of them. Balances are kept until something changes. It is for one thread at a
@@ -45,6 +47,8 @@ class Budgets {
     };
     enum Kind : std::uint8_t { charged, running, queued, kinds };
 
+    /// The local one.
+    std::string cluster_;
     std::array<std::map<UseKey, Amounts>, kinds> amounts_;
     /// By unit, and whether queued jobs count.
     std::map<std::pair<std::string, bool>, Balance> balances_;
@@ -55,6 +59,8 @@ class Budgets {
 
   /// An account that never had a grant has nothing, instead of no budget.
   bool is_short_without_grant = false;
+  /// Where the jobs run. It is to be set before any account is made.
+  std::string cluster;
 
   /// Makes it if need be. It lasts as long as this object.
   Account& account(std::string_view name);

@@ -1,7 +1,7 @@
 #include "budget/grant.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 namespace tollgate {
 
@@ -18,15 +18,26 @@ Instant Grant::period_start(std::int64_t index) const {
 }
 
 std::vector<Grant> standing_grants(std::span<const Grant> entries) {
-  std::set<std::int64_t> undone;
+  std::map<std::int64_t, Grant> by_number;
   for (const Grant& entry : entries) {
     if (entry.kind == Grant::Kind::undo) {
-      undone.insert({entry.number, entry.refers});
+      by_number.erase(entry.refers);
+    } else if (entry.kind == Grant::Kind::amendment) {
+      Grant& amended = by_number[entry.refers];
+      const Grant::Kind kind = amended.kind;
+      amended = entry;
+      amended.kind = kind;
+      amended.amended_by = entry.number;
+      amended.number = entry.refers;
+      amended.refers = 0;
+    } else {
+      by_number.emplace(entry.number, entry);
     }
   }
   std::vector<Grant> standing;
-  std::ranges::copy_if(entries, std::back_inserter(standing),
-                       [&](const Grant& it) { return !undone.contains(it.number); });
+  for (auto& [number, grant] : by_number) {
+    standing.push_back(std::move(grant));
+  }
   return standing;
 }
 

@@ -4,12 +4,22 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/fraction.h"
 #include "core/instant.h"
+#include "core/text.h"
 
 namespace tollgate {
+
+/// Where a run was. Either part is empty where no grant asks for it.
+struct Venue {
+  std::string_view partition;
+  std::string_view cluster;
+
+  auto operator<=>(const Venue&) const = default;
+};
 
 /// Funds for an account, or a change to them. It is an entry of the ledger, and never changes.
 struct Grant {
@@ -19,6 +29,8 @@ struct Grant {
     transfer,
     /// The grant `refers` counts as never made.
     undo,
+    /// The grant `refers` counts as made with these terms, also if it was undone.
+    amendment,
   };
 
   std::int64_t number = 0;
@@ -39,17 +51,28 @@ struct Grant {
   /// The most of a period's own amount that passes to the next. Absent if all passes, carried funds and debts too.
   std::optional<Fraction> carry_over = Fraction(0);
   Fraction overdraft;
-  /// If set, only runs in it draw on this.
-  std::string partition;
+  /// If there are any, only runs in them draw on this.
+  Names partitions;
+  /// Likewise.
+  std::string cluster;
   /// Lower pays first.
   std::int64_t rank = 0;
   std::int64_t refers = 0;
+  /// A transfer takes nothing before this.
+  Instant made = {};
+  /// Of a standing grant, the number of its last amendment, or 0.
+  std::int64_t amended_by = 0;
 
   /// The start of the period with that index, or `to` if that is earlier.
   [[nodiscard]] Instant period_start(std::int64_t index) const;
+  [[nodiscard]] bool pays_for(const Venue& venue) const {
+    return (partitions.empty() || contains(partitions, venue.partition)) &&
+           (cluster.empty() || cluster == venue.cluster);
+  }
+  bool operator==(const Grant&) const = default;
 };
 
-/// The grants that still count: all but those that are undone, and the entries that undo them.
+/// The grants that still count: each with its latest terms, and none that is undone.
 [[nodiscard]] std::vector<Grant> standing_grants(std::span<const Grant> entries);
 
 }  // namespace tollgate

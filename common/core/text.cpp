@@ -145,6 +145,30 @@ std::string suggest(std::string_view word, const Names& candidates) {
   return candidates.empty() ? "" : "the choices are " + printable(join(candidates, ", "));
 }
 
+std::size_t utf8_length(std::string_view text) {
+  std::size_t at = 0;
+  const auto is_in = [&](std::size_t ahead, unsigned least, unsigned most) {
+    const unsigned byte = at + ahead < text.size() ? static_cast<unsigned char>(text[at + ahead]) : 0;
+    return byte >= least && byte <= most;
+  };
+  const auto goes_on = [&](std::size_t ahead) { return is_in(ahead, 0x80, 0xbf); };
+  for (;;) {
+    const unsigned least = is_in(0, 0xe0, 0xe0) ? 0xa0 : is_in(0, 0xf0, 0xf0) ? 0x90 : 0x80;
+    const unsigned most = is_in(0, 0xed, 0xed) ? 0x9f : is_in(0, 0xf4, 0xf4) ? 0x8f : 0xbf;
+    if (is_in(0, 0x01, 0x7f)) {
+      at += 1;
+    } else if (is_in(0, 0xc2, 0xdf) && goes_on(1)) {
+      at += 2;
+    } else if (is_in(0, 0xe0, 0xef) && is_in(1, least, most) && goes_on(2)) {
+      at += 3;
+    } else if (is_in(0, 0xf0, 0xf4) && is_in(1, least, most) && goes_on(2) && goes_on(3)) {
+      at += 4;
+    } else {
+      return at;
+    }
+  }
+}
+
 std::string printable(std::string_view text) {
   constexpr std::string_view kHexDigits = "0123456789abcdef";
   std::string safe;

@@ -37,6 +37,9 @@ void add_once(Names& names, std::string_view name);
 /// "did you mean `x`?" where a candidate is close, else a list of the candidates.
 [[nodiscard]] std::string suggest(std::string_view word, const Names& candidates);
 
+/// How many of its first bytes are well-formed UTF-8 with no NUL.
+[[nodiscard]] std::size_t utf8_length(std::string_view text);
+
 /// Users' text made safe for one line of a terminal or log: control characters become visible escapes.
 [[nodiscard]] std::string printable(std::string_view text);
 

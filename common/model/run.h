@@ -82,6 +82,8 @@ struct Run {
   std::string cluster = {};
   /// How long the job had run before the resize with which this run began.
   std::chrono::seconds before_resize{0};
+  /// Empty outside one.
+  std::string reservation = {};
 
   /// The run's GPUs by type, whole ones or shares.
   [[nodiscard]] TresCounts gpus() const { return gpu_shares.empty() ? gpus_by_type(tres) : gpu_shares; }

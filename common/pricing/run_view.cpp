@@ -16,6 +16,8 @@ Value RunView::read(Slot slot) const {
       return to_lower(run_->qos);
     case BillingSlot::user:
       return Value::borrowing(run_->user);
+    case BillingSlot::reservation:
+      return Value::borrowing(run_->reservation);
     case BillingSlot::state:
       return Value::borrowing(run_->state);
     case BillingSlot::cpus:
@@ -74,7 +76,9 @@ bool RunView::meets_place_and_start(const RunCondition& condition) const {
   return (condition.clusters.empty() || contains(condition.clusters, to_lower(run_->cluster))) &&
          (condition.partitions.empty() || contains(condition.partitions, run_->partition)) &&
          (condition.accounts.empty() || contains(condition.accounts, to_lower(run_->account))) &&
-         (condition.qos.empty() || contains(condition.qos, to_lower(run_->qos))) && starts_within(condition);
+         (condition.qos.empty() || contains(condition.qos, to_lower(run_->qos))) &&
+         (condition.reservations.empty() || contains(condition.reservations, run_->reservation)) &&
+         starts_within(condition);
 }
 
 bool RunView::meets(const RunCondition& condition) const {

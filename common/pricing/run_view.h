@@ -12,7 +12,7 @@ class RunView final : public Bindings {
   RunView(const Run& run, TimeZone zone) : run_(&run), zone_(zone) {}
 
   [[nodiscard]] Value read(Slot slot) const override;
-  /// Whether the run meets the condition's partitions, accounts, QOS and times, leaving the rest aside.
+  /// Whether the run meets the condition's partitions, accounts, QOS, reservations and times, leaving the rest aside.
   [[nodiscard]] bool meets_place_and_start(const RunCondition& condition) const;
   /// Throws as Expression::evaluate does.
   [[nodiscard]] bool meets(const RunCondition& condition) const;

@@ -46,6 +46,7 @@ struct FinishedRun {
   std::chrono::seconds forgiven{0};
   /// How long the job had run before the resize with which this run began.
   std::chrono::seconds before_resize{0};
+  std::string reservation = {};
 
   [[nodiscard]] std::string label() const { return job.empty() && raw_id != 0 ? std::to_string(raw_id) : job; }
   /// A resize within a run's first second leaves a run of no length, which must not take the next one's place.

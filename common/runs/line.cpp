@@ -54,6 +54,7 @@ JournalLine read_line_fields(const LineJson& json) {
   if (json.contains("before_resize")) {
     run.before_resize = std::chrono::seconds(count_in(json, "before_resize"));
   }
+  run.reservation = json.value("reservation", "");
   const auto uid = static_cast<std::uint32_t>(count_in(json, "uid"));
   return {std::move(run), uid};
 }
@@ -89,6 +90,9 @@ std::string format_journal_line(const JournalLine& line) {
   }
   if (run.before_resize.count() > 0) {
     json["before_resize"] = run.before_resize.count();
+  }
+  if (!run.reservation.empty()) {
+    json["reservation"] = run.reservation;
   }
   return json.dump(-1, ' ', false, LineJson::error_handler_t::replace) + '\n';
 }

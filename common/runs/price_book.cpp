@@ -45,8 +45,8 @@ Run run_to_price(const FinishedRun& run) {
   if (!tres) {
     throw bad_input("AllocTRES: " + tres.error().text());
   }
-  return {run.partition, run.account,     run.qos, run.user,    run.state,        std::move(*tres),
-          run.start,     run.paid_time(), {},      run.cluster, run.before_resize};
+  return {run.partition, run.account,     run.qos, run.user,    run.state,         std::move(*tres),
+          run.start,     run.paid_time(), {},      run.cluster, run.before_resize, run.reservation};
 }
 
 PriceBook::PriceBook(std::shared_ptr<const PolicySnapshot> current, std::optional<LocalCluster> installation)

@@ -33,7 +33,8 @@ Run run_without_tres(const tg_run& facts) {
           .qos = text_of(facts.qos),
           .user = text_of(facts.user),
           .start = instant_of(std::max(facts.start, facts.resized)),
-          .cluster = text_of(facts.cluster)};
+          .cluster = text_of(facts.cluster),
+          .reservation = text_of(facts.reservation)};
 }
 
 Run read_starting_run(tg_record& job) {

@@ -88,12 +88,9 @@ NewBalances BalancesReader::read() {
         printable(folder_.balances().filename().string()), printable(error.what()));
   }
   for (const AccountLine& line : news.accounts) {
-    std::vector<std::int64_t> numbers;
-    std::ranges::transform(line.book.grants(), std::back_inserter(numbers), &Grant::number);
-    if (numbers != grants_[line.account] && problem_.empty()) {
+    if (std::exchange(grants_[line.account], line.book.grants()) != line.book.grants() && problem_.empty()) {
       copy_due_ = Instant::min();
     }
-    grants_[line.account] = std::move(numbers);
   }
   return news;
 }

@@ -47,8 +47,8 @@ class BalancesReader {
   std::pair<std::uint64_t, std::int64_t> file_identity_;
   std::string problem_;
   std::shared_ptr<const PublishedBalances> published_;
-  /// The numbers of each account's grants.
-  std::map<std::string, std::vector<std::int64_t>> grants_;
+  /// By account.
+  std::map<std::string, std::vector<Grant>> grants_;
   Instant copy_due_ = Instant::max();
 };
 

@@ -270,6 +270,9 @@ std::optional<Shortfall> BudgetKeeper::shortfall_at_start(tg_record& job, const 
   JobCopy copy = copy_job(job);
   copy.request = request;
   copy.request->array.reset();
+  if (!allocation.reservation.empty()) {
+    copy.request->reservation = allocation.reservation;  // a magnetic one may have drawn the job in
+  }
   learn_line(copy.run.account);
   Claim claim = claim_for(std::move(copy), *now->policy, *cluster_.get(plugin.now()), &allocation);
 

@@ -25,6 +25,7 @@ class FundsChore final : public Chore {
         balances_(service.folder),
         journal_(slurm::journal_location()),
         runs_(journal_) {
+    keeper_.books->funds.budgets.cluster = slurm::cluster_name();
     // At once, so that no submission is refused for want of them.
     if (const auto policy = service.policy.state()->policy; policy && policy->budgets() != nullptr) {
       NewBalances first = balances_.read();

@@ -52,7 +52,8 @@ std::vector<Run> runs_in(std::span<const std::string> pieces, const Run& local) 
                     .tres = *parse_tres_counts(pieces[4]),
                     .start = instant_of(parse_integer(pieces[5]).value()),
                     .elapsed = std::chrono::seconds(parse_integer(pieces[6]).value()),
-                    .cluster = local.cluster});
+                    .cluster = local.cluster,
+                    .reservation = local.reservation});
   }
   return runs;
 }

@@ -37,7 +37,8 @@ class NodeReader {
                 .qos = variable("SLURM_JOB_QOS"),
                 .user = text_of(step_.user),
                 .start = step_.job_start != 0 ? instant_of(step_.job_start) : current_instant(),
-                .cluster = variable("SLURM_CLUSTER_NAME")};
+                .cluster = variable("SLURM_CLUSTER_NAME"),
+                .reservation = variable("SLURM_JOB_RESERVATION")};
     job_.knows_licenses = step_.knows_licenses;
     job_.has_run_before = step_.has_run_before;
     job_.spool_folder = text_of(step_.spool_folder);
@@ -159,6 +160,7 @@ std::optional<JobOnNode> read_without_record(const Host& host, const TresCounts&
   const passwd* owner = ::getpwuid(step.uid);
   job.run.user = owner != nullptr ? owner->pw_name : "";
   job.run.cluster = host.variable("SLURM_CLUSTER_NAME");
+  job.run.reservation = host.variable("SLURM_JOB_RESERVATION");
   // It is not known which of several types are on which of several nodes.
   const TresCounts gpus = gpus_by_type(job.run.tres);
   if (gpus.size() == 1 || count_of(job.run.tres, "node") == 1) {

@@ -8,6 +8,8 @@ import subprocess
 
 import pytest
 
+from harness.tools import TOOLS
+
 CLUSTER = """\
 version: 1
 name: testbed
@@ -64,6 +66,10 @@ class Workplace:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
         return path
+
+    def set_clock(self, seconds):
+        """For every later command."""
+        self.environment |= {"LD_PRELOAD": str(TOOLS / "fixed_time.so"), "FIXED_TIME": str(seconds)}
 
     def _command(self, line):
         return {

@@ -19,7 +19,6 @@ billing:
 
 ROW = {
     "JobID": "1",
-    "JobName": "train",
     "User": "alice",
     "Account": "physics",
     "Partition": "cpu",
@@ -33,13 +32,15 @@ ROW = {
 
 def sacct_text(*rows):
     """Each row gives what differs from ROW. Job ids count up unless given."""
-    filled = [{**ROW, "JobID": str(number), **row} for number, row in enumerate(rows, 1)]
+    usual = {**ROW, "JobName": "train"} if any("JobName" in row for row in rows) else ROW
+    filled = [{**usual, "JobID": str(number), **row} for number, row in enumerate(rows, 1)]
     return "".join("|".join(cells) + "\n" for cells in [filled[0].keys(), *(row.values() for row in filled)])
 
 
 def import_rows(here, *rows, policy=POLICY, options=""):
     here.write("prices.yaml", policy)
     here.write("sacct.txt", sacct_text(*rows))
+    options += " --trust-text" if any("JobName" in row for row in rows) else ""
     return here.json(f"import --policy prices.yaml --ledger l.db {options} sacct.txt")
 
 

@@ -132,6 +132,14 @@ def test_a_tree_with_a_loop_or_a_move_into_a_closed_month_is_refused(tree):
     assert "closed period" in tree.run("accounts --ledger l.db --file tree.csv --at 2025-01-05", 1).stderr
 
 
+def test_a_misspelt_parent_is_refused_and_a_new_one_is_not(tree):
+    tree.write("tree.csv", "account,parent\nphysics,science\ngeology,sciense\n")
+    error = tree.run("accounts --ledger l.db --file tree.csv", 1).stderr
+    assert "line 3" in error and "did you mean `science`" in error
+    tree.write("tree.csv", "account,parent\ngeology,faculty1\nmusic,faculty2\n")
+    assert tree.json("accounts --ledger l.db --file tree.csv")["recorded"] == 2
+
+
 def test_a_misspelt_or_parent_account_gets_a_warning(tree):
     assert "did you mean `physics`" in tree.run("report --ledger l.db --account phisics").stderr
     assert "did you mean `alice`" in tree.run("export --ledger l.db --user alcie").stderr
@@ -156,7 +164,7 @@ def test_an_id_of_several_jobs_is_listed_and_nothing_is_refunded(sevens):
     first, second = sevens.run("refund --ledger l.db --job 7 --reason x", 1).stderr.splitlines()[1:]
     assert "bob for law, 1 run" in first and "alice for physics, 2 runs" in second
     lines = sevens.run(f"refund --ledger l.db --job 7 --reason x {second.split('(')[0]}").stdout.splitlines()
-    assert ["NODE_FAIL" in line for line in lines] == [True, False]
+    assert ["NODE_FAIL" in line for line in lines if line.startswith("refund")] == [True, False]
     assert totals(sevens) == {"law": "70", "physics": "0"}
 
 
@@ -207,9 +215,10 @@ def test_a_move_takes_the_charge_and_its_hours_along_and_a_credit_needs_no_job(h
 
 def test_the_rows_that_people_see_add_up(here):
     import_rows(here, *(run_from(NEW_YEAR, 4800, Account=name) for name in "abc"))
-    for line, column in (("report", 2), ("replay --policy prices.yaml", 1)):
-        table = here.run(f"{line} --ledger l.db").stdout.splitlines()[-4:]
-        assert [Decimal(row.split()[column]) for row in table] == [Decimal(it) for it in ("1.34", "1.33", "1.33", "4")]
+    table = here.run("replay --policy prices.yaml --ledger l.db").stdout.splitlines()[-4:]
+    assert [Decimal(row.split()[1]) for row in table] == [Decimal(it) for it in ("1.34", "1.33", "1.33", "4")]
+    table = here.run("report --ledger l.db").stdout.splitlines()[1:]
+    assert [row.split()[-2] for row in table] == ["1.33", "1.33", "1.33", "0.01", "4.00"]
 
 
 def test_an_export_for_a_spreadsheet(here):

@@ -214,7 +214,7 @@ def test_the_manuals_receivers_load(here):
     (block,) = (block for block in Page("docs/delivery.md").blocks if block.language == "yaml")
     here.write(f"etc/{block.options['file']}", re.sub(r"//[\w.]+example.org", "//127.0.0.1", block.text))
     errors = [receiver["error"] for receiver in collect(here, 1)["receivers"]]
-    assert "portal.token" in errors[0] and "central.password" in errors[-1]
+    assert "portal.token" in errors[0] and "central.password" in errors[2]
 
 
 @pytest.mark.parametrize("as_date", [False, True])

@@ -89,17 +89,17 @@ def test_an_account_with_no_parent_is_below_root_but_an_earlier_releases_month_s
     assert here.json(report)["rows"] == []
 
 
-def test_a_transfer_takes_what_ends_first_and_keeps_its_dates(here):
+def test_a_transfer_takes_what_ends_first_and_keeps_its_end(here):
     here.run(f"{GRANT} --account physics --amount 1000 --from 2025-01-01 --reason award")
     here.run(f"{GRANT} --account physics --amount 300 --from 2025-01-01 --to 2100-01-01 --reason award")
     line = "transfer --ledger l.db --account physics --to-account law --reason merger --amount"
     assert "has only 1200 SU" in here.run(f"{line} 1201", 1).stderr
     here.run(f"{line} 600")
-    assert [(it["left"], it["to"]) for it in balance(here, account="law")["grants"]] == [
+    assert [(it["left"], it["to"]) for it in balance(here, "2099-01-01", "law")["grants"]] == [
         ("200", "2100-01-01T00:00:00+01:00"),
         ("400", None),
     ]
-    assert balance(here)["balance"] == "600"
+    assert [balance(here, at)["balance"] for at in ("2025-02-01", "2099-01-01")] == ["1200", "600"]
 
 
 @pytest.mark.parametrize(
@@ -109,16 +109,17 @@ def test_a_transfer_takes_what_ends_first_and_keeps_its_dates(here):
         "\ufeffAwards 2025;;;\r\n\r\nID;Account;Amount;From;To;\r\n"
         "a1; Physics ;10.000,00;01.01.2025;01.01.2026;\r\n;;;;;\r\n",
         "id,project,amount,start,end,PI\n"
-        '"a1","physics","10,000.00",2025/01/01,2026-01-01 00:00:00,"Doe, ""J""\nDept"\n',
+        '"a1","physics","10,000.00",2025/01/01,2025-12-31 00:00:00,"Doe, ""J""\nDept"\n',
         "id\taccount\tamount\tfrom\tto\na1\tphysics\t1E+04\t2025-01\t2026-01",
-        "ID,Project,Amount,Currency,Start date,Valid until\na1,physics,10 000,SU,2025-01-01,2026-01-01\n",
+        "sep=;\rid;account;amount;start_date;end_date;Status\ra1;physics;10000;2025-01-01;2025-12-31 23:59:59;Expired\r",
+        "ID,Project,Amount,Currency,Start date,Valid until\na1,physics,10 000,SU,2025-01-01,2025-12-31\n",
     ],
 )
 def test_a_file_as_people_save_it_and_a_second_run_adds_nothing(here, text):
     here.write("awards.csv", text)
     assert here.json(f"{GRANT} --file awards.csv")["added"] == 1
     here.write("awards.csv", AWARDS)
-    assert here.json(f"{GRANT} --file awards.csv")["added"] == 0
+    assert here.json(f"{GRANT} --file awards.csv")["grants"] == []
     assert balance(here)["granted"] == "10000"
 
 
@@ -134,6 +135,7 @@ def test_a_file_as_people_save_it_and_a_second_run_adds_nothing(here, text):
         ("a2,physics,5,01/02/2025,", "from: `01/02/2025` is not a date"),
         ("a2,phisics,5,,", "did you mean `physics`"),
         ("a1,physics,9,2025-01-01,2026-01-01", "is that of another grant"),
+        ("1.23E+11,physics,5,,", "as a spreadsheet has changed it"),
         (",physics,5,,", "the id is empty"),
         ("#1042,physics,5,,", "may be a row or a comment"),
     ],

@@ -15,7 +15,16 @@ def test_seven_slice_hours_add_up_to_exactly_one(here):
     slice_hour = {"Partition": "capella-interactive", "AllocTRES": "cpu=1,gres/gpu=1,gres/gpu:h100_1g.12gb=1"}
     import_rows(here, *[slice_hour] * 7, policy=(POLICIES / "capella/policy.yaml").read_text())
     (row,) = here.json("report --ledger l.db --by account")["rows"]
-    assert row == {"account": "physics", "jobs": 7, "runs": 7, "exact": "1", "amount": 1, "unit": "GPU-hour"}
+    assert row == {
+        "account": "physics",
+        "jobs": 7,
+        "runs": 7,
+        "exact": "1",
+        "amount": 1,
+        "unit": "GPU-hour",
+        "cpu_hours": 7,
+        "gpu_hours": 1,
+    }
 
 
 def test_zaratan_charges_each_gpu_its_own_price_and_scavenger_nothing(here):
@@ -96,6 +105,37 @@ def test_a_pipe_in_a_name_or_folder_hides_no_job(here):
     assert totals(here) == {"physics": "2"}
 
 
+@pytest.mark.parametrize("column", ["JobName", "Comment", "WorkDir"])
+def test_users_text_may_imitate_a_row_and_is_taken_only_on_trust(here, column):
+    here.write("prices.yaml", POLICY)
+    forged = sacct_text({"JobID": "2", "Account": "law", "AllocTRES": "cpu=640", column: "/x"}).splitlines()[1]
+    here.write("sacct.txt", sacct_text({column: "/x\n" + forged}))
+    assert f"the column {column} is users' text" in here.run(IMPORT, 1).stderr
+    assert totals(here) == {}
+    assert here.json(f"{IMPORT} --trust-text")["added"] == 2
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("together", [False, True])
+def test_a_task_that_comes_by_each_of_its_ids_alone_is_not_charged_twice(here, order, together):
+    here.write("prices.yaml", POLICY)
+    for name, (column, job) in zip(("a", "b"), [("JobID", "701_2"), ("JobIDRaw", "704")][::order]):
+        here.write(name, f"{column}|Account|Partition|Start|End|AllocTRES\n{job}|law|cpu|1736931600|1736935200|cpu=4\n")
+    line = "import --policy prices.yaml --ledger l.db"
+    if not together:
+        here.run(f"{line} a")
+    assert "both JobID and JobIDRaw" in here.run(f"{line} {'a' * together} b", 1).stderr
+    assert totals(here) == ({} if together else {"law": "4"})
+
+
+def test_a_price_knows_the_reservation(here):
+    policy = POLICY.replace("- prices:", "- prices:\n        - {match: {reservation: course}, per_hour: {}}")
+    import_rows(here, {"Reservation": "course"}, {"Reservation": ""}, policy=policy)
+    assert totals(here, "reservation") == {"course": "0", "": "1"}
+    here.write("sacct.txt", sacct_text({"JobID": "3"}))
+    assert "the price depends on Reservation" in here.run(IMPORT, 1).stderr
+
+
 def test_unfinished_jobs_are_left_for_a_later_import(here):
     assert import_rows(here, {"State": "RUNNING", "End": "Unknown", "Elapsed": "00:10:00"})["unfinished"] == 1
     assert totals(here) == {}
@@ -134,7 +174,7 @@ def test_a_run_in_the_repeated_hour_is_known_again_in_epoch_times(here):
 def test_a_bad_line_is_named_and_nothing_is_imported(here, text, words):
     here.write("prices.yaml", POLICY)
     here.write("sacct.txt", text)
-    assert words in here.run(IMPORT, 1).stderr
+    assert words in here.run(f"{IMPORT} --trust-text", 1).stderr
     assert totals(here) == {}
 
 
@@ -156,7 +196,7 @@ def sql(statement):
         (lambda path: path.write_text("JobID|State\n" * 50), "is not a tollgate ledger"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "is damaged"),
         (sql("PRAGMA application_id = 0"), "another program's database"),
-        (sql("PRAGMA user_version = 4"), "has version 4"),
+        (sql("PRAGMA user_version = 5"), "has version 5"),
     ],
 )
 def test_a_ledger_that_cannot_be_used_says_why_and_is_left_alone(here, spoil, words):
@@ -171,7 +211,7 @@ def test_a_ledger_that_cannot_be_used_says_why_and_is_left_alone(here, spoil, wo
 
 def test_a_damaged_entry_is_no_fault_of_the_caller(here):
     import_rows(here, {})
-    sql("DROP TRIGGER entries_stay; UPDATE entries SET tres = 'cpu=x'")(here.folder / "l.db")
+    sql("DROP TRIGGER entries_no_UPDATE; UPDATE entries SET tres = 'cpu=x'")(here.folder / "l.db")
     assert "AllocTRES" in here.run("export --ledger l.db", 2).stderr
 
 

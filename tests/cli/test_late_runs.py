@@ -1,8 +1,5 @@
 """What runs from sacct pay when they end past their time limit, or were resized."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from sacct_files import POLICY, import_rows, totals
@@ -40,18 +37,3 @@ def test_a_resized_job_pays_the_minimum_once(here):
     second = {"JobID": "1", "End": "2025-01-15T10:30:00", "Elapsed": "00:30:00"}
     import_rows(here, first, second, policy=POLICY.replace("{cpu: 1}", "{cpu: 1}\n          minimum: 1h"))
     assert totals(here) == {"physics": "1"}
-
-
-def test_a_ledger_of_version_2_is_read_as_it_is_and_migrated_by_a_write(here):
-    def sql(script):
-        with closing(sqlite3.connect(here.folder / "l.db")) as database:
-            database.executescript(script)
-            return database.execute("PRAGMA user_version").fetchone()[0]
-
-    import_rows(here, {})
-    before = here.json("export --ledger l.db")["entries"]
-    sql("ALTER TABLE entries DROP forgiven; ALTER TABLE entries DROP before_resize; PRAGMA user_version = 2")
-    assert (here.json("export --ledger l.db")["entries"], sql("")) == (before, 2)
-    import_rows(here, {"JobID": "2", **late("TIMEOUT", "01:24")})
-    assert (here.json("export --ledger l.db --job 1")["entries"], sql("")) == (before, 3)
-    assert totals(here) == {"physics": "61/60"}

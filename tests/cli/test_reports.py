@@ -50,7 +50,7 @@ def test_units_are_never_added_up_and_unpriced_runs_are_told(here):
     assert [(row["unit"], row["exact"]) for row in report["totals"]] == [("EUR", "1/20"), ("SU", "449/7")]
     assert len(report["rows"]) == 3 and report["unpriced"] == 1
     table = here.run("report --ledger l.db --by user")
-    assert "alice     2    4.14  SU" in table.stdout and "1 run unpriced" in table.stdout
+    assert "alice     2        5.0        1.0    4.14  SU" in table.stdout and "1 run unpriced" in table.stdout
     assert "partition `new`" in table.stderr
 
 
@@ -65,7 +65,7 @@ def test_users_text_stays_text_in_csv_and_html(here):
     exported = list(csv.DictReader(io.StringIO(here.run("export --ledger l.db").stdout)))
     assert [row["name"] for row in exported[:2]] == ["'=cmd()", "<script>"]
     assert (exported[1]["tres"], exported[-1]["exact"]) == ("cpu=1,gres/gpu:slice=1", "-1/7")
-    assert "\n'+1,1,1,1/20,0.05,EUR\n" in here.run("report --ledger l.db --csv").stdout
+    assert "\n'+1,1,1,1/20,0.05,EUR,1,0\n" in here.run("report --ledger l.db --csv").stdout
     page = here.run("report --ledger l.db --html").stdout
     assert "&lt;script&gt;" in page and "&lt;b&gt;chem" in page and "<svg" in page
     assert not any(markup in page for markup in ("<script", "<img", "<b>chem", "http://", "https://"))
@@ -77,7 +77,7 @@ def test_a_refund_is_a_new_entry_and_never_exceeds_the_charge(here):
     here.run("refund --ledger l.db --job 1 --reason outage")
     assert "nothing is left" in here.run("refund --ledger l.db --job 1 --reason outage", 1).stderr
     assert "say which runs" in here.run("refund --ledger l.db --reason everything", 2).stderr
-    here.run("import --policy prices.yaml --ledger l.db sacct.txt")
+    here.run("import --policy prices.yaml --ledger l.db --trust-text sacct.txt")
     entries = here.json("export --ledger l.db --job 1")["entries"]
     assert [(entry["exact"], entry["note"]) for entry in entries] == [
         ("4", ""),

@@ -19,6 +19,7 @@ test_module(stalled_lock stalled_lock.c)
 test_module(stalled_names stalled_names.c)
 test_module(backup_host backup_host.c)
 test_module(killed_at_write killed_at_write.c)
+test_module(fixed_time fixed_time.c)
 
 find_library(SLURM_LIBRARY slurm HINTS ${SLURM_PLUGIN_DIR}/..)
 if(SLURM_LIBRARY)

@@ -169,6 +169,7 @@ bool condition_reads(const RunCondition& condition, BillingSlot slot) {
          (slot == BillingSlot::account && !condition.accounts.empty()) ||
          (slot == BillingSlot::qos && !condition.qos.empty()) ||
          (slot == BillingSlot::user && !condition.users.empty()) ||
+         (slot == BillingSlot::reservation && !condition.reservations.empty()) ||
          (slot == BillingSlot::state && !condition.states.empty()) ||
          (condition.when && reads_slot(*condition.when, slot));
 }

@@ -39,6 +39,7 @@ enum class BillingSlot : std::uint8_t {
   gpu_types,
   tres,
   elapsed,
+  reservation,
 };
 
 struct BillingVariable {
@@ -62,6 +63,7 @@ struct RunCondition {
   Names qos;
   Names users;
   Names states;
+  Names reservations;
   /// In lower case too.
   Names clusters;
   std::vector<DailyWindow> times_of_day;

@@ -203,6 +203,7 @@ RunCondition read_run_match(YamlReader& reader, const YamlNode* match) {
   read_match_items(reader, match->find("qos"), condition.qos, lowered);
   read_match_items(reader, match->find("cluster"), condition.clusters, lowered);
   read_match_items(reader, match->find("user"), condition.users, as_written);
+  read_match_items(reader, match->find("reservation"), condition.reservations, as_written);
   read_match_items(reader, match->find("state"), condition.states, parse_final_state);
   read_match_items(reader, match->find("time_of_day"), condition.times_of_day, parse_daily_window);
   read_match_items(reader, match->find("weekday"), condition.weekdays, parse_billing_weekday);

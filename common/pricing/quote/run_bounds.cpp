@@ -218,6 +218,8 @@ class PartitionBounds {
 std::vector<RunBounds> run_bounds_of(const Request& job, Forecaster& forecaster, const Owner& owner) {
   const Cluster& cluster = forecaster.cluster();
   Forecaster::Forecasts& forecasts = forecaster.of(job);
+  Names reservations = entries_of(job.reservation.value_or(""));
+  reservations.resize(std::max<std::size_t>(reservations.size(), 1));
   std::vector<RunBounds> runs;
   for (const std::string& name : effective_partitions(job, cluster)) {
     const Partition* partition = cluster.find_partition(name);
@@ -227,12 +229,15 @@ std::vector<RunBounds> run_bounds_of(const Request& job, Forecaster& forecaster,
     const std::chrono::minutes limit = effective_time(job, cluster, owner, *partition);
     const PartitionBounds in_partition(job, forecasts, cluster, *partition);
     for (const std::string& qos : entries_of(effective_qos(job, cluster, owner, *partition))) {
-      in_partition.add_run_bounds({.partition = name,
-                                   .account = effective_account(job, cluster, owner),
-                                   .qos = qos,
-                                   .user = owner.name().value_or(""),
-                                   .cluster = cluster.name},
-                                  limit, runs);
+      for (const std::string& reservation : reservations) {
+        in_partition.add_run_bounds({.partition = name,
+                                     .account = effective_account(job, cluster, owner),
+                                     .qos = qos,
+                                     .user = owner.name().value_or(""),
+                                     .cluster = cluster.name,
+                                     .reservation = reservation},
+                                    limit, runs);
+      }
     }
   }
   if (std::ranges::none_of(runs, &RunBounds::may_happen)) {

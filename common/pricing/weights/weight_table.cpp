@@ -51,7 +51,7 @@ bool weights_can_follow(const Expression& expression) {
 
 bool weights_can_follow(const RunCondition& condition) {
   return condition.accounts.empty() && condition.qos.empty() && condition.users.empty() && condition.states.empty() &&
-         (!condition.when || weights_can_follow(*condition.when));
+         condition.reservations.empty() && (!condition.when || weights_can_follow(*condition.when));
 }
 
 bool weights_can_follow(const Factor& factor) {

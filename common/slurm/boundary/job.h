@@ -105,6 +105,7 @@ struct tg_run {
   const char* account;
   const char* partition;
   const char* qos;
+  const char* reservation;
   /* As slurmdbd will be told. */
   const char* state;
   const char* tres;

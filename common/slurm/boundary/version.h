@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* The checksum of the boundary's files, so that no change can forget it. scripts/layers.sh checks it. */
-#define TG_BOUNDARY_VERSION 2584762279U
+#define TG_BOUNDARY_VERSION 3639844659U
 
 /* How each of the engine's tables begins. This alone never changes. */
 struct tg_version {

@@ -34,6 +34,7 @@ struct tg_run tg_describe_run(struct job_record* job) {
       .account = job->account,
       .partition = job->part_ptr ? job->part_ptr->name : job->partition,
       .qos = job->qos_ptr ? job->qos_ptr->name : NULL,
+      .reservation = job->resv_name,
       .state = job_state_string(state_for_accounting(job)),
       .tres = job->tres_fmt_alloc_str,
       .memory = job->tres_alloc_cnt ? job->tres_alloc_cnt[TRES_ARRAY_MEM] : 0,

@@ -53,7 +53,7 @@ class Ledger:
         return self.json("collect", "--once")
 
     def import_sacct(self, *options, **columns):
-        return self.json("import", "-", stdin=sacct(*options, **columns))
+        return self.json("import", "--trust-text", "-", stdin=sacct(*options, **columns))
 
     def entries(self, job=None):
         return self.json("export", *(["--job", job.id] if job else []))["entries"]

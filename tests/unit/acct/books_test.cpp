@@ -84,7 +84,7 @@ TEST_CASE("only a standing grant that has passed nothing on can be undone") {
   CHECK_THROWS_WITH(undoing(read_grants(office.ledger), row.number), row.message);
 }
 
-TEST_CASE("a transfer takes what is free of each grant in turn, with its dates") {
+TEST_CASE("a transfer takes what is free of each grant in turn, with its end") {
   struct Row {
     std::int64_t amount, held;
     std::string entries;
@@ -100,7 +100,7 @@ TEST_CASE("a transfer takes what is free of each grant in turn, with its dates")
   BalanceRow funds = LedgerBalances(office.ledger, utc("2025-06-01")).rows_of("physics").at(0);
   funds.grants.at(0).held = row.held;
   Names lines;
-  for (const Grant& it : transferring(read_grants(office.ledger), funds, "law", row.amount)) {
+  for (const Grant& it : transferring(read_grants(office.ledger), funds, "law", row.amount, utc("2025-06-01"))) {
     lines.push_back(
         fmt::format("{} {} {}", it.account, it.amount.exact(),
                     it.refers != 0 ? fmt::format("of {}", it.refers) : "until " + format_instant(it.to).substr(0, 4)));

@@ -42,7 +42,7 @@ TEST_CASE("each kind of entry can be made, is read back, and is in the manual") 
 TEST_CASE("a later release's kind of entry is not taken for another") {
   Office office;
   office.enter({TestRun()});
-  office.ledger.database().execute("DROP TRIGGER entries_stay; UPDATE entries SET kind = 'rebate'");
+  office.ledger.database().execute("DROP TRIGGER entries_no_UPDATE; UPDATE entries SET kind = 'rebate'");
   CHECK_THROWS_WITH(office.entries(), "the ledger has an entry of the kind `rebate`; use a newer tollgate");
 }
 

@@ -88,7 +88,7 @@ TEST_CASE("the ledger is append-only") {
   office.grant({.account = "physics", .amount = 1});
   record_parents(office.ledger.database(), {{"physics", "root"}}, utc("2025-01-01"));
   office.close("2025-01");
-  CHECK_THROWS_WITH(office.ledger.database().execute(fmt::format(fmt::runtime(change), table).c_str()),
+  CHECK_THROWS_WITH(office.ledger.database().execute(fmt::format(fmt::runtime(change), table)),
                     Catch::Matchers::EndsWith("the ledger is append-only"));
 }
 

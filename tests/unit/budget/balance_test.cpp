@@ -1,4 +1,5 @@
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 #include <random>
 
@@ -11,10 +12,10 @@ namespace {
 TEST_CASE("rank comes before the end, and a partition's grant pays for it alone") {
   Centre it;
   it.grant({.amount = 100, .to = day("02-01"), .rank = 1});
-  it.grant({.amount = 50, .partition = "gpu"});
+  it.grant({.amount = 50, .partitions = {"gpu"}});
   it.charge(70, {.cost = 0, .partition = "gpu"});
   CHECK((it.balance().valid[0].left() == 0 && it.balance().valid[1].left() == 80));
-  it.grant({.amount = 30, .partition = "gpu"});
+  it.grant({.amount = 30, .partitions = {"gpu"}});
   CHECK((it.funds().available == 100 && it.funds({.cost = 0, .partition = "gpu"}).available == 110));
 }
 
@@ -26,6 +27,46 @@ TEST_CASE("with all carried over, so is a debt; an undone grant was never made")
   it.grant({.kind = Grant::Kind::undo, .refers = 2});
   it.now = day("03-15");
   CHECK(it.figures() == "50 0 50");
+}
+
+TEST_CASE("a debt passes to a grant that was valid before its own ended, and pays for its partition") {
+  struct Row {
+    Grant other;
+    std::string figures;
+  };
+  const auto row = GENERATE(values<Row>({
+      {{.amount = 1000, .from = day("02-01")}, "500 0 500"},
+      {{.amount = 100, .from = day("02-01")}, "-400 0 -400"},
+      {{.amount = 1000, .from = day("02-01"), .partitions = {"big", "cpu"}}, "500 0 500"},
+      {{.amount = 1000, .from = day("02-01"), .partitions = {"gpu"}}, "1000 0 1000"},
+      {{.amount = 1000, .from = day("02-01"), .cluster = "other"}, "1000 0 1000"},
+      {{.amount = 1000, .from = day("03-01")}, "1000 0 1000"},
+  }));
+  Centre it;
+  it.grant({.amount = 1000, .to = day("03-01")});
+  it.charge(1500);
+  it.grant(row.other);
+  it.now = day("04-01");
+  CHECK(it.figures() == row.figures);
+}
+
+TEST_CASE("grants that end together settle a debt between them") {
+  Centre it;
+  it.grant({.amount = 1000, .to = day("03-01")});
+  it.charge(1500);
+  it.grant({.amount = 600, .from = day("02-01"), .months = 1, .carry_over = 600});
+  it.now = day("03-01");
+  CHECK(it.figures() == "700 0 700");
+}
+
+TEST_CASE("an amendment replaces a grant's terms, also after an undo") {
+  Centre it;
+  it.grant({.amount = 100, .to = day("02-01")});
+  it.charge(30);
+  it.grant({.kind = Grant::Kind::undo, .refers = 1});
+  it.grant({.kind = Grant::Kind::amendment, .amount = 200, .to = day("04-01"), .refers = 1});
+  it.now = day("03-01");
+  CHECK((it.figures() == "170 0 170" && it.balance().valid.at(0).grant->number == 1));
 }
 
 TEST_CASE("a period from the 31st begins on a shorter month's last day") {
@@ -48,7 +89,7 @@ TEST_CASE("a balance is the same whatever the order of the charges, and whether 
                       .months = static_cast<std::int64_t>(chance() % 2),
                       .carry_over = Fraction(chance() % 40, 1),
                       .overdraft = Fraction(chance() % 20, 1),
-                      .partition = some_partition()});
+                      .partitions = split(some_partition(), ',')});
   }
   std::vector<std::pair<UseKey, Fraction>> charges;
   for (int count = 0; count < 60; ++count) {

@@ -1,0 +1,12 @@
+/* Preloaded, it stops the wall clock at the second in FIXED_TIME. */
+#include <stdlib.h>
+#include <time.h>
+
+time_t time(time_t* also) {
+  const char* text = getenv("FIXED_TIME");
+  const time_t now = text != NULL ? strtoll(text, NULL, 10) : 0;
+  if (also != NULL) {
+    *also = now;
+  }
+  return now;
+}
