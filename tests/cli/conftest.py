@@ -8,8 +8,6 @@ import subprocess
 
 import pytest
 
-from harness.tools import TOOLS
-
 CLUSTER = """\
 version: 1
 name: testbed
@@ -69,7 +67,10 @@ class Workplace:
 
     def set_clock(self, seconds):
         """For every later command."""
-        self.environment |= {"LD_PRELOAD": str(TOOLS / "fixed_time.so"), "FIXED_TIME": str(seconds)}
+        self.environment |= {
+            "LD_PRELOAD": f"{os.environ['TOLLGATE_BUILD']}/tests/tools/fixed_time.so",
+            "FIXED_TIME": str(seconds),
+        }
 
     def _command(self, line):
         return {
