@@ -5,6 +5,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(SQLite3 3.26 REQUIRED)
 find_package(CURL 7.61 REQUIRED)
+find_package(PostgreSQL 10 REQUIRED)
 # An older one takes all memory on a typo such as `[a:]`, or a file that is cut short after `[a:`.
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp>=0.7)
 

@@ -127,30 +127,31 @@ std::vector<GrantEntry> read_grants(Ledger& ledger, std::int64_t last) {
 
 std::int64_t last_grant_number(Ledger& ledger) { return ledger.database().last_id("grants"); }
 
+void write_grants(Ledger& ledger, const std::vector<GrantEntry>& entries) {
+  SqlStatement insert(ledger.database().connection().prepare_rows("grants", 20));
+  for (const auto& [grant, key, reason, author, recorded] : entries) {
+    insert
+        .with(grant.number, kGrantKinds.at(static_cast<std::size_t>(grant.kind)), grant.account, grant.user, grant.unit,
+              grant.amount.exact() + (grant.is_percentage ? "%" : ""), grant.from,
+              grant.to == Instant::max() ? std::nullopt : std::optional(grant.to), grant.months, grant.zone.name(),
+              grant.carry_over ? grant.carry_over->exact() : "all", grant.overdraft.exact(),
+              join(grant.partitions, ","), grant.rank, grant.refers == 0 ? std::nullopt : std::optional(grant.refers),
+              key.empty() ? std::nullopt : std::optional(key), reason, author, recorded, grant.cluster)
+        .run();
+  }
+}
+
 std::vector<GrantEntry> append_grants(
     Ledger& ledger, bool dry_run, const std::function<std::vector<GrantEntry>(const std::vector<GrantEntry>&)>& make) {
   Transaction transaction(ledger.database(), dry_run ? Transaction::Kind::read : Transaction::Kind::write);
   std::vector<GrantEntry> added = make(read_grants(ledger));
-  std::int64_t number = last_grant_number(ledger);
-  std::optional<SqlStatement> insert;
-  if (!dry_run) {
-    insert.emplace(ledger.database().connection().prepare_rows("grants", 20));
-  }
   const Instant now = current_instant();
-  for (auto& [grant, key, reason, author, recorded] : added) {
-    grant.number = ++number;
-    recorded = now;
-    if (insert) {
-      insert
-          ->with(number, kGrantKinds.at(static_cast<std::size_t>(grant.kind)), grant.account, grant.user, grant.unit,
-                 grant.amount.exact() + (grant.is_percentage ? "%" : ""), grant.from,
-                 grant.to == Instant::max() ? std::nullopt : std::optional(grant.to), grant.months, grant.zone.name(),
-                 grant.carry_over ? grant.carry_over->exact() : "all", grant.overdraft.exact(),
-                 join(grant.partitions, ","), grant.rank,
-                 grant.refers == 0 ? std::nullopt : std::optional(grant.refers),
-                 key.empty() ? std::nullopt : std::optional(key), reason, author, recorded, grant.cluster)
-          .run();
-    }
+  for (std::int64_t number = last_grant_number(ledger); GrantEntry & entry : added) {
+    entry.grant.number = ++number;
+    entry.recorded = now;
+  }
+  if (!dry_run) {
+    write_grants(ledger, added);
   }
   transaction.commit();
   return added;

@@ -51,6 +51,9 @@ struct GrantTerms {
 [[nodiscard]] std::vector<GrantEntry> read_grants(Ledger& ledger, std::int64_t last = INT64_MAX);
 [[nodiscard]] std::int64_t last_grant_number(Ledger& ledger);
 
+/// With their numbers and times, within a transaction.
+void write_grants(Ledger& ledger, const std::vector<GrantEntry>& entries);
+
 /// Appends all that `make` gives for the entries so far, or none if it throws, and gives them with their numbers.
 std::vector<GrantEntry> append_grants(
     Ledger& ledger, bool dry_run, const std::function<std::vector<GrantEntry>(const std::vector<GrantEntry>&)>& make);

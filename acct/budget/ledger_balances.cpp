@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "acct/budget/escrow.h"
 #include "acct/budget/ledger_books.h"
 
 namespace tollgate::acct {
@@ -26,18 +27,33 @@ void add_holds_to_row(BalanceRow& row, const BalanceRow& theirs) {
 
 }  // namespace
 
-LedgerBalances::LedgerBalances(Ledger& ledger, std::optional<Instant> at)
+LedgerBalances::LedgerBalances(Ledger& ledger, std::optional<Instant> at, bool is_wary)
     : view_{.user = "", .now = at.value_or(current_instant()), .zone = ledger.zone()} {
   Selection ended{.dated_by = DatedBy::end};
   if (at) {
     ended.to = *at + std::chrono::seconds(1);
   }
+  const std::vector<ClusterRecord> clusters = at ? std::vector<ClusterRecord>() : sharing_clusters(ledger.database());
+  knows_holds_ = !clusters.empty();
+  AllowanceTable allowances;
+  if (knows_holds_) {
+    allowances.update(ledger.database());
+  }
+  const auto is_silent = [&](const std::string& name) {
+    return std::ranges::any_of(clusters,
+                               [&](const ClusterRecord& it) { return it.name == name && it.is_silent(view_.now); });
+  };
   LedgerBooks books(ended);
   books.update(ledger, view_.now);
   accounts_ = books.accounts();
   const AccountTree& tree = ledger.tree();
   for (const std::string& name : accounts_) {
-    budgets_.set_book(name, std::make_shared<const Book>(std::move(books.book(name, view_.now))),
+    Book& book = books.book(name, view_.now);
+    for (const auto& [key, row] : allowances.of(name)) {
+      book.allowances.push_back(
+          {key.first, key.second, row.allowed, is_wary && is_silent(key.second) ? row.allowed : row.held});
+    }
+    budgets_.set_book(name, std::make_shared<const Book>(std::move(book)),
                       std::string(tree.parent_at(name, view_.now)));
   }
 }

@@ -9,12 +9,14 @@
 
 namespace tollgate::acct {
 
-/// Every account's balance by the ledger, which knows no holds. It reads the ledger once.
+/// Every account's balance by the ledger, which knows holds only where clusters share it. It reads the ledger once.
 class LedgerBalances {
  public:
   /// As of `at`, by the runs that had ended then. With no `at` they are as of now, and all entries count.
-  LedgerBalances(Ledger& ledger, std::optional<Instant> at);
+  /// If it `is_wary`, a silent cluster is taken to hold all that it is allowed.
+  LedgerBalances(Ledger& ledger, std::optional<Instant> at, bool is_wary = false);
 
+  [[nodiscard]] bool knows_holds() const { return knows_holds_; }
   [[nodiscard]] std::vector<BalanceRow> all_rows();
   /// These have the account's members.
   [[nodiscard]] std::vector<BalanceRow> rows_of(const std::string& account);
@@ -23,6 +25,7 @@ class LedgerBalances {
   BalanceView view_;
   Names accounts_;
   Budgets budgets_;
+  bool knows_holds_ = false;
 };
 
 /// Adds what jobs hold by the controller's rows, and takes over its limits.

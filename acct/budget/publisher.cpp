@@ -12,10 +12,25 @@
 #include "core/result.h"
 
 namespace tollgate::acct {
+namespace {
+
+/// The controller writes them again where they are missing or damaged, once it has new allowances.
+std::optional<Claims> read_claims(const StateFolder& folder) {
+  try {
+    return parse_claims(or_throw(read_file(folder.claims(), 16 * kMaxFileSize)));
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
 
 void Publisher::update_account(const AccountTree& tree, const std::string& account, Instant now, NoticeFinder& notices,
                                std::vector<Event>& events) {
-  const Book& book = state_.books.book(account, now);
+  Book& book = state_.books.book(account, now);
+  if (state_.escrow) {
+    book.allowances = state_.escrow->allowances_of(account);
+  }
   Instant members_from = Instant::max();
   Instant& changes_at = state_.changes_at[account] = Instant::max();
   for (const std::string& unit : book.units()) {
@@ -29,16 +44,38 @@ void Publisher::update_account(const AccountTree& tree, const std::string& accou
       members_from = std::min(members_from, share.from);
     }
   }
-  state_.account_lines[account] = format_account_line(account, tree.parent_at(account, now), book, members_from);
+  const std::string line = format_account_line(account, tree.parent_at(account, now), book, members_from);
+  if (std::exchange(state_.account_lines[account], line) != line) {
+    state_.written.reset();
+  }
+}
+
+LedgerBooks::Changes Publisher::update_books(Ledger& ledger, Instant now) {
+  LedgerBooks::Changes changes;
+  const auto update = [&] {
+    LedgerBooks::Changes more = state_.books.update(ledger, now);
+    for (const auto& [account, changes_at] : state_.changes_at) {
+      if (changes_at <= now) {
+        more.accounts.insert(account);
+      }
+    }
+    changes.users.merge(more.users);
+    return more.accounts;
+  };
+  if (!controller_ || !ledger.database().is_server()) {
+    changes.accounts = update();
+    return changes;
+  }
+  Escrow& escrow = state_.escrow ? *state_.escrow : state_.escrow.emplace(controller_->cluster);
+  const std::optional<Claims> claims = read_claims(controller_->state);
+  state_.is_answered = escrow.token() == 0 || (claims && claims->token == escrow.token());
+  const BookOf book_of = [&](const std::string& account) -> const Book& { return state_.books.book(account, now); };
+  changes.accounts = escrow.step(ledger.database(), claims, book_of, update, now);
+  return changes;
 }
 
 void Publisher::update_lines(Ledger& ledger, Instant now) {
-  LedgerBooks::Changes changes = state_.books.update(ledger, now);
-  for (const auto& [account, changes_at] : state_.changes_at) {
-    if (changes_at <= now) {
-      changes.accounts.insert(account);
-    }
-  }
+  const LedgerBooks::Changes changes = update_books(ledger, now);
   std::vector<Event> events;
   if (const std::int64_t last = last_grant_number(ledger); last != state_.announced_grant) {
     for (const GrantEntry& entry : read_grants(ledger, last)) {
@@ -61,39 +98,40 @@ void Publisher::update_lines(Ledger& ledger, Instant now) {
   for (const std::string& user : changes.users) {
     state_.user_lines[user] = format_user_line(user, state_.books.latest_charges(user));
   }
-  if (!changes.accounts.empty()) {
-    state_.written_place.reset();
+  if (!changes.users.empty()) {
+    state_.written.reset();
   }
   enter_events(ledger, events);
   notices.finish();
 }
 
-void Publisher::write_file(Ledger& ledger) {
-  JournalPlace place = ledger.journal_positions();
+void Publisher::write_file(const JournalPlace& place) {
+  const std::filesystem::path file = controller_->state.balances();
+  BalancesHeader header{place, state_.escrow ? state_.escrow->token() : 0};
   // The folder is there once the controller has run.
   std::error_code absent;
-  if (!std::filesystem::exists(file_->parent_path(), absent) ||
-      (place == state_.written_place && std::filesystem::exists(*file_, absent))) {
+  if (!std::filesystem::exists(file.parent_path(), absent) ||
+      (header == state_.written && std::filesystem::exists(file, absent))) {
     return;
   }
-  std::string text = format_balances_header(place, state_.account_lines.size() + state_.user_lines.size());
+  std::string text = format_balances_header(header, state_.account_lines.size() + state_.user_lines.size());
   for (const auto* lines : {&state_.account_lines, &state_.user_lines}) {
     std::ranges::for_each(*lines, [&](const auto& line) { text += line.second; });
   }
-  or_throw(replace_file(*file_, text, std::filesystem::perms{0600}));
-  hand_to_folder_owner(Descriptor(::open(file_->c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW)).get(), *file_);
-  state_.written_place = std::move(place);
+  or_throw(replace_file(file, text, std::filesystem::perms{0600}));
+  hand_to_folder_owner(Descriptor(::open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW)).get(), file);
+  state_.written = std::move(header);
 }
 
-void Publisher::publish(Ledger& ledger, Instant now) {
+void Publisher::publish(Ledger& ledger, const JournalPlace& place, Instant now) {
   try {
     update_lines(ledger, now);
   } catch (...) {
     state_ = State();
     throw;
   }
-  if (file_) {
-    write_file(ledger);
+  if (controller_) {
+    write_file(place);
   }
   if (!state_.faulty.empty()) {
     throw Failure("the balance of " + printable(*state_.faulty.begin()) +

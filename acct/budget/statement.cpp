@@ -168,9 +168,15 @@ class StatementMaker {
     Period with_this_tree = earlier_;
     with_this_tree.last_account = period_.last_account;
     with_this_tree.is_rooted = period_.is_rooted;
-    books_ = LedgerBooks({.through = with_this_tree}, both);
+    const bool has_merged =
+        ledger_->database()
+            .prepare("SELECT 1 FROM entries WHERE id > ? AND id <= ? AND billed_in IS NOT NULL LIMIT 1")
+            .with(earlier_.last_entry, period_.last_entry)
+            .scalar() != 0;
+    books_ =
+        LedgerBooks({.through = with_this_tree, .last_billed_elsewhere = has_merged ? period_.last_entry : 0}, both);
     books_.update(*ledger_, Instant());
-    if (earlier_.last_account != period_.last_account || earlier_.is_rooted != period_.is_rooted) {
+    if (has_merged || earlier_.last_account != period_.last_account || earlier_.is_rooted != period_.is_rooted) {
       stated_books_.emplace(Selection{.through = earlier_}, both).update(*ledger_, Instant::max());
     }
   }
@@ -264,7 +270,10 @@ class StatementMaker {
     std::vector<Grant> grants = grants_of(current_, account);
     Book book = earlier.with_grants(grants);
     book.passes_debts = period_.rules != Rules::first;
-    std::erase_if(grants, [&](const Grant& it) { return it.number > earlier_.last_grant; });
+    // One with a later number but an earlier date has come from another ledger.
+    std::erase_if(grants, [&](const Grant& it) {
+      return it.number > earlier_.last_grant && entries_.at(it.number - 1).recorded >= earlier_.closed;
+    });
     const Book restated = period_.rules == Rules::first ? stated : earlier.with_grants(std::move(grants));
     Month& month = months_[account];
     for (const auto& [key, amount] : month.use) {

@@ -1,48 +1,27 @@
 #include "acct/collect/collector.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <condition_variable>
 #include <csignal>
-#include <cstdio>
 #include <list>
 #include <mutex>
 #include <thread>
 
 #include "acct/budget/effects.h"
 #include "acct/budget/publisher.h"
+#include "acct/collect/collector_files.h"
 #include "acct/collect/delivery.h"
-#include "acct/collect/ledger_guard.h"
+#include "acct/collect/membership.h"
 #include "acct/progress.h"
-#include "core/descriptor.h"
 #include "core/file.h"
 #include "core/result.h"
-#include "state/status.h"
 
 namespace tollgate::acct {
 namespace {
 
 constexpr std::chrono::minutes kTreeInterval{1};
-
-void say_on_stderr(const std::string& line) { std::fputs(fmt::format("tollgate: {}\n", line).c_str(), stderr); }
-
-Descriptor lock_out_other_collectors(const std::filesystem::path& ledger) {
-  const std::string path = ledger.string() + ".lock";
-  if (const Descriptor made(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)); made) {
-    hand_to_folder_owner(made.get(), path);
-  }
-  Descriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
-  if (!file) {
-    throw Failure(file_error("open", path).text());
-  }
-  if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
-    throw Failure(fmt::format("another `tollgate collect` is running on {}", printable(ledger.string())));
-  }
-  return file;
-}
 
 /// Blocks the signals that end the service, so that it can wait for them between steps.
 class EndSignals {
@@ -100,17 +79,20 @@ std::vector<NoticeTerms> notice_terms_of(const std::vector<Receiver>& receivers)
 
 class Collector {
  public:
-  explicit Collector(const CollectOptions& options)
+  Collector(const CollectOptions& options, StatusWriter& writer)
       : options_(&options),
         guard_(guard_for(options)),
         ledger_(options.ledger, Access::create),
         inode_(inode_of(options.ledger)),
         tree_ledger_(options.ledger, Access::write),
-        lock_(lock_out_other_collectors(options.ledger)),
+        lock_(lock_out_other_collectors(options)),
         reader_(options.journal.value_or(""), say_on_stderr),
-        publisher_(options.installation ? std::optional(options.installation->state.balances()) : std::nullopt,
-                   notice_terms_of(options.receivers)),
-        status_{.pid = ::getpid(), .journal = options.journal.value_or("").string()} {
+        publisher_(options.installation, notice_terms_of(options.receivers)),
+        writer_(writer),
+        status_(writer.status) {
+    if (guard_) {
+      membership_.emplace(*guard_, options.installation->cluster).join(ledger_.database());
+    }
     std::ranges::for_each(report_migration(ledger_), say_on_stderr);
     for (const Receiver& receiver : options.receivers) {
       const bool is_mail = receiver.kind == Receiver::Kind::mail;
@@ -152,7 +134,9 @@ class Collector {
     std::chrono::milliseconds pause{0};
     while (!signals.come_within(pause)) {
       const bool has_more = step();
-      pause = std::chrono::milliseconds(has_more ? 0 : 500);
+      // Funds pass from one cluster to another in several steps.
+      const bool is_quick = ledger_.database().is_server() && !status_.away_since;
+      pause = std::chrono::milliseconds(has_more ? 0 : is_quick ? 200 : 500);
       if (has_lost_ledger_) {
         return std::nullopt;
       }
@@ -186,13 +170,13 @@ class Collector {
     return {snapshot_, options_->installation};
   }
 
-  bool has_budgets() {
+  bool policy_has_budgets() {
     std::error_code absent;
     if (const auto written = std::filesystem::last_write_time(options_->policy, absent);
         !absent && std::exchange(policy_written_, written) != written) {
       read_policy();
     }
-    return (snapshot_ && snapshot_->policy->budgets() != nullptr) || last_grant_number(ledger_) > 0;
+    return snapshot_ && snapshot_->policy->budgets() != nullptr;
   }
 
   void require_same_ledger() {
@@ -214,13 +198,13 @@ class Collector {
         throw Failure(*fault);
       }
     }
-    if (!has_budgets()) {
+    if (!policy_has_budgets() && last_grant_number(ledger_) == 0) {
       return;
     }
     if (guard_) {
       guard_->adopt(ledger_);
     }
-    publisher_.publish(ledger_, current_instant());
+    publisher_.publish(ledger_, reader_.positions(), current_instant());
   }
 
   /// A fault here holds up no run, since Slurm's database is asked for the tree too.
@@ -235,7 +219,7 @@ class Collector {
           !absent && std::exchange(tree_history_written_, written) != written) {
         tree_history_ = or_throw(read_tree_history(path));
       }
-      record_tree_history(ledger_.database(), tree_history_, current_instant());
+      record_tree_history(ledger_.database(), options_->installation->cluster, tree_history_, current_instant());
     } catch (const Failure& failure) {
       if (std::exchange(tree_history_fault_, failure.what()) != failure.what()) {
         say_on_stderr("the controller's account tree was not recorded: " + printable(failure.what()));
@@ -246,25 +230,30 @@ class Collector {
   /// Whether there is more to do at once.
   bool step() {
     bool more = false;
-    Names problems;
     try {
       require_same_ledger();
+      const Instant began = current_instant();
+      if (membership_) {
+        membership_->join(ledger_.database());
+      }
       more = options_->journal && reader_.read_some(ledger_, [this] { return open_prices(); });
       if (!more) {
         follow_tree_history();
         publish();
+      }
+      if (!more && membership_) {
+        // A policy that has never loaded may have budgets.
+        status_.silent_clusters = membership_->report(ledger_.database(), began, publisher_.is_answered(),
+                                                      policy_has_budgets() || !snapshot_);
       }
       if (const auto entries = ledger_.last_number(); entries != status_.entries) {
         status_.unpriced = ledger_.count_unpriced();
         status_.entries = entries;
       }
       status_.damaged_lines = ledger_.database().prepare("SELECT count(*) FROM damaged_lines").scalar();
+      writer_.set_fault(std::nullopt, false);
     } catch (const std::exception& error) {
-      problems.push_back(printable(error.what()));
-    }
-    if (problems != status_.problems) {
-      say_on_stderr(problems.empty() ? "runs are being collected again" : problems.front());
-      status_.problems = std::move(problems);
+      writer_.set_fault(printable(error.what()), dynamic_cast<const OutOfReach*>(&error) != nullptr);
     }
     status_.journal_backlog_bytes = options_->journal ? reader_.backlog_bytes() : 0;
     write_status();
@@ -276,17 +265,7 @@ class Collector {
       const std::lock_guard guard(mutex_);
       status_.receivers = receivers_;
     }
-    const Instant now = current_instant();
-    if (status_ == written_ && abs(now - status_.heartbeat) < kHeartbeatInterval) {
-      return;
-    }
-    status_.heartbeat = now;
-    written_ = status_;
-    const Result<> saved = write_collect_status(options_->ledger, status_);
-    if (!saved && !status_failing_) {
-      say_on_stderr(saved.error().text());
-    }
-    status_failing_ = !saved;
+    writer_.write();
   }
 
   void record_tree() {
@@ -361,9 +340,9 @@ class Collector {
   std::filesystem::file_time_type policy_written_;
   std::shared_ptr<const PolicySnapshot> snapshot_;
   std::string policy_fault_;
-  CollectStatus status_;
-  CollectStatus written_;
-  bool status_failing_ = false;
+  StatusWriter& writer_;
+  CollectStatus& status_;
+  std::optional<Membership> membership_;
 
   std::atomic<bool> stopping_ = false;
   std::list<Delivery> deliveries_;
@@ -376,23 +355,29 @@ class Collector {
 }  // namespace
 
 Collected collect(const CollectOptions& options) {
+  StatusWriter writer(options);
   if (options.once) {
     if (const auto fault = check_ledger(options)) {
       throw Failure(*fault);
     }
-    return Collector(options).run_once();
+    return Collector(options, writer).run_once();
   }
   const EndSignals signals;
   std::string said;
   do {
-    if (const auto fault = check_ledger(options)) {
-      if (std::exchange(said, *fault) != *fault) {
-        say_on_stderr(*fault);
+    try {
+      if (const auto fault = check_ledger(options)) {
+        if (std::exchange(said, *fault) != *fault) {
+          say_on_stderr(*fault);
+        }
+      } else if (auto collected = Collector(options, writer).serve(signals)) {
+        return std::move(*collected);
+      } else {
+        said.clear();
       }
-    } else if (auto collected = Collector(options).serve(signals)) {
-      return std::move(*collected);
-    } else {
-      said.clear();
+    } catch (const OutOfReach& failure) {
+      writer.set_fault(printable(failure.what()), true);
+      writer.write();
     }
   } while (!signals.come_within(std::chrono::seconds(1)));
   return {};

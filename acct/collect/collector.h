@@ -32,8 +32,8 @@ struct Collected {
 };
 
 /// Runs until SIGTERM or SIGINT, with a thread for each receiver, and logs to standard error. It throws Failure only if
-/// it cannot begin; later faults go to the status and are tried again. It waits while LedgerGuard rejects the
-/// ledger, or throws under `once`.
+/// it cannot begin; later faults go to the status and are tried again. It waits while the ledger is out of reach or
+/// LedgerGuard rejects it, or throws under `once`.
 Collected collect(const CollectOptions& options);
 
 }  // namespace tollgate::acct

@@ -124,6 +124,9 @@ void Delivery::send_again(Ledger& ledger, Instant due_by, Round& round) {
 }
 
 std::chrono::seconds Delivery::send_some(Ledger& ledger) {
+  if (!ledger.database().connection().claim(name_)) {
+    return 1s;
+  }
   Round round;
   send_new(ledger, round);
   const bool new_ones_troubled = round.troubled > 0;
@@ -135,6 +138,9 @@ std::chrono::seconds Delivery::send_some(Ledger& ledger) {
 }
 
 void Delivery::send_all(Ledger& ledger) {
+  if (!ledger.database().connection().claim(name_)) {
+    return;
+  }
   Round retries;
   send_again(ledger, Instant::max(), retries);
   Round round{.retry_after = retries.retry_after};

@@ -12,7 +12,8 @@
 
 namespace tollgate::acct {
 
-/// Gets every entry to one receiver at least once. What has been delivered is noted in the ledger only afterwards.
+/// Gets every entry to one receiver at least once. What has been delivered is noted in the ledger only afterwards. Of
+/// the collectors that share a ledger and name the receiver, one sends at a time.
 ///
 /// An entry that fails steps out of the line, and is tried again by itself. It is set aside once the receiver has
 /// rejected it three times, or has failed on it eight times while taking others, so an outage sets nothing aside.

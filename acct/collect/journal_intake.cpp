@@ -40,9 +40,17 @@ bool JournalIntake::is_read(const Segment& segment) const {
 }
 
 bool JournalIntake::read_some(Ledger& ledger, const std::function<PriceBook()>& open_prices) {
-  positions_ = ledger.journal_positions();
-
+  std::map<std::string, std::int64_t> all = ledger.journal_positions();
   const auto segments = or_throw(list_segments(folder_));
+  for (const auto& [name, position] : std::exchange(positions_, {})) {
+    if (std::ranges::count(segments, name, &Segment::name) == 0) {
+      ledger.database().prepare("DELETE FROM journal_positions WHERE segment = ?").with(name).run();
+      torn_at_.erase(name);
+    }
+  }
+  for (const Segment& segment : segments) {
+    positions_.insert(all.extract(segment.name()));
+  }
   for (const Segment& segment : segments) {
     if (is_read(segment)) {
       continue;
@@ -55,7 +63,7 @@ bool JournalIntake::read_some(Ledger& ledger, const std::function<PriceBook()>& 
     }
     torn_at_[segment.name()] = segment.size;
   }
-  delete_old(ledger, segments);
+  delete_old(segments);
   return false;
 }
 
@@ -112,7 +120,7 @@ void JournalIntake::take_batch(Ledger& ledger, const std::function<PriceBook()>&
   }
 }
 
-void JournalIntake::delete_old(Ledger& ledger, const std::vector<Segment>& segments) {
+void JournalIntake::delete_old(const std::vector<Segment>& segments) {
   const Instant now = current_instant();
   std::int64_t size = total_size(segments);
   std::error_code fault;
@@ -128,12 +136,6 @@ void JournalIntake::delete_old(Ledger& ledger, const std::vector<Segment>& segme
   }
   if (std::exchange(delete_fault_, fault) != fault && fault) {
     say_(fmt::format("cannot delete old segments of the journal {}: {}", printable(folder_.string()), fault.message()));
-  }
-  for (const auto& [name, position] : positions_) {
-    if (std::ranges::count(segments, name, &Segment::name) == 0) {
-      ledger.database().prepare("DELETE FROM journal_positions WHERE segment = ?").with(name).run();
-      torn_at_.erase(name);
-    }
   }
 }
 

@@ -25,12 +25,14 @@ class JournalIntake {
 
   /// What is left unread. It needs no ledger, which may be what is at fault.
   [[nodiscard]] std::int64_t backlog_bytes() const;
+  /// Of the segments that this journal has. A shared ledger has those of other clusters too.
+  [[nodiscard]] const std::map<std::string, std::int64_t>& positions() const { return positions_; }
   [[nodiscard]] std::int64_t added() const { return added_; }
 
  private:
   void take_batch(Ledger& ledger, const std::function<PriceBook()>& open_prices, const Segment& segment,
                   JournalBatch batch);
-  void delete_old(Ledger& ledger, const std::vector<Segment>& segments);
+  void delete_old(const std::vector<Segment>& segments);
   [[nodiscard]] bool is_read(const Segment& segment) const;
 
   std::filesystem::path folder_;

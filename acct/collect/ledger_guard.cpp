@@ -3,7 +3,11 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <unistd.h>
+
+#include <array>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "acct/budget/grants.h"
 #include "budget/balances_file.h"
@@ -11,6 +15,7 @@
 #include "core/file.h"
 #include "core/result.h"
 #include "core/text.h"
+#include "state/ledger_place.h"
 
 namespace tollgate::acct {
 namespace {
@@ -46,7 +51,8 @@ Result<> write_guard_file(const std::filesystem::path& path, nlohmann::json json
 }  // namespace
 
 LedgerGuard::LedgerGuard(StateFolder folder, const std::filesystem::path& ledger)
-    : folder_(std::move(folder)), path_(std::filesystem::absolute(ledger).lexically_normal()) {}
+    : folder_(std::move(folder)),
+      path_(is_on_server(ledger) ? ledger : std::filesystem::absolute(ledger).lexically_normal()) {}
 
 std::optional<LedgerGuard::Origin> LedgerGuard::noted_origin() const {
   const nlohmann::json json = read_guard_file(folder_.balances_origin());
@@ -127,12 +133,16 @@ std::optional<std::string> LedgerGuard::why_other() const {
     return std::nullopt;
   }
   std::error_code error;
-  if (std::filesystem::file_size(path_, error) == 0 || error == std::errc::no_such_file_or_directory) {
+  if (is_on_server(path_)
+          ? is_ledger_absent(path_)
+          : std::filesystem::file_size(path_, error) == 0 || error == std::errc::no_such_file_or_directory) {
     return fault(*known, error ? "is missing" : "is empty");
   }
   try {
     Ledger ledger(path_, Access::read);
     return why_other(ledger);
+  } catch (const OutOfReach&) {
+    throw;
   } catch (const Failure& failure) {
     return fault(*known, fmt::format("cannot be read ({})", failure.what()));
   }
@@ -143,10 +153,20 @@ std::optional<std::string> LedgerGuard::why_other(Ledger& ledger) const {
   if (!known || known->grant == 0) {
     return std::nullopt;
   }
-  const Origin its = origin_at(ledger, known->grant);
-  if (its.grant_terms == known->grant_terms &&
-      (known->grant_recorded == 0 || its.grant_recorded == known->grant_recorded)) {
+  const auto is_the_grant = [&](std::int64_t number) {
+    const Origin its = origin_at(ledger, number);
+    return its.grant_terms == known->grant_terms &&
+           (known->grant_recorded == 0 || its.grant_recorded == known->grant_recorded);
+  };
+  if (is_the_grant(known->grant)) {
     return std::nullopt;
+  }
+  // It has another number where the ledger was copied into a centre's.
+  SqlStatement alike = ledger.database().prepare("SELECT id FROM grants WHERE recorded = ?");
+  for (alike.with(known->grant_recorded); alike.step();) {
+    if (is_the_grant(alike.integer(0))) {
+      return std::nullopt;
+    }
   }
   return fault(*known, fmt::format("is a new, older or other one: it lacks grant {} of the balances", known->grant));
 }
@@ -186,6 +206,21 @@ void LedgerGuard::adopt(Ledger& ledger) const {
                              {"grant_terms", now.grant_terms},
                              {"grant_recorded", now.grant_recorded}},
                             std::filesystem::perms{0600}));
+}
+
+std::optional<ClusterRecord> LedgerGuard::identity(const std::string& cluster) const {
+  if (std::error_code absent; !std::filesystem::exists(folder_.path(), absent)) {
+    return std::nullopt;
+  }
+  nlohmann::json json = read_guard_file(folder_.installation());
+  if (!json.contains("id")) {
+    std::random_device random;
+    json = {{"id", fmt::format("{:08x}{:08x}", random(), random())}};
+    or_throw(write_guard_file(folder_.installation(), json, std::filesystem::perms{0600}));
+  }
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  return ClusterRecord{cluster, json.at("id").get<std::string>(), host.data()};
 }
 
 void LedgerGuard::report(const std::optional<std::string>& fault) const {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "acct/ledger/clusters.h"
 #include "acct/ledger/ledger.h"
 #include "state/folder.h"
 
@@ -16,7 +17,8 @@ class LedgerGuard {
  public:
   LedgerGuard(StateFolder folder, const std::filesystem::path& ledger);
 
-  /// Why the file is not to be opened for collecting: it is missing, or lacks the grants that were published.
+  /// Why the file is not to be opened for collecting: it is missing, or lacks the grants that were published. Throws
+  /// OutOfReach.
   [[nodiscard]] std::optional<std::string> why_other() const;
   [[nodiscard]] std::optional<std::string> why_other(Ledger& ledger) const;
   /// Why a ledger that has read the whole journal is still not to be published.
@@ -24,6 +26,9 @@ class LedgerGuard {
 
   /// Notes that the balances come from this ledger as it is now. Throws Failure.
   void adopt(Ledger& ledger) const;
+
+  /// This cluster as the ledger is to know it. Nothing until the controller has made its folder. Throws Failure.
+  [[nodiscard]] std::optional<ClusterRecord> identity(const std::string& cluster) const;
 
   /// Leaves the cause for `status` and `doctor`, or takes it away.
   void report(const std::optional<std::string>& fault) const;

@@ -15,13 +15,6 @@ namespace {
 constexpr std::int64_t kMaxBatch = 10'000;
 constexpr std::int64_t kOpenSearchBatch = 500;
 
-/// The same line of the same file, with nothing on it.
-Span without_text(const Span& span) {
-  std::string blank(span.line() - 1, '\n');
-  const std::size_t offset = blank.size();
-  return {std::make_shared<const Source>(Source{span.source->name, std::move(blank)}), offset, 0};
-}
-
 void check_address(Receiver& receiver, const Span& span, YamlReader& reader) {
   std::string scheme;
   std::string host;
@@ -150,7 +143,7 @@ std::vector<Receiver> load_receivers(Source source, Diagnostics& diagnostics) {
   }
   // The file may hold a secret, in an address or by mistake, so its lines are not quoted.
   for (Diagnostic& diagnostic : diagnostics) {
-    diagnostic.span = without_text(diagnostic.span);
+    diagnostic.span = diagnostic.span.without_text();
   }
   return receivers;
 }

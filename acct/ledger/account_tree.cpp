@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "acct/ledger/clusters.h"
 #include "core/result.h"
 #include "model/user.h"
 
@@ -168,16 +169,21 @@ Parents record_parents(Database& database, const Parents& parents, Instant since
   return changes;
 }
 
-void record_tree_history(Database& database, const TreeHistory& history, Instant now) {
-  Instant taken = instant_of(parse_integer(database.setting("tree_taken")).value_or(0));
+std::string tree_taken_setting(const Database& database, const std::string& cluster) {
+  return database.is_server() ? "tree_taken:" + cluster : "tree_taken";
+}
+
+void record_tree_history(Database& database, const std::string& cluster, const TreeHistory& history, Instant now) {
+  const std::string setting = tree_taken_setting(database, cluster);
+  Instant taken = instant_of(parse_integer(database.setting(setting)).value_or(0));
   if (taken > now) {
     taken = Instant();  // the clock was ahead
   }
   // The controller may still be writing those of this second.
   for (auto change = history.upper_bound(taken); change != history.end() && change->first < now; ++change) {
     const auto& [since, parents] = *change;
-    const auto note_as_taken = [&database, time = since] {
-      database.set("tree_taken", std::to_string(time.time_since_epoch().count()));
+    const auto note_as_taken = [&, time = since] {
+      database.set(setting, std::to_string(time.time_since_epoch().count()));
     };
     try {
       record_parents(database, parents, std::max(since, end_of_closed_periods(database)));
@@ -195,7 +201,7 @@ void record_tree_history(Database& database, const TreeHistory& history, Instant
 void record_answer_of_slurm(Database& database, Parents parents, Instant asked) {
   const Instant now = current_instant();
   SqlStatement newer = database.prepare("SELECT account FROM accounts WHERE since > ? AND since <= ?");
-  for (newer.with(asked, now); newer.step();) {
+  for (newer.with(sharing_clusters(database).empty() ? asked : Instant(), now); newer.step();) {
     parents.erase(std::string(newer.text(0)));
   }
   record_parents(database, parents, now);

@@ -67,10 +67,12 @@ Parents record_parents(Database& database, const Parents& parents, Instant since
 
 /// Appends the changes that the controller has noted up to `now` and that the ledger has not yet taken, each as of its
 /// own time.
-void record_tree_history(Database& database, const TreeHistory& history, Instant now);
+void record_tree_history(Database& database, const std::string& cluster, const TreeHistory& history, Instant now);
+/// The setting that says how far that has got.
+[[nodiscard]] std::string tree_taken_setting(const Database& database, const std::string& cluster);
 
 /// Appends what Slurm's database answered to a question that was put at `asked`. A record since then is newer, and
-/// stands.
+/// stands. So does any record where clusters share the ledger, since their trees may differ.
 void record_answer_of_slurm(Database& database, Parents parents, Instant asked);
 
 }  // namespace tollgate::acct

@@ -41,7 +41,8 @@ std::vector<ClosedPeriod> close_month(Ledger& ledger, cctz::civil_month month, I
     }
   }
   Instant begins = month_start(month, zone);
-  const Selection selection{.through = last, .after = earlier.empty() ? std::nullopt : std::optional(earlier.back())};
+  const Selection selection{
+      .through = last, .after = earlier.empty() ? std::nullopt : std::optional(earlier.back()), .is_billed_here = true};
   ledger.scan(R"(numerator, denominator, unit, "end")", selection, [&](const SqlStatement& row) {
     const Instant end = row.instant(3);
     // A job that never started may have no time at all.

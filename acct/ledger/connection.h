@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/result.h"
+
 // All that differs between the two databases. Everything else speaks the SQL that both understand, through database.h.
 namespace tollgate::acct {
 
@@ -14,6 +16,11 @@ namespace tollgate::acct {
 inline constexpr std::chrono::seconds kLockPatience{10};
 /// How often a waiting program tries for it. One that writes batch after batch pauses for longer between them.
 inline constexpr std::chrono::milliseconds kLockPoll{1};
+
+/// The server gave no connection, or no answer.
+struct OutOfReach : Failure {
+  using Failure::Failure;
+};
 
 /// A prepared statement. SqlStatement says what each function does.
 class Cursor {
@@ -26,6 +33,7 @@ class Cursor {
   virtual bool step() = 0;
   virtual void reset() = 0;
 
+  [[nodiscard]] virtual int columns() const = 0;
   [[nodiscard]] virtual bool is_null(int column) const = 0;
   [[nodiscard]] virtual bool is_integer(int column) const = 0;
   [[nodiscard]] virtual std::int64_t integer(int column) const = 0;
@@ -37,6 +45,8 @@ class Connection {
  public:
   virtual ~Connection() = default;
 
+  /// Several clusters may write to it.
+  [[nodiscard]] virtual bool is_server() const = 0;
   virtual void execute(const std::string& sql) = 0;
   /// Parameters are `?` or `?1`.
   [[nodiscard]] virtual std::unique_ptr<Cursor> prepare(std::string_view sql) = 0;

@@ -26,6 +26,7 @@ class RunAmendment {
     next_.posting.source = correction.author;
     next_.posting.card.reset();
     next_.posting.key.clear();
+    next_.posting.billed_in.clear();
     next_.posting.recorded = current_instant();
   }
 

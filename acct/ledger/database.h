@@ -49,6 +49,7 @@ class SqlStatement {
   /// Gives up the read lock of a statement that has rows left.
   void reset() { cursor_->reset(); }
 
+  [[nodiscard]] int columns() const { return cursor_->columns(); }
   [[nodiscard]] bool is_null(int column) const { return cursor_->is_null(column); }
   [[nodiscard]] bool is_integer(int column) const { return cursor_->is_integer(column); }
   /// 0 for NULL.
@@ -67,6 +68,7 @@ class Database {
   explicit Database(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
 
   [[nodiscard]] Connection& connection() { return *connection_; }
+  [[nodiscard]] bool is_server() const { return connection_->is_server(); }
   void execute(const std::string& sql) { connection_->execute(sql); }
   [[nodiscard]] SqlStatement prepare(std::string_view sql) { return SqlStatement(connection_->prepare(sql)); }
   /// The greatest `id`, which is also the number of rows.

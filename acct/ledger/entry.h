@@ -35,6 +35,8 @@ struct Posting {
   std::string category = {};
   /// No two entries have the same, so that a command which is run again adds nothing. Empty for most.
   std::string key = {};
+  /// The month in which another ledger closed it, before it was copied here. It is then in no period of this one.
+  std::string billed_in = {};
 
   [[nodiscard]] std::string_view kind_word() const { return facts_of(kind).word; }
   [[nodiscard]] bool is_first_price() const { return facts_of(kind).is_first_price; }

@@ -18,6 +18,7 @@ constexpr std::size_t kMaxRemarks = 40;
 constexpr std::size_t kMaxDifferingIds = 20;
 constexpr std::size_t kMaxAllocations = 20'000;
 constexpr std::size_t kRunsInTransaction = 20'000;
+constexpr std::int64_t kEntriesScannedInLookUp = 16;
 constexpr std::size_t kRunsInReading = kRunsInTransaction / 4;
 
 std::string gpu_type_of(const TresCounts& tres) {
@@ -49,6 +50,8 @@ class RecentIds {
     const bool had_label = has_label && set(std::hash<std::string>()(run.job));
     return (raw_id != 0 && set(raw_id)) || had_label;
   }
+  /// From the columns job and raw_id.
+  void add(const SqlStatement& row) { add({.job = std::string(row.text(0)), .raw_id = row.integer(1)}); }
 
  private:
   bool set(std::size_t key) {
@@ -234,6 +237,12 @@ std::vector<bool> Intake::find_known() {
   std::vector<Shifted> shifted;
   half_named_ = {};
   std::vector<bool> is_matched(last + 1);
+  // For a large input, one pass over the ledger's ids saves looking most runs up.
+  std::optional<RecentIds> entered;
+  if (std::ssize(known) * kEntriesScannedInLookUp > last) {
+    entered.emplace(known.size() + last);
+    ledger_->scan("job, raw_id", {}, [&](const SqlStatement& row) { entered->add(row); });
+  }
   Progress progress("comparing", std::ssize(known));
   FinishedRun run;
   spool_.rewind();
@@ -242,7 +251,8 @@ std::vector<bool> Intake::find_known() {
     const std::size_t end = std::min(first + kRunsInReading, known.size());
     for (std::size_t index = first; index < end; ++index) {
       spool_.read_next(run, posting_);
-      const std::vector<Entry> near = ledger_->runs_near(run, kWidestZoneOffset);
+      const bool is_new = entered && !entered->add(run);
+      const std::vector<Entry> near = is_new ? std::vector<Entry>() : ledger_->runs_near(run, kWidestZoneOffset);
       if (const auto same = find_same_run(run, near, INT64_MAX); same && same->shift.count() != 0) {
         shifted.push_back({index, same->entry->number, same->shift});
       } else if (same) {
@@ -299,9 +309,7 @@ void Intake::enter(Ledger& ledger, const std::vector<bool>& known, std::int64_t 
                    const std::function<void()>& at_the_end) {
   const std::int64_t added_before = summary_.added;
   RecentIds recent(known.size());
-  const auto note_entry = [&](const SqlStatement& row) {
-    recent.add({.job = std::string(row.text(0)), .raw_id = row.integer(1)});
-  };
+  const auto note_entry = [&](const SqlStatement& row) { recent.add(row); };
   std::int64_t noted_through = known_through;
   std::vector<std::optional<std::int64_t>> cards(snapshots_.size());
   Progress progress("entering", std::ssize(known));

@@ -10,7 +10,7 @@ namespace tollgate::acct {
 namespace {
 
 /// `Ledger::append` and `read_entry` have them in the order of the table.
-constexpr int kEntryColumns = 35;
+constexpr int kEntryColumns = 36;
 
 constexpr std::int64_t kEntriesInPage = 2000;
 constexpr std::int64_t kEntriesInScan = 100'000;
@@ -61,7 +61,7 @@ Entry read_entry(const SqlStatement& row) {
   ++column;
   run.forgiven = std::chrono::seconds(unless_null(integer).value_or(0));
   run.before_resize = std::chrono::seconds(unless_null(integer).value_or(0));
-  for (std::string* field : {&run.reservation, &posting.category, &posting.key}) {
+  for (std::string* field : {&run.reservation, &posting.category, &posting.key, &posting.billed_in}) {
     *field = text();
   }
   return entry;
@@ -163,7 +163,8 @@ void Ledger::append(const FinishedRun& run, const Posting& posting) {
     has_two_ids ? std::optional(run.raw_id) : std::nullopt, run.other_start, run.submit, run.time_limit, posting.card,
     posting.source, run.qos, run.state, run.tres, run.name, posting.note, std::int64_t{run.local_times ? 1 : 0},
     posting.gpu_share ? std::optional(posting.gpu_share->exact()) : std::nullopt, run.forgiven, run.before_resize,
-    unless_empty(run.reservation), unless_empty(posting.category), unless_empty(posting.key));
+    unless_empty(run.reservation), unless_empty(posting.category), unless_empty(posting.key),
+    unless_empty(posting.billed_in));
 }
 
 std::vector<Entry> Ledger::runs_near(const FinishedRun& run, std::chrono::seconds reach) {

@@ -11,6 +11,8 @@ namespace tollgate::acct {
 
 /// What is in no closed period yet.
 inline constexpr std::string_view kOpenPeriod = "open";
+/// See Posting::billed_in.
+inline constexpr std::string_view kBilledElsewhere = "elsewhere";
 
 /// How balances and hours are worked out. A closed month keeps those of its close, so that its statements stay.
 enum class Rules : std::uint8_t {

@@ -13,6 +13,7 @@
 #include "core/file.h"
 #include "core/result.h"
 #include "core/text.h"
+#include "state/ledger_place.h"
 
 namespace tollgate::acct {
 namespace {
@@ -94,6 +95,10 @@ Database connect(const std::filesystem::path& path, Access access) {
   if (access == Access::scratch) {
     return Database(connect_to_sqlite(""));
   }
+  or_throw(check_ledger_name(path.native()));
+  if (is_on_server(path)) {
+    return Database(connect_to_postgres(path.string()));
+  }
   if (access == Access::create) {
     create_private_file(path);
   }
@@ -115,7 +120,8 @@ void hand_to_folder_owner(int descriptor, const std::filesystem::path& path) {
 
 bool is_ledger_absent(const std::filesystem::path& path) {
   std::error_code unknown;
-  return !std::filesystem::exists(path, unknown);
+  return is_on_server(path) ? connect(path, Access::read).connection().version() == 0
+                            : !std::filesystem::exists(path, unknown);
 }
 
 OpenedLedger open_ledger_database(const std::filesystem::path& path, Access access) {
@@ -140,7 +146,7 @@ OpenedLedger open_ledger_database(const std::filesystem::path& path, Access acce
   {
     Transaction transaction(database);
     version = database.connection().version();  // another program may have come first
-    if (version == 0 && access == Access::create) {
+    if (version == 0 && access == Access::create && !database.is_server()) {
       ::chmod(path.c_str(), 0600);
     } else if (version > 0 && version < kLedgerVersion) {
       opened.copy = keep_copy(path, version);

@@ -31,6 +31,11 @@ std::string is_one_of(std::string_view column, Names names) {
   return fmt::format(R"("{}" IN ({}))", column, join(names, ","));
 }
 
+/// The plus keeps the database from taking this for the range of ids to scan.
+std::string is_reached_by(const Period& period) {
+  return fmt::format(R"((+id <= {} AND "end" < {}))", period.last_entry, sql_time(period.ends));
+}
+
 /// In halves, since SQLite limits how deep an expression is.
 std::string any_holds(std::span<const std::string> conditions) {
   const std::size_t half = conditions.size() / 2;
@@ -94,13 +99,14 @@ std::string Selection::condition(const AccountTree& tree) const {
   if (during) {
     sql += fmt::format(R"( AND start < {} AND "end" > {})", sql_time(during->second), sql_time(during->first));
   }
-  for (const auto& [period, word] : {std::pair(&through, ""), {&after, "NOT"}}) {
-    if (*period) {
-      // The plus keeps SQLite from taking this for the range of ids to scan.
-      sql +=
-          fmt::format(R"( AND {} (+id <= {} AND "end" < {}))", word, (*period)->last_entry, sql_time((*period)->ends));
-    }
+  if (through) {
+    sql += fmt::format(" AND ({}{})", is_reached_by(*through),
+                       last_billed_elsewhere == 0
+                           ? ""
+                           : fmt::format(" OR (+id <= {} AND billed_in IS NOT NULL)", last_billed_elsewhere));
   }
+  sql += after ? " AND NOT " + is_reached_by(*after) : "";
+  sql += is_billed_here ? " AND billed_in IS NULL" : "";
   return sql;
 }
 

@@ -37,6 +37,10 @@ struct Selection {
   bool unpriced = false;
   /// Only the entries after a run's first.
   bool corrections = false;
+  /// None that another ledger has billed.
+  bool is_billed_here = false;
+  /// Those that it has, up to this number, count as if `through` reached them.
+  std::int64_t last_billed_elsewhere = 0;
   /// Only runs that were going at some time from the first to the second.
   std::optional<std::pair<Instant, Instant>> during = std::nullopt;
 

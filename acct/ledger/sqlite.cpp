@@ -86,6 +86,7 @@ class SqliteCursor final : public Cursor {
     bound_ = 0;
   }
 
+  [[nodiscard]] int columns() const override { return sqlite3_column_count(statement_.get()); }
   [[nodiscard]] bool is_null(int column) const override { return type_of(column) == SQLITE_NULL; }
   [[nodiscard]] bool is_integer(int column) const override { return type_of(column) == SQLITE_INTEGER; }
   [[nodiscard]] std::int64_t integer(int column) const override {
@@ -110,6 +111,8 @@ class Sqlite final : public Connection {
     // Room for a whole batch of an import, which would otherwise keep readers out from its first spill.
     execute("PRAGMA cache_size = -8000");
   }
+
+  [[nodiscard]] bool is_server() const override { return false; }
 
   void execute(const std::string& sql) override {
     if (sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {

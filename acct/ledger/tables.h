@@ -118,6 +118,20 @@ CREATE INDEX entries_unpriced ON entries (id) WHERE unit IS NULL;
     // See Rules; NULL for the first.
     {4, SchemaStep::Kind::column, "periods", "rules INTEGER"},
     {4, SchemaStep::Kind::table, "contacts", "account TEXT PRIMARY KEY, address TEXT NOT NULL"},
+    // The month in which another ledger has closed it, before it was copied here.
+    {4, SchemaStep::Kind::column, "entries", "billed_in TEXT"},
+    // See clusters.h and budget/escrow.h.
+    {4, SchemaStep::Kind::table, "clusters", R"sql(
+  name TEXT PRIMARY KEY, installation TEXT NOT NULL, host TEXT NOT NULL, reported INTEGER NOT NULL,
+  answered INTEGER NOT NULL, shares INTEGER NOT NULL, retired INTEGER NOT NULL
+)sql"},
+    {4, SchemaStep::Kind::table, "allowances", R"sql(
+  cluster TEXT NOT NULL, account TEXT NOT NULL, "user" TEXT NOT NULL, "partition" TEXT NOT NULL, unit TEXT NOT NULL,
+  allowed TEXT NOT NULL, held TEXT NOT NULL, need INTEGER NOT NULL,
+  changed INTEGER NOT NULL,  -- counts up with each transaction
+  PRIMARY KEY (cluster, account, "user", "partition", unit)
+)sql"},
+    {4, SchemaStep::Kind::statement, "", "CREATE INDEX allowances_by_change ON allowances (changed)"},
 });
 // clang-format on
 

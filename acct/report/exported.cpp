@@ -70,7 +70,7 @@ EntryUse EntryUses::of(const Entry& entry) {
   const Held held = held_by(run.tres, card.value_or(0), number, run.end);
   const std::optional<Fraction>& gpus = held.gpus ? held.gpus : posting.gpu_share;
   return {hours * held.cpus, gpus ? std::optional(gpu_time * *gpus) : std::nullopt,
-          std::string(period_of(periods_, number, run.end))};
+          std::string(posting.billed_in.empty() ? period_of(periods_, number, run.end) : kBilledElsewhere)};
 }
 
 }  // namespace tollgate::acct

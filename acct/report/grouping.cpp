@@ -35,7 +35,7 @@ Grouping::Grouping(Ledger& ledger, GroupBy by, const Selection& selection, const
     } else if (name == "parent") {
       add(Kind::parent, "account, start");
     } else if (name == "period") {
-      add(Kind::period, R"(id, "end")");
+      add(Kind::period, R"(id, "end", billed_in)");
     } else {
       add(Kind::column, fmt::format(R"("{}")", name));
     }
@@ -52,7 +52,8 @@ std::string_view Grouping::key(std::size_t dimension, const SqlStatement& row, i
     case Kind::parent:
       return parent_of(row.text(column), row.instant(column + 1));
     case Kind::period:
-      return period_of(periods_, row.integer(column), row.instant(column + 1));
+      return row.is_null(column + 2) ? period_of(periods_, row.integer(column), row.instant(column + 1))
+                                     : kBilledElsewhere;
     default:
       return row.text(column);
   }
@@ -62,19 +63,20 @@ Names Grouping::keys(const Entry& entry) {
   const auto& [number, run, posting] = entry;
   const Instant time = std::array{run.start, run.end, posting.recorded}.at(static_cast<std::size_t>(dated_by_));
   const std::string category = entry.category();
-  const std::array<std::string_view, 13> all{run.account,
-                                             parent_of(run.account, run.start),
-                                             run.user,
-                                             run.partition,
-                                             posting.gpu_type,
-                                             month_of(time),
-                                             period_of(periods_, number, run.end),
-                                             run.qos,
-                                             run.state,
-                                             run.cluster,
-                                             day_of(time),
-                                             run.reservation,
-                                             category};
+  const std::array<std::string_view, 13> all{
+      run.account,
+      parent_of(run.account, run.start),
+      run.user,
+      run.partition,
+      posting.gpu_type,
+      month_of(time),
+      posting.billed_in.empty() ? period_of(periods_, number, run.end) : kBilledElsewhere,
+      run.qos,
+      run.state,
+      run.cluster,
+      day_of(time),
+      run.reservation,
+      category};
   Names keys;
   for (const std::string& name : by_.dimensions) {
     keys.emplace_back(all.at(std::ranges::find(report_dimensions(), name) - report_dimensions().begin()));

@@ -41,6 +41,9 @@ Names details_of(const BalanceRow& row, int places) {
   for (const BalanceRow::UpcomingGrant& grant : row.upcoming) {
     lines.push_back(fmt::format("grant {}: {} from {}", grant.number, amount(grant.granted), short_time(grant.from)));
   }
+  for (const auto& [cluster, held] : row.held_on) {
+    lines.push_back(fmt::format("jobs on {} hold {}", cluster, amount(held)));
+  }
   if (row.limit && row.limit->spendable != row.available) {
     lines.push_back(fmt::format("{} allows {}", row.limit->holder, rounded_down(row.limit->spendable, places)));
   }
@@ -114,7 +117,7 @@ std::vector<BalanceRow> balances_from_ledger(const Arguments& arguments, const s
   const auto at = date_argument(arguments, "--at", ledger.zone());
   acct::LedgerBalances balances(ledger, at);
   std::vector<BalanceRow> rows = account.empty() ? balances.all_rows() : balances.rows_of(account);
-  if (at) {
+  if (at || balances.knows_holds()) {
     return rows;
   }
   if (const auto missing = add_controllers_holds(rows, account)) {
@@ -133,7 +136,8 @@ Exit run_balance(const Arguments& arguments) {
   }
   const std::string account = to_lower(arguments.get("--account").value_or(""));
   Balances balances;
-  if (arguments.has("--ledger") || arguments.has("--at")) {
+  if (arguments.has("--ledger") || arguments.has("--at") ||
+      (!local_slurm_conf() && is_on_server(ledger_path(arguments)))) {
     balances.rows = balances_from_ledger(arguments, account);
   } else {
     balances = or_throw(balances_from_controller(account));
@@ -152,7 +156,7 @@ Exit run_balance(const Arguments& arguments) {
 const Registered kBalance({"balance",
                            "Show what your accounts were granted, have used and have available",
                            {{"--account", "NAME", "Only this one"},
-                            {"--ledger", "FILE", "Read this ledger, and do not ask the controller"},
+                            {"--ledger", "LEDGER", "Read this ledger, and do not ask the controller"},
                             {"--at", "TIME", "As of then, from the ledger"},
                             {"--period", "MONTH", "The figures of that closed month's statements, from the ledger"},
                             {"--csv", "", "Print the result as CSV"},

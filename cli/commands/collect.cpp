@@ -60,6 +60,9 @@ Exit start_anew(const Arguments& arguments) {
   const std::filesystem::path path = ledger_path(arguments);
   acct::Ledger ledger = ledger_to_write(arguments, acct::Access::create);
   const acct::LedgerGuard guard(installation->state, path);
+  if (const auto identity = guard.identity(installation->cluster)) {
+    acct::join_ledger(ledger.database(), *identity, true);
+  }
   guard.adopt(ledger);
   guard.report(std::nullopt);
   const std::int64_t grants = acct::last_grant_number(ledger);
@@ -112,18 +115,20 @@ Exit run_collect(const Arguments& arguments) {
                                                                                                            : Exit::no;
 }
 
-const Registered kCollect(
-    {"collect",
-     "Price the controller's journal into the ledger, and deliver its entries",
-     {kPolicyOption,
-      kLedgerOption,
-      {"--journal", "DIR", "The journal; by default the one that slurm.conf names"},
-      {"--receivers", "FILE", "Where entries go; by default tollgate-receivers.yaml beside slurm.conf"},
-      {"--once", "", "Do what there is to do, and exit"},
-      {"--set-aside", "", "Only list the entries that receivers kept rejecting"},
-      {"--resend", "", "Only put those entries back in line"},
-      {"--start-anew", "", "Only accept a new or older ledger, whose balances then replace the last ones"}},
-     run_collect});
+const Registered kCollect({"collect",
+                           "Price the controller's journal into the ledger, and deliver its entries",
+                           {kPolicyOption,
+                            kLedgerOption,
+                            {"--journal", "DIR", "The journal; by default the one that slurm.conf names"},
+                            {"--receivers", "FILE",
+                             "Where entries go; by default tollgate-receivers.yaml beside slurm.conf"},
+                            {"--once", "", "Do what there is to do, and exit"},
+                            {"--set-aside", "", "Only list the entries that receivers kept rejecting"},
+                            {"--resend", "", "Only put those entries back in line"},
+                            {"--start-anew", "",
+                             "Only accept a new or older ledger, whose balances then replace the last ones, and take "
+                             "over this cluster's name in it"}},
+                           run_collect});
 
 }  // namespace
 }  // namespace tollgate::cli

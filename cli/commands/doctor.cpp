@@ -23,7 +23,7 @@ Names ignored_faults(const Arguments& arguments) {
 
 Exit run_doctor(const Arguments& arguments) {
   const Names ignored = ignored_faults(arguments);
-  DoctorReport report = diagnose(policy_path(arguments), arguments.get("--ledger").value_or(kDefaultLedger));
+  DoctorReport report = diagnose(policy_path(arguments), watched_ledger(arguments));
   std::erase_if(report.faults, [&](const Fault& fault) { return contains(ignored, fault.id); });
 
   if (arguments.json()) {

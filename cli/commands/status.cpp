@@ -94,6 +94,9 @@ void describe_collector(const CollectStatus& status, Instant now, StatusPage& pa
   for (const std::string& problem : status.problems) {
     page.add_problem(problem);
   }
+  for (const std::string& cluster : status.silent_clusters) {
+    page.add_problem(fmt::format("the cluster {} shares the funds and is silent; see `tollgate clusters`", cluster));
+  }
   for (const ReceiverStatus& receiver : status.receivers) {
     page.add("receiver",
              fmt::format("{}: {} to deliver, {} set aside", receiver.name, receiver.backlog, receiver.set_aside));
@@ -106,7 +109,7 @@ void describe_collector(const CollectStatus& status, Instant now, StatusPage& pa
 Exit run_status(const Arguments& arguments) {
   const SlurmConf conf = read_slurm_conf();
   const StateFolder folder(state_save_location(conf));
-  const std::filesystem::path ledger = arguments.get("--ledger").value_or(kDefaultLedger);
+  const std::filesystem::path ledger = collector_stem(watched_ledger(arguments), folder);
   auto status = read_status(folder);
   const StateRoom room = read_state_room(conf);
   if (!status && room.is_full) {

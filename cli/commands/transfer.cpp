@@ -18,7 +18,7 @@ namespace {
 BalanceRow funds_to_move(acct::LedgerBalances& balances, const std::string& from, const std::string& unit,
                          const Fraction& amount) {
   std::vector<BalanceRow> rows = balances.rows_of(from);
-  const auto missing = add_controllers_holds(rows, from);
+  const auto missing = balances.knows_holds() ? std::nullopt : add_controllers_holds(rows, from);
   if (missing && !missing->cluster_has_no_budgets) {
     throw bad_input(fmt::format("nothing was moved, since only the controller knows what the jobs of {} hold: {}", from,
                                 missing->why));
@@ -45,7 +45,7 @@ Exit run_transfer(const Arguments& arguments) {
     throw bad_input("a transfer is of more than 0, and to another account");
   }
   const std::int64_t seen = acct::last_grant_number(ledger);
-  acct::LedgerBalances balances(ledger, std::nullopt);
+  acct::LedgerBalances balances(ledger, std::nullopt, true);
   const BalanceRow funds = funds_to_move(balances, from, unit, amount);
   const Instant now = current_instant();
   const auto has_grants = [](const BalanceRow& row) { return row.has_grants; };

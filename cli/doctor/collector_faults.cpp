@@ -95,7 +95,7 @@ void find_collector_faults(const DoctorInput& input, DoctorReport& report) {
                              "journalctl --follow --unit tollgate-collect"});
     return;
   }
-  const auto status = read_collect_status(input.ledger);
+  const auto status = read_collect_status(collector_stem(input.ledger, StateFolder(state_save_location(input.conf))));
   if (status && !status->is_stale(input.now)) {
     for (const std::string& problem : status->problems) {
       report.faults.push_back({"collector-stalled", "runs do not reach the ledger: " + problem,
@@ -103,6 +103,14 @@ void find_collector_faults(const DoctorInput& input, DoctorReport& report) {
                                "journalctl --follow --unit tollgate-collect"});
     }
     check_receivers(input, *status, report);
+    for (const std::string& cluster : status->silent_clusters) {
+      report.faults.push_back(
+          {"shared-ledger",
+           fmt::format("the cluster {} shares the funds and is silent, so what it has stays its own",
+                       printable(cluster)),
+           "start its controller and its collector or, if it is gone, run",
+           fmt::format("tollgate clusters --take-back {} --force", printable(cluster))});
+    }
   } else if (!lists_tollgate(input.conf.text("JobCompType"))) {
     return;
   } else if (!status && !state_is_in_reach(input.conf)) {

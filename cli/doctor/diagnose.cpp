@@ -6,6 +6,7 @@
 #include "cli/doctor/faults.h"
 #include "cli/examine/examine.h"
 #include "cli/live/process.h"
+#include "cli/support/accounting.h"
 #include "cli/support/inputs.h"
 #include "core/file.h"
 #include "policy/lint/cluster_check.h"
@@ -94,6 +95,7 @@ DoctorReport diagnose_once(const std::filesystem::path& policy_path, const std::
   if (input.live && input.policy) {
     find_policy_faults(input, report);
     find_gate_faults(input, report);
+    find_sharing_faults(input, report);
     find_price_faults(input, report);
     find_limit_faults(input, report);
   }
@@ -107,6 +109,17 @@ bool may_pass_by_itself(const Fault& fault) {
 }
 
 }  // namespace
+
+std::filesystem::path watched_ledger(const Arguments& arguments) {
+  try {
+    return ledger_path(arguments);
+  } catch (const Failure&) {
+    if (arguments.has("--ledger")) {
+      throw;
+    }
+    return kDefaultLedger;
+  }
+}
 
 std::string slurm_conf_action(const SlurmConf& conf, std::string_view key) {
   return fmt::format("at {} write this, then restart slurmctld", conf.place(key));

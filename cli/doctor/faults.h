@@ -16,15 +16,18 @@
 // What `tollgate doctor` looks for.
 namespace tollgate::cli {
 
-inline constexpr std::array<std::string_view, 28> kFaultIds{
+inline constexpr std::array<std::string_view, 29> kFaultIds{
     "plugin-missing",    "plugin-version",   "plugin-engine",   "plugin-not-listed", "plugin-order",
     "plugin-not-loaded", "node-policy",      "controller-down", "controller-silent", "controller-problem",
     "policy-invalid",    "policy-refused",   "unknown-name",    "failing-jobs",      "unpriced-gpu",
     "untracked-tres",    "combine-mode",     "live-weights",    "conf-weights",      "core-spec",
     "max-time",          "over-time",        "budget-plugins",  "stranded-jobs",     "price-record",
-    "collector-stalled", "delivery-failing", "slurm-held-back"};
+    "collector-stalled", "delivery-failing", "shared-ledger",   "slurm-held-back"};
 
-inline constexpr Option kWatchedLedgerOption{"--ledger", "DB", "The collector's ledger, if not the default one"};
+inline constexpr Option kWatchedLedgerOption{"--ledger", "LEDGER", "The collector's ledger, if not the default one"};
+
+/// A policy that does not load is a finding, and no reason to stop.
+[[nodiscard]] std::filesystem::path watched_ledger(const Arguments& arguments);
 
 struct Fault {
   /// One of kFaultIds.
@@ -74,6 +77,7 @@ void find_collector_faults(const DoctorInput& input, DoctorReport& report);
 // These need both the live cluster and a policy.
 void find_gate_faults(const DoctorInput& input, DoctorReport& report);
 void find_limit_faults(const DoctorInput& input, DoctorReport& report);
+void find_sharing_faults(const DoctorInput& input, DoctorReport& report);
 void find_price_faults(const DoctorInput& input, DoctorReport& report);
 
 }  // namespace tollgate::cli

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/live/process.h"
+#include "cli/support/accounting.h"
 
 namespace tollgate::cli {
 
@@ -13,11 +14,14 @@ Result<Json> ask_controller(std::string_view name, const std::string& question, 
   if (!said) {
     return Error{said.error().text(), away_from_slurm};
   }
+  // In a federation every sibling answers.
+  const auto conf = local_slurm_conf();
+  const std::string cluster = conf ? to_lower(conf->text("ClusterName")) : "";
   const Names lines = split(*said, '\n');
   for (const std::string& line : lines) {
     const std::size_t mark = line.find(fmt::format("{} {{", name));
     if (Json answer = Json::parse(mark == std::string::npos ? "" : line.substr(mark + name.size()), nullptr, false);
-        answer.is_object()) {
+        answer.is_object() && (cluster.empty() || answer.value("cluster", cluster) == cluster)) {
       return answer.contains("error") ? Result<Json>(Error{printable(answer["error"].get<std::string>())})
                                       : Result<Json>(std::move(answer));
     }

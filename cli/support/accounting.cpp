@@ -13,9 +13,34 @@
 #include "cli/live/slurm_conf.h"
 #include "cli/support/inputs.h"
 #include "core/file.h"
+#include "policy/billing/billing.h"
 #include "state/collect_status.h"
 
 namespace tollgate::cli {
+namespace {
+
+/// A policy that does not load must not send entries to another ledger, so the last good one stands in for it.
+std::string ledger_of_installed_policy() {
+  const std::filesystem::path path = policy_path({});
+  const auto text = read_file(path);
+  if (text && text->find("ledger") == std::string::npos && text->find("include") == std::string::npos) {
+    return "";
+  }
+  Diagnostics ignored;
+  auto policy = text ? load_policy({path.string(), *text}, files_beside(path), ignored) : nullptr;
+  if (const auto installation = policy ? std::nullopt : local_installation()) {
+    const auto files = read_packed_policy(installation->state.last_good_policy());
+    const auto last_good = files ? restore_snapshot(path.string(), *files) : files.error();
+    policy = last_good ? (*last_good)->policy : nullptr;
+  }
+  if (!policy && text && text->find("ledger:") != std::string::npos) {
+    throw Failure(
+        fmt::format("{} names the ledger, and does not load; see `tollgate check`, or give --ledger", path.string()));
+  }
+  return policy && policy->billing ? policy->billing->ledger : "";
+}
+
+}  // namespace
 
 std::optional<SlurmConf> local_slurm_conf() {
   std::error_code absent;
@@ -24,7 +49,15 @@ std::optional<SlurmConf> local_slurm_conf() {
 }
 
 std::filesystem::path ledger_path(const Arguments& arguments) {
-  return arguments.get("--ledger").value_or(kDefaultLedger);
+  const auto named = arguments.get("--ledger");
+  const std::string ledger = named ? *named : ledger_of_installed_policy();
+  or_throw(check_ledger_name(ledger));
+  return ledger.empty() && !named ? kDefaultLedger : ledger;
+}
+
+std::filesystem::path local_collector_stem(const std::filesystem::path& ledger) {
+  const auto installation = is_on_server(ledger) ? local_installation() : std::nullopt;
+  return collector_stem(ledger, installation ? std::optional(installation->state) : std::nullopt);
 }
 
 acct::Ledger ledger_to_write(const Arguments& arguments, acct::Access access) {

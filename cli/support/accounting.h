@@ -12,18 +12,23 @@
 #include "cli/support/output.h"
 #include "core/result.h"
 #include "core/sum.h"
+#include "state/ledger_place.h"
 
 // What the commands on the ledger share.
 namespace tollgate::cli {
 
-inline constexpr Option kLedgerOption{"--ledger", "FILE", "The ledger; by default /var/lib/tollgate/ledger.db"};
+inline constexpr Option kLedgerOption{
+    "--ledger", "LEDGER", "A file or postgresql://...; by default billing.ledger, or /var/lib/tollgate/ledger.db"};
 inline constexpr Option kNoRecordOption{"--no-record", "", "Price by the policy alone, not by the controller's record"};
 inline constexpr Option kReasonOption{"--reason", "TEXT", "Why; it is kept with the new entries", true};
 inline constexpr Option kSpreadsheetOption{
     "--spreadsheet", "", "Print CSV in which a spreadsheet reads dates as dates, and no fraction as one"};
 inline constexpr Option kDryRunOption{"--dry-run", "", "Say what would be added, and add nothing"};
 
+/// --ledger, else the installed policy's, else the usual file.
 [[nodiscard]] std::filesystem::path ledger_path(const Arguments& arguments);
+/// See collector_stem.
+[[nodiscard]] std::filesystem::path local_collector_stem(const std::filesystem::path& ledger);
 
 /// With --dry-run it is only read, and one that is absent is taken for empty.
 [[nodiscard]] acct::Ledger ledger_to_write(const Arguments& arguments, acct::Access access);

@@ -35,7 +35,7 @@ void record_controllers_tree(acct::Ledger& ledger) {
   }
   // Only SlurmUser may read it. For others, Slurm's database has the tree.
   if (const auto history = read_tree_history(installation->state.tree_history())) {
-    acct::record_tree_history(ledger.database(), *history, current_instant());
+    acct::record_tree_history(ledger.database(), installation->cluster, *history, current_instant());
   }
 }
 

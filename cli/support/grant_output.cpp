@@ -110,7 +110,7 @@ Exit print_new_grants(const Arguments& arguments, acct::Ledger& ledger, const st
                  {"missing", others.missing},
                  {"grants", arguments.json() ? grants_json(added) : Json()}});
   note_other_rows(others);
-  const auto collector = read_collect_status(ledger_path(arguments));
+  const auto collector = read_collect_status(local_collector_stem(ledger_path(arguments)));
   if (!arguments.has("--dry-run") && local_journal() && (!collector || collector->is_stale(current_instant()))) {
     print_note("the controller learns of this once `tollgate collect` runs");
   }

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "acct/budget/grant_fields.h"
+#include "acct/ledger/clusters.h"
 #include "acct/ledger/corrections.h"
 #include "cli/support/accounting.h"
 #include "cli/support/inputs.h"
@@ -34,6 +35,8 @@ void GrantReader::check_place(const Grant& grant) {
   const bool is_elsewhere = !grant.cluster.empty() && grant.cluster != cluster;
   if (is_elsewhere && !clusters_) {
     clusters_ = ledger_->names_in("cluster");
+    std::ranges::for_each(acct::read_clusters(ledger_->database()),
+                          [&](const auto& it) { add_once(*clusters_, it.name); });
     if (!cluster.empty()) {
       add_once(*clusters_, cluster);
     }

@@ -100,6 +100,7 @@ acct::Selection span_argument(const Arguments& arguments, const TimeZone& zone) 
 void select_period(acct::Ledger& ledger, const std::string& name, acct::Selection& selection) {
   const std::vector<acct::Period> periods = ledger.periods();
   auto found = periods.end();
+  selection.is_billed_here = true;
   if (name != acct::kOpenPeriod) {
     const cctz::civil_month month = or_throw(acct::parse_month(name), "--period");
     const std::string wanted = acct::month_name(month);

@@ -100,6 +100,9 @@ std::string outcome_of(const Shortfall& shortfall, bool is_refused) {
 }  // namespace
 
 std::string Shortfall::without_amounts() const {
+  if (awaits_allowance) {
+    return "this cluster has asked the centre's ledger for them";
+  }
   if (needed && !funds.is_known) {
     return "the balances are not known yet";
   }
@@ -108,6 +111,9 @@ std::string Shortfall::without_amounts() const {
 }
 
 std::string Shortfall::text() const {
+  if (awaits_allowance) {
+    return "the job waits until the centre's ledger has given this cluster the funds for it";
+  }
   if (!needed || !funds.is_known) {
     return without_amounts();
   }

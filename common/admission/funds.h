@@ -23,6 +23,8 @@ struct Shortfall {
   std::optional<Fraction> needed;
   /// Why the cost has no bound, in words that follow "since".
   std::string cause = {};
+  /// The funds are there, but this cluster has yet to be given them.
+  bool awaits_allowance = false;
 
   /// "account physics is 944 SU short: the job may cost 6144 SU, and 5200 SU is available".
   [[nodiscard]] std::string text() const;

@@ -228,6 +228,14 @@ Fraction Balance::available_in(const Venue& venue) const {
   return total;
 }
 
+Fraction Balance::available_of(const Pot& pot, std::string_view cluster) const {
+  if (pot.user.empty()) {
+    return available_in({pot.partition, cluster});
+  }
+  const auto share = shares.find(pot.user);
+  return share != shares.end() ? share->second.available() : 0;
+}
+
 Balance balance_of(const Book& book, std::string_view unit, Instant at, const Use& charges, const Use& holds) {
   Balance result;
   const std::vector<GrantPeriod> periods = periods_of(book, unit, at, result.changes_at);

@@ -55,6 +55,8 @@ struct Balance {
   [[nodiscard]] Fraction balance() const { return granted - used; }
   [[nodiscard]] Fraction available() const { return balance() + overdraft - held; }
   [[nodiscard]] Fraction available_in(const Venue& venue) const;
+  /// For a cluster's jobs. A share that is not valid has nothing.
+  [[nodiscard]] Fraction available_of(const Pot& pot, std::string_view cluster) const;
 };
 
 /// A run is paid by the grants that are valid at its start: by rank, then the one that ends first. What they cannot pay

@@ -75,6 +75,9 @@ RowJson balance_row_json(const BalanceRow& row, BalancesForm form) {
                   {"runs_out", time_json(row.runs_out)},
                   {"grants", json_of_each(row.grants, valid_grant_json)},
                   {"upcoming", json_of_each(row.upcoming, upcoming_grant_json)}};
+  for (const auto& [cluster, held] : row.held_on) {
+    json["held_on"][cluster] = held.exact();
+  }
   if (row.members) {
     json["members"] = json_of_each(*row.members, member_json);
   }
@@ -94,6 +97,14 @@ class AnswerPart {
   [[nodiscard]] std::int64_t integer(const char* key) const { return json_->at(key).get<std::int64_t>(); }
   [[nodiscard]] std::string text(const char* key) const { return json_->at(key).get<std::string>(); }
   [[nodiscard]] Fraction amount(const char* key) const { return or_throw(parse_fraction(text(key))); }
+
+  [[nodiscard]] std::map<std::string, Fraction> amounts(const char* key) const {
+    std::map<std::string, Fraction> all;
+    for (const auto& [name, text] : json_->value(key, std::map<std::string, std::string>())) {
+      all[name] = or_throw(parse_fraction(text));
+    }
+    return all;
+  }
 
   /// It keeps the offset that it was written with.
   [[nodiscard]] ZonedTime time(const char* key) const {
@@ -165,7 +176,8 @@ BalanceRow read_balance_row(const AnswerPart& part) {
                  .has_grants = part.truth("has_grants"),
                  .runs_out = part.time("runs_out"),
                  .grants = part.each("grants", read_valid_grant),
-                 .upcoming = part.each("upcoming", read_upcoming_grant)};
+                 .upcoming = part.each("upcoming", read_upcoming_grant),
+                 .held_on = part.amounts("held_on")};
   if (part.has("spendable")) {
     row.limit = BalanceRow::Limit{part.amount("spendable"), part.text("limited_by"), read_holder_kind(part)};
   }

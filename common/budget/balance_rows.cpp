@@ -71,6 +71,22 @@ std::vector<BalanceRow::Member> members_of(const Book& book, const Use& besides,
   return list;
 }
 
+/// What the others do not hold is held here.
+std::map<std::string, Fraction> held_by_cluster(const Book& book, const std::string& unit, Fraction held,
+                                                const std::string& local) {
+  std::map<std::string, Fraction> by_cluster;
+  for (const Allowance& it : book.allowances) {
+    if (it.cluster != local && it.pot.unit == unit && it.pot.user.empty() && it.held != 0) {
+      by_cluster[it.cluster] += it.held;
+      held += -it.held;
+    }
+  }
+  if (!book.allowances.empty() && !local.empty() && held > 0) {
+    by_cluster[local] = held;
+  }
+  return by_cluster;
+}
+
 }  // namespace
 
 void add_balance_rows(Budgets& budgets, const std::string& account, const BalanceView& view,
@@ -94,6 +110,7 @@ void add_balance_rows(Budgets& budgets, const std::string& account, const Balanc
                    .runs_out = {runs_out(book, unit, balance, view.now), view.zone},
                    .grants = valid_grants(balance, view.zone),
                    .upcoming = upcoming_grants(book, unit, view)};
+    row.held_on = held_by_cluster(book, unit, balance.held, budgets.cluster);
     if (funds) {
       row.limit = BalanceRow::Limit{funds->available, funds->holder, funds->holder_kind};
     }

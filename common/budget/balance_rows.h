@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -66,6 +67,8 @@ struct BalanceRow {
   /// In the order in which they pay.
   std::vector<ValidGrant> grants = {};
   std::vector<UpcomingGrant> upcoming = {};
+  /// By cluster, where several share the funds.
+  std::map<std::string, Fraction> held_on = {};
   /// Absent for those who may not see them.
   std::optional<std::vector<Member>> members = std::nullopt;
 

@@ -31,11 +31,12 @@ Fraction exact_in(const FileJson& json) { return checked(parse_fraction(json.get
 
 }  // namespace
 
-std::string format_balances_header(const JournalPlace& place, std::size_t further_lines) {
-  return as_line({{"version", kBalancesVersion}, {"lines", further_lines}, {"journal", place}});
+std::string format_balances_header(const BalancesHeader& header, std::size_t further_lines) {
+  return as_line(
+      {{"version", kBalancesVersion}, {"lines", further_lines}, {"journal", header.place}, {"token", header.token}});
 }
 
-JournalPlace parse_balances_header(std::string_view line, std::size_t further_lines) {
+BalancesHeader parse_balances_header(std::string_view line, std::size_t further_lines) {
   const auto json = FileJson::parse(line);
   if (json.at("version") < 1 || json.at("version") > kBalancesVersion) {
     throw std::invalid_argument(fmt::format("it is not of a version up to {}", kBalancesVersion));
@@ -43,7 +44,7 @@ JournalPlace parse_balances_header(std::string_view line, std::size_t further_li
   if (json.at("lines") != further_lines) {
     throw std::invalid_argument("it is cut short");
   }
-  return json.at("journal");
+  return {json.at("journal").get<JournalPlace>(), json.value("token", std::int64_t{0})};
 }
 
 std::string format_account_line(const std::string& account, std::string_view parent, const Book& book,
@@ -66,10 +67,15 @@ std::string format_account_line(const std::string& account, std::string_view par
   }
   FileJson recent = FileJson::object();
   std::ranges::for_each(book.recent, [&](const auto& entry) { recent[entry.first] = entry.second.exact(); });
+  FileJson allowances = FileJson::array();
+  for (const auto& [pot, cluster, allowed, held] : book.allowances) {
+    allowances.push_back(FileJson::array({cluster, pot.user, pot.partition, pot.unit, allowed.exact(), held.exact()}));
+  }
   return as_line({{"account", account},
                   {"parent", parent},
                   {"grants", grants},
                   {"use", use},
+                  {"allowances", allowances},
                   {"recent", recent},
                   {"recent_from", second_of(book.recent_from)}});
 }
@@ -108,6 +114,11 @@ AccountLine parse_account_line(std::string_view line, bool all_members) {
     const std::string partition = it.at(2);
     const std::string cluster = it.size() > 5 ? it.at(5).get<std::string>() : "";
     read.book.use[{unit, instant_in(it.at(1)), partition, is_told_apart ? user : "", cluster}].add(exact_in(it.at(4)));
+  }
+  for (const FileJson& it : json.value("allowances", FileJson::array())) {
+    const auto text = [&](std::size_t index) { return it.at(index).get<std::string>(); };
+    read.book.allowances.push_back(
+        {{read.account, text(1), text(2), text(3)}, text(0), exact_in(it.at(4)), exact_in(it.at(5))});
   }
   for (const auto& entry : json.at("recent").items()) {
     read.book.recent[entry.key()] = exact_in(entry.value());

@@ -18,9 +18,17 @@ inline constexpr std::string_view kUserLineOpening = R"({"user":)";
 /// For each segment of the journal, the bytes whose runs the books have.
 using JournalPlace = std::map<std::string, std::int64_t>;
 
-[[nodiscard]] std::string format_balances_header(const JournalPlace& place, std::size_t further_lines);
+struct BalancesHeader {
+  JournalPlace place;
+  /// 0 unless clusters share the funds. Else it differs with each change to this cluster's allowances.
+  std::int64_t token = 0;
+
+  bool operator==(const BalancesHeader&) const = default;
+};
+
+[[nodiscard]] std::string format_balances_header(const BalancesHeader& header, std::size_t further_lines);
 /// Checks that `further_lines` follow.
-[[nodiscard]] JournalPlace parse_balances_header(std::string_view line, std::size_t further_lines);
+[[nodiscard]] BalancesHeader parse_balances_header(std::string_view line, std::size_t further_lines);
 
 struct AccountLine {
   std::string account;

@@ -23,6 +23,17 @@ Book Book::with_grants(std::vector<Grant> grants) const {
   return other;
 }
 
+void Book::add_hold(const Pot& pot, const std::string& cluster, const Fraction& amount, Instant now, Use& holds) const {
+  if (amount == 0) {
+    return;
+  }
+  holds[summed_key({pot.unit, now, pot.partition, pot.user, cluster})].add(amount);
+  if (!pot.user.empty()) {
+    // The account has a pot of its own for the same jobs.
+    holds[summed_key({pot.unit, now, pot.partition, "", cluster})].add(-amount);
+  }
+}
+
 bool Book::has_funds() const {
   return std::ranges::any_of(grants_, [](const Grant& grant) { return grant.user.empty(); });
 }

@@ -26,6 +26,28 @@ struct UseKey {
 
 using Use = std::map<UseKey, Sum>;
 
+/// Funds that clusters share, and that a job has to fit: an account's, or a user's share of those.
+struct Pot {
+  std::string account;
+  /// Set for a share.
+  std::string user;
+  /// Set only where one of the account's grants is for it.
+  std::string partition;
+  std::string unit;
+
+  auto operator<=>(const Pot&) const = default;
+};
+
+/// What the ledger has set aside of a pot for one cluster.
+struct Allowance {
+  Pot pot;
+  std::string cluster;
+  /// The most that its jobs may hold, together with the runs that the books lack.
+  Fraction allowed;
+  /// How much of that they were last known to take.
+  Fraction held;
+};
+
 /// One account's grants, and its charges with those of the accounts below it. Charges that the same grants would pay
 /// are kept as one sum, so its size does not grow with their number, and their order of arrival leaves no trace.
 class Book {
@@ -50,7 +72,11 @@ class Book {
   /// Those that a grant is only for.
   [[nodiscard]] const Names& partitions() const { return partitions_; }
 
+  /// Adds what a cluster holds of one of its pots, as of `now`.
+  void add_hold(const Pot& pot, const std::string& cluster, const Fraction& amount, Instant now, Use& holds) const;
+
   Use use;
+  std::vector<Allowance> allowances;
   /// A debt passes to another grant. Only the months that release 0.1.0 closed are not so.
   bool passes_debts = true;
   /// For each unit, what was charged since `recent_from`.

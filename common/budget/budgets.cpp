@@ -110,15 +110,26 @@ Names Budgets::units_of(const Account& account) {
 }
 
 const Balance& Budgets::balance(Account& account, std::string_view unit, Instant now, bool counts_queued) {
-  const std::pair key(std::string(unit), counts_queued);
+  return balance_with(account, unit, now, counts_queued ? Account::Besides::queued_jobs : Account::Besides::nothing);
+}
+
+const Balance& Budgets::balance_with(Account& account, std::string_view unit, Instant now, Account::Besides besides) {
+  const std::pair key(std::string(unit), besides);
   const auto kept = account.balances_.find(key);
   if (kept != account.balances_.end() && now >= account.balances_from_ && now < kept->second.changes_at) {
     return kept->second;
   }
   Use holds;
   sum_up(account, Account::running, now, holds);
-  if (counts_queued) {
+  if (besides == Account::Besides::queued_jobs) {
     sum_up(account, Account::queued, now, holds);
+  }
+  spend(Work::sums, account.book->allowances.size());
+  for (const auto& [pot, its_cluster, allowed, held] : account.book->allowances) {
+    if (its_cluster != account.cluster_) {
+      account.book->add_hold(pot, its_cluster, besides == Account::Besides::others_allowances ? allowed : held, now,
+                             holds);
+    }
   }
   Balance fresh = balance_of(*account.book, unit, now, charges_besides(account, now), holds);
   fresh.ended = {};
@@ -164,6 +175,56 @@ std::optional<Funds> Budgets::funds(std::string_view name, std::string_view user
     }
   }
   return funds || !is_short_without_grant ? funds : Funds{.holder = describe_account(name)};
+}
+
+std::vector<Pot> Budgets::pots_of(std::string_view name, std::string_view user, std::string_view partition,
+                                  std::string_view unit, Instant now) {
+  std::vector<Pot> pots;
+  const Line line = line_of(name);
+  for (const Account* holder : line) {
+    if (holder->book->has_funds()) {
+      pots.push_back({holder->name, "", std::string(contains(holder->book->partitions(), partition) ? partition : ""),
+                      std::string(unit)});
+    }
+  }
+  if (!line.front()->book->grants().empty() && balance(*line.front(), unit, now, false).shares.contains(user)) {
+    pots.push_back({std::string(name), std::string(user), "", std::string(unit)});
+  }
+  return pots;
+}
+
+void Budgets::add_held(const Account& account, PotAmounts& held) {
+  const Book& book = *account.book;
+  for (const Account::Kind kind : {Account::charged, Account::running}) {
+    for (const auto& [key, amounts] : account.amounts_.at(kind)) {
+      if (book.has_funds()) {
+        held[{account.name, "", contains(book.partitions(), key.partition) ? key.partition : "", key.unit}] +=
+            amounts.total.value();
+      }
+      if (!key.user.empty() && std::ranges::count(book.grants(), key.user, &Grant::user) > 0) {
+        held[{account.name, key.user, "", key.unit}] += amounts.total.value();
+      }
+    }
+  }
+}
+
+Fraction Budgets::allowed_of(const Pot& pot, Instant now) {
+  Account& holder = account(pot.account);
+  const auto& all = holder.book->allowances;
+  const auto own =
+      std::ranges::find_if(all, [&](const Allowance& it) { return it.cluster == cluster && it.pot == pot; });
+  PotAmounts held;
+  add_held(holder, held);
+  return std::min((own != all.end() ? own->allowed : 0) - held[pot],
+                  balance_with(holder, pot.unit, now, Account::Besides::others_allowances).available_of(pot, cluster));
+}
+
+PotAmounts Budgets::held_here() const {
+  PotAmounts held;
+  for (const auto& [name, account] : accounts_) {
+    add_held(account, held);
+  }
+  return held;
 }
 
 }  // namespace tollgate

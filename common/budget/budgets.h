@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "budget/balance.h"
+#include "budget/claims.h"
 #include "model/user.h"
 
 namespace tollgate {
@@ -50,8 +51,10 @@ class Budgets {
     /// The local one.
     std::string cluster_;
     std::array<std::map<UseKey, Amounts>, kinds> amounts_;
-    /// By unit, and whether queued jobs count.
-    std::map<std::pair<std::string, bool>, Balance> balances_;
+    /// What is held besides the running jobs of all clusters.
+    enum class Besides : std::uint8_t { nothing, queued_jobs, others_allowances };
+    /// By unit.
+    std::map<std::pair<std::string, Besides>, Balance> balances_;
     Instant balances_from_;
   };
   /// An account and all above it. A job keeps the line that it had at its start.
@@ -87,7 +90,19 @@ class Budgets {
                                            std::optional<std::string_view> partition, std::string_view unit,
                                            Instant now, bool counts_queued);
 
+  // Where clusters share the funds.
+
+  /// Those that a job draws on.
+  [[nodiscard]] std::vector<Pot> pots_of(std::string_view name, std::string_view user, std::string_view partition,
+                                         std::string_view unit, Instant now);
+  /// What this cluster may still set aside: within its allowance, and leaving the others theirs.
+  [[nodiscard]] Fraction allowed_of(const Pot& pot, Instant now);
+  /// What its jobs hold of each pot, with the charges that the books lack.
+  [[nodiscard]] PotAmounts held_here() const;
+
  private:
+  static const Balance& balance_with(Account& account, std::string_view unit, Instant now, Account::Besides besides);
+  static void add_held(const Account& account, PotAmounts& held);
   static void add(const Line& line, Account::Kind kind, const Amount& amount);
   static void sum_up(const Account& account, Account::Kind kind, Instant now, Use& use);
 

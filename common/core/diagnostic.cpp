@@ -49,6 +49,12 @@ std::string excerpt(const Span& span) {
 
 }  // namespace
 
+Span Span::without_text() const {
+  std::string blank(line() - 1, '\n');
+  const std::size_t end = blank.size();
+  return {std::make_shared<const Source>(Source{source->name, std::move(blank)}), end, 0};
+}
+
 std::size_t Span::line() const {
   if (!source) {
     return 1;

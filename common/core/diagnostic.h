@@ -30,6 +30,8 @@ struct Span {
   /// Both count from 1; a column is a character, not a byte.
   [[nodiscard]] std::size_t line() const;
   [[nodiscard]] std::size_t column() const;
+  /// The same line of the same file, with nothing on it, for one that may hold a secret.
+  [[nodiscard]] Span without_text() const;
 };
 
 enum class Severity : std::uint8_t { error, warning };

@@ -153,11 +153,12 @@ std::size_t utf8_length(std::string_view text) {
   };
   const auto goes_on = [&](std::size_t ahead) { return is_in(ahead, 0x80, 0xbf); };
   for (;;) {
+    while (at < text.size() && static_cast<signed char>(text[at]) > 0) {
+      ++at;
+    }
     const unsigned least = is_in(0, 0xe0, 0xe0) ? 0xa0 : is_in(0, 0xf0, 0xf0) ? 0x90 : 0x80;
     const unsigned most = is_in(0, 0xed, 0xed) ? 0x9f : is_in(0, 0xf4, 0xf4) ? 0x8f : 0xbf;
-    if (is_in(0, 0x01, 0x7f)) {
-      at += 1;
-    } else if (is_in(0, 0xc2, 0xdf) && goes_on(1)) {
+    if (is_in(0, 0xc2, 0xdf) && goes_on(1)) {
       at += 2;
     } else if (is_in(0, 0xe0, 0xef) && is_in(1, least, most) && goes_on(2)) {
       at += 3;

@@ -30,6 +30,10 @@ Result<CollectStatus> parse_collect_status(const std::string& text) {
                        .unpriced = json.at("unpriced"),
                        .damaged_lines = json.at("damaged_lines"),
                        .problems = json.at("problems").get<Names>()};
+  if (const auto since = parse_instant(json.value("away_since", ""), {})) {
+    status.away_since = *since;
+  }
+  status.silent_clusters = json.value("silent_clusters", Names());
   for (const auto& receiver : json.at("receivers")) {
     status.receivers.push_back(
         {receiver.at("name"), receiver.at("backlog"), receiver.at("set_aside"), receiver.at("error")});
@@ -49,14 +53,16 @@ std::filesystem::path journal_folder(const std::filesystem::path& state_save_loc
   return job_comp_loc.starts_with('/') && (is_directory(found) || is_new) ? job_comp_loc : usual;
 }
 
-std::filesystem::path collect_status_path(std::filesystem::path ledger) { return ledger += ".status.json"; }
+std::filesystem::path collect_status_path(std::filesystem::path stem) { return stem += ".status.json"; }
 
-std::filesystem::path collect_metrics_path(std::filesystem::path ledger) { return ledger += ".prom"; }
+std::filesystem::path collect_metrics_path(std::filesystem::path stem) { return stem += ".prom"; }
 
 std::string collect_status_to_json(const CollectStatus& status) {
   nlohmann::json json = {{"version", kCollectStatusVersion},
                          {"pid", status.pid},
                          {"heartbeat", format_instant(status.heartbeat)},
+                         {"away_since", status.away_since ? format_instant(*status.away_since) : ""},
+                         {"silent_clusters", status.silent_clusters},
                          {"journal", status.journal},
                          {"journal_backlog_bytes", status.journal_backlog_bytes},
                          {"entries", status.entries},
@@ -87,6 +93,7 @@ std::string collect_metrics(const CollectStatus& status) {
   gauge("entries", "Entries in the ledger.", status.entries);
   gauge("unpriced_runs", "Runs that no price has matched.", status.unpriced);
   gauge("damaged_lines", "Journal lines that could not be read.", status.damaged_lines);
+  gauge("silent_clusters", "Other clusters that keep funds and do not answer.", std::ssize(status.silent_clusters));
   gauge("problems", "Faults that keep runs from the ledger.", std::ssize(status.problems));
   for_receivers("delivery_backlog", "Entries still to be delivered.", [](const auto& one) { return one.backlog; });
   for_receivers("set_aside", "Entries that it kept rejecting.", [](const auto& one) { return one.set_aside; });
@@ -94,8 +101,8 @@ std::string collect_metrics(const CollectStatus& status) {
   return std::move(out.text);
 }
 
-Result<CollectStatus> read_collect_status(const std::filesystem::path& ledger) {
-  const auto path = collect_status_path(ledger);
+Result<CollectStatus> read_collect_status(const std::filesystem::path& stem) {
+  const auto path = collect_status_path(stem);
   const auto text = read_file(path);
   if (!text) {
     return text.error();
@@ -108,13 +115,13 @@ Result<CollectStatus> read_collect_status(const std::filesystem::path& ledger) {
   }
 }
 
-Result<> write_collect_status(const std::filesystem::path& ledger, const CollectStatus& status) {
+Result<> write_collect_status(const std::filesystem::path& stem, const CollectStatus& status) {
   constexpr std::filesystem::perms kReadByAll{0644};
-  if (Result<> written = replace_file(collect_status_path(ledger), collect_status_to_json(status), kReadByAll);
+  if (Result<> written = replace_file(collect_status_path(stem), collect_status_to_json(status), kReadByAll);
       !written) {
     return written;
   }
-  return replace_file(collect_metrics_path(ledger), collect_metrics(status), kReadByAll);
+  return replace_file(collect_metrics_path(stem), collect_metrics(status), kReadByAll);
 }
 
 }  // namespace tollgate

@@ -11,11 +11,11 @@
 #include "core/instant.h"
 #include "core/result.h"
 #include "core/text.h"
+#include "state/ledger_place.h"
 
 // Where accounting keeps its files, and what `tollgate collect` says of itself.
 namespace tollgate {
 
-inline constexpr const char* kDefaultLedger = "/var/lib/tollgate/ledger.db";
 /// Optional, and beside slurm.conf.
 inline constexpr const char* kReceiversFileName = "tollgate-receivers.yaml";
 
@@ -25,9 +25,9 @@ inline constexpr const char* kReceiversFileName = "tollgate-receivers.yaml";
 [[nodiscard]] std::filesystem::path journal_folder(const std::filesystem::path& state_save_location,
                                                    std::string_view job_comp_loc);
 
-/// Both lie beside the ledger, and anyone may read them: they hold counts, and nothing of any job.
-[[nodiscard]] std::filesystem::path collect_status_path(std::filesystem::path ledger);
-[[nodiscard]] std::filesystem::path collect_metrics_path(std::filesystem::path ledger);
+/// `stem` is from collector_stem. Anyone may read them: they hold counts, and nothing of any job.
+[[nodiscard]] std::filesystem::path collect_status_path(std::filesystem::path stem);
+[[nodiscard]] std::filesystem::path collect_metrics_path(std::filesystem::path stem);
 
 struct ReceiverStatus {
   std::string name;
@@ -55,6 +55,10 @@ struct CollectStatus {
   std::vector<ReceiverStatus> receivers;
   /// What keeps runs from reaching the ledger just now, a line each.
   Names problems;
+  /// Since when the ledger's server has been out of reach.
+  std::optional<Instant> away_since = std::nullopt;
+  /// The other clusters that keep funds from this one, and do not answer.
+  Names silent_clusters = {};
 
   /// Whether `tollgate collect` has stopped or hangs.
   [[nodiscard]] bool is_stale(Instant now) const { return now - heartbeat > std::chrono::minutes(1); }
@@ -65,8 +69,8 @@ struct CollectStatus {
 /// In Prometheus's text format.
 [[nodiscard]] std::string collect_metrics(const CollectStatus& status);
 
-Result<CollectStatus> read_collect_status(const std::filesystem::path& ledger);
+Result<CollectStatus> read_collect_status(const std::filesystem::path& stem);
 /// Writes the status and the metrics.
-Result<> write_collect_status(const std::filesystem::path& ledger, const CollectStatus& status);
+Result<> write_collect_status(const std::filesystem::path& stem, const CollectStatus& status);
 
 }  // namespace tollgate

@@ -28,6 +28,10 @@ class StateFolder {
   /// Written by the collector; see acct/collect/ledger_guard.h.
   [[nodiscard]] std::filesystem::path balances_origin() const { return path_ / "balances-origin.json"; }
   [[nodiscard]] std::filesystem::path ledger_fault() const { return path_ / "ledger-fault.json"; }
+  /// Tells this cluster from another of its name; see acct/ledger/clusters.h.
+  [[nodiscard]] std::filesystem::path installation() const { return path_ / "installation.json"; }
+  /// The controller's answer to the balances of a shared ledger; see budget/claims.h.
+  [[nodiscard]] std::filesystem::path claims() const { return path_ / "claims.json"; }
   /// See tree_history.h.
   [[nodiscard]] std::filesystem::path tree_history() const { return path_ / "accounts.json"; }
   [[nodiscard]] std::filesystem::path budget_metrics() const { return path_ / "budgets.prom"; }

@@ -8,6 +8,15 @@ namespace {
 constexpr std::chrono::seconds kSettledWithin{30};
 constexpr std::size_t kRecentCosts = 4096;
 
+/// All, if none is in that partition.
+std::span<const TaskCost> costs_in(std::span<const TaskCost> costs, std::string_view partition) {
+  const auto first = std::ranges::find(costs, partition, &TaskCost::partition);
+  if (first == costs.end()) {
+    return costs;
+  }
+  return {first, std::find_if(first, costs.end(), [&](const TaskCost& it) { return it.partition != partition; })};
+}
+
 }  // namespace
 
 void AccountFunds::ExtraCharge::add(int sign) const {
@@ -137,12 +146,29 @@ std::optional<Funds> AccountFunds::funds(std::string_view account, std::string_v
 
 std::optional<Shortfall> AccountFunds::shortfall(const KeptClaim& claim, std::int64_t tasks, std::string_view partition,
                                                  Instant now, bool counts_queued) {
-  std::span<const TaskCost> costs = *claim.costs;
-  if (const auto first = std::ranges::find(costs, partition, &TaskCost::partition); first != costs.end()) {
-    costs = {first, std::find_if(first, costs.end(), [&](const TaskCost& it) { return it.partition != partition; })};
-  }
-  return find_shortfall(costs, tasks, [&](const TaskCost& cost) {
+  return find_shortfall(costs_in(*claim.costs, partition), tasks, [&](const TaskCost& cost) {
     return funds(claim.line->front()->name, *claim.user, cost.partition, cost.unit, now, counts_queued);
+  });
+}
+
+void AccountFunds::add_needs(const KeptClaim& claim, std::string_view partition, Instant now, PotAmounts& needs) {
+  PotAmounts most;
+  for (const TaskCost& cost : costs_in(*claim.costs, partition)) {
+    if (!(cost.most > Fraction(0))) {
+      continue;
+    }
+    for (const Pot& pot : budgets.pots_of(claim.line->front()->name, *claim.user, cost.partition, cost.unit, now)) {
+      most[pot] = std::max(most[pot], *cost.most);
+    }
+  }
+  for (const auto& [pot, amount] : most) {
+    needs[pot] += amount;
+  }
+}
+
+bool AccountFunds::allows(const PotAmounts& needs, Instant now) {
+  return std::ranges::all_of(needs, [&](const auto& need) {
+    return !published_->is_copy && need.second <= budgets.allowed_of(need.first, now);
   });
 }
 

@@ -68,6 +68,13 @@ class AccountFunds {
   [[nodiscard]] std::optional<Shortfall> shortfall(const KeptClaim& claim, std::int64_t tasks,
                                                    std::string_view partition, Instant now, bool counts_queued);
 
+  /// Whether other clusters draw on the same funds.
+  [[nodiscard]] bool is_shared() const { return published_ && published_->token != 0; }
+  /// Adds what a task needs of each pot: in `partition`, or where it is dearest if that is not one of its own.
+  void add_needs(const KeptClaim& claim, std::string_view partition, Instant now, PotAmounts& needs);
+  /// Whether this cluster's allowances cover them.
+  [[nodiscard]] bool allows(const PotAmounts& needs, Instant now);
+
  private:
   /// A run that the collector's file lacks.
   struct ExtraCharge {

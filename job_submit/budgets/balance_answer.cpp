@@ -18,7 +18,8 @@ using AnswerJson = nlohmann::ordered_json;
 constexpr std::size_t kLongestQuestion = 512;
 constexpr std::size_t kAccountsInAnswer = 50;
 
-Names as_answer(const AnswerJson& json) {
+Names as_answer(AnswerJson json) {
+  json["cluster"] = slurm::cluster_name();
   return {fmt::format("{} {}", kBalanceQuestion, json.dump(-1, ' ', true, AnswerJson::error_handler_t::replace))};
 }
 

@@ -32,7 +32,10 @@ NewBalances BalancesReader::parse(const std::filesystem::path& file) {
   next->text = or_throw(read_file(file, kMaxBalancesFile));
   std::string_view text = next->text;
   const std::string_view header = take_until(text, '\n');
-  next->place = parse_balances_header(header, std::ranges::count(text, '\n'));
+  BalancesHeader facts = parse_balances_header(header, std::ranges::count(text, '\n'));
+  next->place = std::move(facts.place);
+  next->token = facts.token;
+  next->is_copy = file != folder_.balances();
   const PublishedBalances none;
   const PublishedBalances& before = published_ ? *published_ : none;
   std::unordered_map<std::string_view, const std::string*> known;
@@ -57,7 +60,8 @@ NewBalances BalancesReader::parse(const std::filesystem::path& file) {
     }
   }
   // The collector may delete a segment that it has read, and the copy must not need it.
-  if (!std::ranges::equal(std::views::keys(before.place), std::views::keys(next->place))) {
+  if (!std::ranges::equal(std::views::keys(before.place), std::views::keys(next->place)) ||
+      (before.token == 0) != (next->token == 0)) {
     copy_due_ = Instant::min();
   }
   published_ = std::move(next);

@@ -17,6 +17,10 @@ namespace tollgate {
 struct PublishedBalances {
   std::string text;
   JournalPlace place;
+  /// See BalancesHeader.
+  std::int64_t token = 0;
+  /// The allowances in the last good copy may have gone to other clusters since.
+  bool is_copy = false;
   /// Each account's line in `text`.
   std::map<std::string, std::string_view, std::less<>> accounts;
   std::unordered_map<std::string, std::string_view> users;

@@ -122,7 +122,12 @@ std::optional<Funds> BudgetKeeper::funds(std::string_view account, std::string_v
     return std::nullopt;
   }
   learn_line(account);
-  return books->funds.funds(account, user, partition, unit, current_instant(), now->refuses);
+  const auto locked = books.lock();
+  auto funds = locked->funds.funds(account, user, partition, unit, current_instant(), now->refuses);
+  if (funds && now->refuses && !now->makes_wait && locked->funds.is_shared()) {
+    return Funds{.holder = funds->holder, .is_known = false};  // only the gate keeps to an allowance
+  }
+  return funds;
 }
 
 void BudgetKeeper::note_submission(const Admission& admission, const Owner& owner, std::uint32_t uid, bool is_first) {
@@ -254,6 +259,9 @@ bool BudgetKeeper::has_funds(tg_record& job) {
       ask_for_sweep();
       return false;
     }
+    if (books->allowances.is_hopeless(*ids, slurm::text_of(facts.partition), current_instant())) {
+      return false;
+    }
   } catch (const ArithmeticError&) {
     return false;
   }
@@ -289,7 +297,12 @@ std::optional<Shortfall> BudgetKeeper::shortfall_at_start(tg_record& job, const 
   MirroredJob& known = locked->queue.see(queued, current_instant());
   locked->queue.touch(known);
   locked->queue.set_claim(known, std::move(claim), now->number, current_instant());
-  return locked->queue.shortfall(ids, allocation.partition, current_instant());
+  auto shortfall = locked->queue.shortfall(ids, allocation.partition, current_instant());
+  if (!shortfall && !locked->allowances.admit(ids, allocation.partition, current_instant())) {
+    ask_for_sweep();
+    return Shortfall{.awaits_allowance = true};
+  }
+  return shortfall;
 }
 
 void BudgetKeeper::note_start(tg_record& job, Run run, std::chrono::minutes time_limit) {

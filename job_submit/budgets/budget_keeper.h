@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "admission/admit.h"
-#include "job_submit/budgets/queue_mirror.h"
+#include "job_submit/budgets/allowance_requests.h"
 #include "job_submit/chores/wakeup.h"
 #include "job_submit/gate/stopped_jobs.h"
 #include "job_submit/guarded.h"
@@ -41,6 +41,7 @@ struct KeeperTerms {
 struct Books {
   AccountFunds funds;
   QueueMirror queue{funds};
+  AllowanceRequests allowances{funds, queue};
   StoppedJobs stopped;
   /// The job that last passed the test of funds. It may have had others preempted since.
   std::uint32_t last_funded = 0;

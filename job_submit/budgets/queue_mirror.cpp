@@ -43,6 +43,14 @@ class TrialHolds {
     added_.emplace_back(hold, sign);
   }
 
+  void lift_those_to_preempt(const std::vector<const MirroredJob*>& jobs) {
+    for (const MirroredJob* job : jobs) {
+      if (job->holds == Holds::to_preempt) {
+        add(hold_of(*job), -1);
+      }
+    }
+  }
+
  private:
   std::vector<std::pair<Hold, int>> added_;
 };
@@ -262,11 +270,7 @@ std::optional<Shortfall> QueueMirror::shortfall(std::span<const std::uint32_t> i
                                                 Instant now) {
   const std::vector<const MirroredJob*> components = claimants(ids);
   TrialHolds trial;
-  for (const MirroredJob* job : components) {
-    if (job->holds == Holds::to_preempt) {
-      trial.add(hold_of(*job), -1);
-    }
-  }
+  trial.lift_those_to_preempt(components);
   for (const MirroredJob* job : components) {
     if (auto found = funds_.shortfall(job->claim, 1, components.size() == 1 ? partition : "", now, false)) {
       return found;
@@ -276,6 +280,12 @@ std::optional<Shortfall> QueueMirror::shortfall(std::span<const std::uint32_t> i
     }
   }
   return std::nullopt;
+}
+
+bool QueueMirror::allows(std::span<const std::uint32_t> ids, const PotAmounts& needs, Instant now) {
+  TrialHolds trial;
+  trial.lift_those_to_preempt(claimants(ids));
+  return funds_.allows(needs, now);
 }
 
 UserQueue QueueMirror::queue_of(std::uint32_t uid, Instant now) {

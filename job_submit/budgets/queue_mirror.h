@@ -94,6 +94,10 @@ class QueueMirror {
   /// single one must fit in `partition`, unless that is empty. Throws ArithmeticError.
   [[nodiscard]] std::optional<Shortfall> shortfall(std::span<const std::uint32_t> ids, std::string_view partition,
                                                    Instant now);
+  /// Whether this cluster's allowances cover their `needs`, apart from what they have set aside to preempt.
+  [[nodiscard]] bool allows(std::span<const std::uint32_t> ids, const PotAmounts& needs, Instant now);
+  /// The jobs among `ids` that wait and have a claim.
+  [[nodiscard]] std::vector<const MirroredJob*> claimants(std::span<const std::uint32_t> ids);
   /// Whether any of them may cost something where a budget applies.
   [[nodiscard]] bool draws_on_funds(std::span<const std::uint32_t> ids, Instant now);
 
@@ -107,8 +111,6 @@ class QueueMirror {
     std::vector<std::pair<Instant, std::int64_t>> submissions;
   };
 
-  /// The jobs among `ids` that wait and have a claim.
-  [[nodiscard]] std::vector<const MirroredJob*> claimants(std::span<const std::uint32_t> ids);
   void count(const MirroredJob& job, int sign);
   void choose_waiting_hold(MirroredJob& job, Instant now) const;
   void end_run(std::uint32_t id, MirroredJob& job, Instant now);

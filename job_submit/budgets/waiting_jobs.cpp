@@ -48,17 +48,20 @@ Candidates candidates_in(const QueueMirror& queue) {
 }
 
 /// Empty if they fit. One account's overflow must not hold up the jobs of the others.
-std::string lack_of_funds(QueueMirror& queue, std::span<const std::uint32_t> ids, Instant now) {
+std::string lack_of_funds(Books& books, std::span<const std::uint32_t> ids, bool is_parked, Instant now) {
   try {
-    const auto shortfall = queue.shortfall(ids, {}, now);
+    auto shortfall = books.queue.shortfall(ids, {}, now);
+    if (!shortfall && books.allowances.note_waiting(ids, is_parked, now)) {
+      shortfall = Shortfall{.awaits_allowance = true};
+    }
     return shortfall ? shortfall->without_amounts() : "";
   } catch (const ArithmeticError&) {
     return "the balance is too large to work out";
   }
 }
 
-Change change_for(const MirroredJob& job, std::span<const std::uint32_t> whole, QueueMirror& queue,
-                  const KeeperTerms& terms, bool has_holds) {
+Change change_for(const MirroredJob& job, std::span<const std::uint32_t> whole, Books& books, const KeeperTerms& terms,
+                  bool has_holds) {
   using Kind = Change::Kind;
   Change as_it_is{job.has_lost_reason ? Kind::show_reason : Kind::none};
   if (job.parked != Parked::no && job.state != TG_HELD) {
@@ -67,11 +70,11 @@ Change change_for(const MirroredJob& job, std::span<const std::uint32_t> whole, 
   if (job.parked == Parked::by_gate) {
     return as_it_is;
   }
-  const auto is_priced = [&](std::uint32_t id) { return queue.is_priced(id, terms.number) != false; };
+  const auto is_priced = [&](std::uint32_t id) { return books.queue.is_priced(id, terms.number) != false; };
   if (terms.makes_wait && !(has_holds && std::ranges::all_of(whole, is_priced))) {
     return as_it_is;
   }
-  std::string cause = terms.makes_wait ? lack_of_funds(queue, whole, current_instant()) : "";
+  std::string cause = terms.makes_wait ? lack_of_funds(books, whole, job.parked != Parked::no, current_instant()) : "";
   if (cause.empty()) {
     return {job.parked == Parked::no ? Kind::none : Kind::release};
   }
@@ -118,6 +121,7 @@ void park_or_release(BudgetKeeper& keeper, const KeeperTerms& terms) {
   if (terms.makes_wait) {
     std::ranges::for_each(candidates.accounts, [&](const std::string& account) { keeper.learn_line(account); });
   }
+  keeper.books->allowances.begin_review();
   std::vector<Change> changes;
   std::uint64_t waiting = 0;
   in_stretches(candidates.ids, [&](std::span<const std::uint32_t> some) {
@@ -129,7 +133,7 @@ void park_or_release(BudgetKeeper& keeper, const KeeperTerms& terms) {
       }
       const auto parts = candidates.components.find(job->het_id);
       const auto whole = parts != candidates.components.end() ? std::span(parts->second) : std::span(&id, 1);
-      Change change = change_for(*job, whole, books->queue, terms, keeper.has_holds);
+      Change change = change_for(*job, whole, *books, terms, keeper.has_holds);
       if (change.kind == Change::Kind::park ||
           (job->parked == Parked::for_funds && change.kind != Change::Kind::release)) {
         waiting += job->tasks;
@@ -141,6 +145,7 @@ void park_or_release(BudgetKeeper& keeper, const KeeperTerms& terms) {
       }
     }
   });
+  keeper.books->allowances.end_review();
   std::ranges::sort(changes, {}, &Change::id);
   in_stretches(changes, [&](std::span<const Change> some) { apply_all(keeper, some); });
   keeper.waiting_for_funds = waiting;

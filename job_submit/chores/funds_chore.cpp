@@ -53,6 +53,12 @@ class FundsChore final : public Chore {
     if (terms->has_budgets) {
       read_funds();
       problems = {balances_.problem(), runs_.problem()};
+      if (terms->refuses && !terms->makes_wait && keeper_.books->funds.is_shared()) {
+        problems.emplace_back(
+            "other clusters share the funds, which needs the gate, so jobs that cost anything are refused; set "
+            "BurstBufferType=burst_buffer/tollgate");
+      }
+      problems.push_back(claims_problem_);
       std::erase(problems, "");
     }
     service_.report(keeper_.problems, std::move(problems));
@@ -61,6 +67,9 @@ class FundsChore final : public Chore {
     }
     if (terms->prices_jobs && keeper_.has_jobs) {
       price_running_jobs(*terms);
+    }
+    if (terms->has_budgets && keeper_.has_holds && keeper_.books->funds.is_shared()) {
+      write_claims();
     }
     if (terms->has_budgets && keeper_.books->funds.published() && metrics_.is_due()) {
       metrics_.run([&] { write_metrics(*terms); });
@@ -90,6 +99,32 @@ class FundsChore final : public Chore {
     }
     if (has_new_funds) {
       announce_funds();
+    }
+    if (has_new_funds && !books->allowances.wants().empty()) {
+      slurm::plugin.wake_scheduler();
+    }
+  }
+
+  void write_claims() {
+    const std::int64_t token = keeper_.books->funds.published()->token;
+    // A job that the gate has let pass by earlier allowances has its hold once the job lock is free.
+    if (token != claims_.token && !slurm::JobLock(slurm::JobLock::Kind::read)) {
+      return;
+    }
+    Claims claims{.token = token};
+    {
+      const auto books = keeper_.books.lock();
+      claims.held = books->funds.budgets.held_here();
+      claims.wants = books->allowances.wants();
+    }
+    if (std::error_code absent; claims == claims_ && std::filesystem::exists(service_.folder.claims(), absent)) {
+      return;
+    }
+    const Result<> written =
+        replace_file(service_.folder.claims(), format_claims(claims), std::filesystem::perms{0600});
+    claims_problem_ = written ? "" : "this cluster can ask for no more of the shared funds: " + written.error().text();
+    if (written) {
+      claims_ = std::move(claims);
     }
   }
 
@@ -155,6 +190,8 @@ class FundsChore final : public Chore {
   std::shared_ptr<const Policy> policy_;
   std::optional<PriceBook> prices_;
   std::filesystem::file_time_type cards_written_;
+  Claims claims_;
+  std::string claims_problem_;
   Pace metrics_{2s, 10min, 100};
   /// A hash of their text.
   std::size_t written_metrics_ = 0;

@@ -113,7 +113,11 @@ class QueueChore final : public Chore {
 
   void review(const KeeperTerms& terms) {
     const std::uint64_t waiting = keeper_.waiting_for_funds;
+    const std::vector<Want> wants = keeper_.books->allowances.wants();
     park_or_release(keeper_, terms);
+    if (keeper_.books->allowances.wants() != wants) {
+      service_.wakeups.funds.raise();
+    }
     if (keeper_.waiting_for_funds != waiting) {
       service_.wakeups.record.raise();
     }

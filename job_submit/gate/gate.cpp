@@ -233,6 +233,9 @@ bool on_start(Service& service, ThreadState& thread, tg_record& job) {
   service.wakeups.record.raise();
   if (accepted) {
     thread.starting_job = &job;
+    if (service.budgets.books->funds.is_shared()) {
+      service.wakeups.funds.raise();
+    }
     thread.starting_time_limit = longest_time(service, job, request, *allocation);
   } else {
     slurm::plugin.forget_allocation(&job);

@@ -67,7 +67,7 @@ DecisionQueue::Counts Recorder::write_decisions(const std::vector<LoggedDecision
                                                 Instant now) {
   constexpr std::size_t kBytesOfWrite = std::size_t{256} << 10U;
   echo_.begin_batch(now);
-  log_allowance_.refill(now);
+  log_quota_.refill(now);
   DecisionQueue::Counts lost;
   std::string lines;
   std::vector<std::uint32_t> owners;
@@ -80,13 +80,13 @@ DecisionQueue::Counts Recorder::write_decisions(const std::vector<LoggedDecision
   };
   for (const LoggedDecision& decision : batch) {
     echo_.add(decision);
-    if (!log_allowance_.has_some(decision.sender())) {
+    if (!log_quota_.has_some(decision.sender())) {
       ++lost[decision.uid];
       continue;
     }
     const auto user = names.find(decision.uid);
     const std::string line = format_decision(record_of(decision, user ? user->name : "")) + '\n';
-    log_allowance_.spend(decision.sender(), line.size());
+    log_quota_.spend(decision.sender(), line.size());
     lines += line;
     owners.push_back(decision.uid);
     if (lines.size() >= kBytesOfWrite) {

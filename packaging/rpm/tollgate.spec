@@ -46,6 +46,7 @@ BuildRequires:  cmake >= 3.20
 BuildRequires:  make
 BuildRequires:  systemd-rpm-macros
 BuildRequires:  libcurl-devel >= 7.61
+BuildRequires:  libpq-devel >= 10
 BuildRequires:  re2-devel
 BuildRequires:  sqlite-devel >= 3.26
 %endif

@@ -44,7 +44,7 @@ def test_hardening_leaves_the_plugins_lazily_bound_and_without_curl_or_sqlite():
     plugins = list(Path("/usr/lib").glob("*/slurm-wlm/*_tollgate.so"))
     assert len(plugins) == 4
     for plugin in plugins:
-        assert not re.search("NOW|libcurl|libsqlite", run("readelf", "--dynamic", plugin).stdout), plugin
+        assert not re.search("NOW|libcurl|libpq|libsqlite", run("readelf", "--dynamic", plugin).stdout), plugin
 
 
 def test_every_place_has_the_same_version(packages):

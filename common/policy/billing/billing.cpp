@@ -10,6 +10,7 @@
 #include "policy/billing/keys.h"
 #include "policy/billing/values.h"
 #include "policy/policy.h"
+#include "state/ledger_place.h"
 
 namespace tollgate {
 namespace {
@@ -190,6 +191,16 @@ TresCounts read_shares_per_gpu(YamlReader& reader, const YamlNode* table) {
   return counts;
 }
 
+std::string read_ledger_name(YamlReader& reader, const YamlNode* node) {
+  std::string name = reader.text(node).value_or("");
+  if (const Result<> fit = check_ledger_name(name); !fit) {
+    reader.error(node->span.without_text(), fit.error().message, fit.error().hint);
+  } else if (node != nullptr && !is_on_server(name) && !name.starts_with('/')) {
+    reader.error(node->span, "a ledger's file is named from `/`");
+  }
+  return name;
+}
+
 }  // namespace
 
 bool reads_slot(const Expression& expression, BillingSlot slot) {
@@ -251,6 +262,7 @@ std::shared_ptr<const Billing> load_billing(const YamlNode& node, const Vocabula
                             .value_or(BudgetTerms::WhenShort::wait),
                         reader.choice<int>(budgets->find("without_grant"), {"allow", "short"}) == 1, budgets->span};
   }
+  billing->ledger = read_ledger_name(reader, node.find("ledger"));
   billing->slurm_scale = reader.number(node.find("slurm_scale")).value_or(1);
   if (billing->slurm_scale.numerator() <= 0) {
     reader.error(node.find("slurm_scale")->span, "`slurm_scale` must be more than 0",

@@ -157,6 +157,8 @@ struct Billing {
   bool quotes = false;
   bool receipts = false;
   std::optional<BudgetTerms> budgets;
+  /// Empty for the usual file.
+  std::string ledger;
   /// How many of a GRES such as "gres/shard" or "gres/shard:a100" make one GPU.
   TresCounts shares_per_gpu;
   /// Oldest first.

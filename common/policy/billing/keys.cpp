@@ -36,6 +36,7 @@ constexpr std::array kBillingKeys{
         "How many of `shard`, `shard:TYPE`, `mps` or `mps:TYPE` make one GPU. A run with those then pays its share of "
         "the GPU's price."},
     Key{"budgets", R"({"$ref": "#/definitions/budgets"})", "Holds each account to its grants."},
+    Key{"ledger", kBillingText, "Where commands find the ledger: a file, or `postgresql://HOST/DATABASE`."},
     kCombineKey,
     Key{"cards", R"({"type": "array", "items": {"$ref": "#/definitions/card"}, "minItems": 1})",
         "The rate cards. A run pays by the one in force when it started.", true},

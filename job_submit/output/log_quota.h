@@ -9,9 +9,9 @@
 namespace tollgate {
 
 /// The bytes that each user may add to a log: a burst, which then grows back at a steady rate.
-class Allowance {
+class LogQuota {
  public:
-  Allowance(std::int64_t burst, std::int64_t per_second) : burst_(burst), per_second_(per_second) {}
+  LogQuota(std::int64_t burst, std::int64_t per_second) : burst_(burst), per_second_(per_second) {}
 
   /// A clock that is set back gives nothing, and one that is set forward no more than a burst.
   void refill(Instant now) {

@@ -1,0 +1,182 @@
+#include "acct/ledger/postgres_session.h"
+
+#include <fmt/format.h>
+#include <libpq-fe.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+
+#include "acct/ledger/connection.h"
+#include "core/text.h"
+
+namespace tollgate::acct {
+namespace {
+
+/// No statement of ours keeps a server that is there silent for so long.
+constexpr std::chrono::seconds kLongestSilence{30};
+constexpr std::size_t kRowBytesInCopy = std::size_t{2} << 20U;
+
+/// A client that is cut off loses the write lock within 20 s, and its claims within 25. Plans that are kept must not
+/// rest on a table having been empty. Only the settings that this server knows are made.
+constexpr const char* kSessionSettings = R"sql(
+SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES
+  ('lock_timeout', '10s'), ('idle_in_transaction_session_timeout', '20s'), ('tcp_keepalives_idle', '10'),
+  ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), ('standard_conforming_strings', 'on'),
+  ('default_transaction_isolation', 'read committed'), ('enable_seqscan', 'off'), ('jit', 'off')
+) AS ours (name, value) USING (name))sql";
+
+std::string on_one_line(const char* message) {
+  std::string text = message != nullptr ? message : "";
+  std::ranges::replace(text, '\t', ' ');
+  return printable(join(distinct(split(text, '\n')), " "));
+}
+
+std::vector<const char*> pointers_to(const PgValues& values) {
+  std::vector<const char*> pointers;
+  for (const std::optional<std::string>& value : values) {
+    pointers.push_back(value ? value->c_str() : nullptr);
+  }
+  return pointers;
+}
+
+}  // namespace
+
+PgSession::PgSession(std::string address)
+    : address_(std::move(address)), name_(printable(address_)), connection_(nullptr, PQfinish) {
+  connect();
+}
+
+void PgSession::connect() {
+  // The address overrides what stands before it.
+  const std::array<const char*, 5> keys{"connect_timeout", "fallback_application_name", "dbname", "client_encoding",
+                                        nullptr};
+  const std::array<const char*, 5> values{"5", "tollgate", address_.c_str(), "UTF8", nullptr};
+  connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
+  if (PQstatus(connection_.get()) != CONNECTION_OK) {
+    lose(on_one_line(PQerrorMessage(connection_.get())));
+  }
+  PQsetNoticeProcessor(connection_.get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
+  PQsetnonblocking(connection_.get(), 1);
+  last_result(PQsendQuery(connection_.get(), kSessionSettings));
+}
+
+void PgSession::lose(const std::string& cause) {
+  connection_.reset();
+  claims.clear();
+  prepared_.clear();
+  rows_.clear();
+  throw OutOfReach(fmt::format("cannot reach the ledger {}: {}", name_, cause));
+}
+
+void PgSession::wait_for_socket(bool to_write) {
+  pollfd socket{PQsocket(connection_.get()), static_cast<short>(POLLIN | (to_write ? POLLOUT : 0)), 0};
+  if (::poll(&socket, 1, std::chrono::milliseconds(kLongestSilence).count()) == 0) {
+    lose(fmt::format("it has not answered for {} s", kLongestSilence.count()));
+  }
+  if (PQconsumeInput(connection_.get()) == 0) {
+    lose(on_one_line(PQerrorMessage(connection_.get())));
+  }
+}
+
+PgResult PgSession::next_result() {
+  while (PQflush(connection_.get()) == 1) {
+    wait_for_socket(true);
+  }
+  while (PQisBusy(connection_.get()) != 0) {
+    wait_for_socket(false);
+  }
+  return {PQgetResult(connection_.get()), PQclear};
+}
+
+PgResult PgSession::last_result(int has_sent) {
+  if (has_sent != 1) {
+    lose(on_one_line(PQerrorMessage(connection_.get())));
+  }
+  PgResult last(nullptr, PQclear);
+  while (PgResult next = next_result()) {
+    if (PQresultStatus(next.get()) == PGRES_COPY_IN) {
+      return next;
+    }
+    last = std::move(next);
+  }
+  if (PQresultStatus(last.get()) != PGRES_FATAL_ERROR) {
+    return last;
+  }
+  if (PQstatus(connection_.get()) != CONNECTION_OK) {
+    lose(on_one_line(PQresultErrorMessage(last.get())));
+  }
+  if (on_one_line(PQresultErrorField(last.get(), PG_DIAG_SQLSTATE)) == "55P03") {
+    throw Failure(fmt::format("the ledger {} is locked: another program has held it for over {} s; try again later",
+                              name_, kLockPatience.count()));
+  }
+  throw Failure(fmt::format("cannot use the ledger {}: {}", name_,
+                            on_one_line(PQresultErrorField(last.get(), PG_DIAG_MESSAGE_PRIMARY))));
+}
+
+void PgSession::get_ready() {
+  if (!connection_ && is_in_transaction_) {
+    lose("the connection was lost");
+  }
+  if (!connection_) {
+    connect();
+  }
+  if (rows_.empty()) {
+    return;
+  }
+  const std::string rows = std::exchange(rows_, {});
+  last_result(PQsendQuery(connection_.get(), fmt::format("COPY {} FROM STDIN", rows_table_).c_str()));
+  const bool is_queued = PQputCopyData(connection_.get(), rows.data(), static_cast<int>(rows.size())) == 1;
+  last_result(is_queued ? PQputCopyEnd(connection_.get(), nullptr) : 0);
+}
+
+PgResult PgSession::run(const std::string& sql, const PgValues& values) {
+  get_ready();
+  return last_result(values.empty() ? PQsendQuery(connection_.get(), sql.c_str())
+                                    : PQsendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()),
+                                                        nullptr, pointers_to(values).data(), nullptr, nullptr, 0));
+}
+
+PgResult PgSession::run_often(const std::string& sql, const PgValues& values) {
+  get_ready();
+  const auto known = std::ranges::find(prepared_, sql);
+  const std::string name = fmt::format("s{}", known - prepared_.begin());
+  if (known == prepared_.end()) {
+    last_result(PQsendPrepare(connection_.get(), name.c_str(), sql.c_str(), 0, nullptr));
+    prepared_.push_back(sql);
+  }
+  return last_result(PQsendQueryPrepared(connection_.get(), name.c_str(), static_cast<int>(values.size()),
+                                         pointers_to(values).data(), nullptr, nullptr, 0));
+}
+
+void PgSession::add_row(const std::string& table, const std::string& line) {
+  if (table != rows_table_ || rows_.size() > kRowBytesInCopy) {
+    get_ready();
+    rows_table_ = table;
+  }
+  rows_ += line;
+}
+
+void PgSession::begin(const std::string& sql) {
+  try {
+    run(sql);
+  } catch (const Failure&) {
+    roll_back();
+    throw;
+  }
+  is_in_transaction_ = true;
+}
+
+void PgSession::roll_back() noexcept {
+  is_in_transaction_ = false;
+  rows_.clear();
+  try {
+    if (connection_ && PQtransactionStatus(connection_.get()) != PQTRANS_IDLE) {
+      run("ROLLBACK");
+    }
+  } catch (const std::exception&) {
+    return;  // the connection has gone, and the transaction with it
+  }
+}
+
+}  // namespace tollgate::acct
