@@ -13,17 +13,27 @@
 namespace tollgate::acct {
 namespace {
 
-constexpr const char* kDateColumn = "date|start|begin|from|end|until|expir|valid";
+constexpr const char* kDateColumn = "date|start|begin|from|end|finish|until|expir|valid";
 
 /// A day or a month is included. Programs write a day as its first or its last second, too.
 Instant after_last_day(const std::string& text, const TimeZone& zone) {
+  static const RE2 kEdgeInOwnZone(R"([T ](?:(00:00(?::00)?)|23:59:59)(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)$)");
+  if (text.starts_with("9999") || text.ends_with(".9999")) {
+    return Instant::max();
+  }
   const Instant instant = grant_date(text, "end", zone);
   const cctz::civil_second local = cctz::convert(instant, zone);
   if (const auto month = parse_month(text)) {
     return month_start(*month + 1, zone);
   }
   const cctz::civil_day day(local);
-  return local == day || local + 1 == day + 1 ? cctz::convert(cctz::civil_second(day + 1), zone) : instant;
+  if (local == day || local + 1 == day + 1) {
+    return cctz::convert(cctz::civil_second(day + 1), zone);
+  }
+  if (std::string first_second; RE2::PartialMatch(text, kEdgeInOwnZone, &first_second)) {
+    return instant + (first_second.empty() ? std::chrono::seconds(1) : std::chrono::hours(24));
+  }
+  return instant;
 }
 
 Instant end_in(const TableRow& row, const TimeZone& zone, Instant now) {
@@ -121,10 +131,10 @@ const std::vector<TableColumn>& grant_columns() {
       {{"carryover"}},
       {{"overdraft"}},
       {{"partition", "partitions"}},
-      {{"clustername"}},
+      {{"clustername", "cluster"}},
       {{"rank"}},
       {{"user"}},
-      {{"status", "state"}, false, "status|approv"},
+      {{"status", "state"}, false, "stat[eu]|approv|decision|active"},
       {{"reason"}}};
   return columns;
 }
@@ -149,6 +159,10 @@ bool is_awarded(const TableRow& row, const TimeZone& zone, Instant now) {
         "status: `{}` does not say whether it is granted; write Active, Expired, Pending or Denied", row["status"]));
   }
   return false;
+}
+
+bool is_over_without_start(const TableRow& row, const TimeZone& zone, Instant now) {
+  return row["from"].empty() && row["every"].empty() && end_in(row, zone, now) <= now;
 }
 
 TableRow completed_by(TableRow row, const Grant& known) {
@@ -179,9 +193,11 @@ std::string_view period_word(std::int64_t months) {
 }
 
 Grant parse_grant(const TableRow& row, const TimeZone& zone, Instant now, bool amends) {
+  std::string partitions = row["partition"];
+  std::ranges::replace_if(partitions, [](char it) { return it == ';' || it == ' '; }, ',');
   Grant grant{.user = row["user"],
               .zone = zone,
-              .partitions = distinct(split(row["partition"], ',')),
+              .partitions = distinct(split(partitions, ',')),
               .cluster = to_lower(row["clustername"])};
   std::string amount = row["amount"];
   grant.is_percentage = amount.ends_with('%');

@@ -18,6 +18,8 @@ namespace tollgate::acct {
 
 /// Whether its `status` lets a row be granted. Throws bad_input for a word that is not known.
 [[nodiscard]] bool is_awarded(const TableRow& row, const TimeZone& zone, Instant now);
+/// Nothing then says which runs it paid for.
+[[nodiscard]] bool is_over_without_start(const TableRow& row, const TimeZone& zone, Instant now);
 
 /// The row with the grant's terms for the columns that it lacks.
 [[nodiscard]] TableRow completed_by(TableRow row, const Grant& known);

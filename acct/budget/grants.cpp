@@ -42,10 +42,11 @@ std::vector<Grant> standing_in(const std::vector<GrantEntry>& entries) {
   return standing_grants(grants);
 }
 
-/// Its two entries follow each other: first the giver's.
+/// Its two entries follow each other: first the giver's. An entry that moves a parent's ceiling has no partner.
 bool is_within_branch(const Grant& transfer, const std::vector<GrantEntry>& entries, const AccountTree& tree) {
   const auto other = static_cast<std::size_t>(transfer.refers != 0 ? transfer.number : transfer.number - 2);
   return other < entries.size() && entries[other].grant.kind == Grant::Kind::transfer &&
+         (entries[other].grant.refers == 0) != (transfer.refers == 0) &&
          tree.is_under(entries[other].grant.account, entries[other].recorded, transfer.account);
 }
 
@@ -229,6 +230,27 @@ std::vector<Grant> transferring(const std::vector<GrantEntry>& so_far, const Bal
     moved.refers = 0;
     entries.push_back(moved);
     left += -part;
+  }
+  return entries;
+}
+
+std::vector<Grant> with_ceilings(const std::vector<GrantEntry>& so_far, const std::vector<Grant>& pairs,
+                                 const std::vector<BalanceRow>& lowered, const Names& raised, Instant now) {
+  const auto takes = [](const Grant& it) { return it.refers != 0; };
+  std::vector<Grant> brought;
+  std::ranges::remove_copy_if(pairs, std::back_inserter(brought), takes);
+  Fraction amount;
+  std::ranges::for_each(brought, [&](const Grant& it) { amount += it.amount; });
+  std::vector<Grant> entries;
+  for (const BalanceRow& parent : lowered) {
+    std::ranges::copy_if(transferring(so_far, parent, "", amount, now), std::back_inserter(entries), takes);
+  }
+  entries.insert(entries.end(), pairs.begin(), pairs.end());
+  for (const std::string& parent : raised) {
+    for (Grant& part : brought) {
+      part.account = parent;
+      entries.push_back(part);
+    }
   }
   return entries;
 }

@@ -71,6 +71,11 @@ std::vector<GrantEntry> append_grants(
 [[nodiscard]] std::vector<Grant> transferring(const std::vector<GrantEntry>& so_far, const BalanceRow& funds,
                                               const std::string& to, const Fraction& amount, Instant now);
 
+/// A transfer's `pairs`, with the entries that move the ceilings of the branches which the funds leave and enter.
+[[nodiscard]] std::vector<Grant> with_ceilings(const std::vector<GrantEntry>& so_far, const std::vector<Grant>& pairs,
+                                               const std::vector<BalanceRow>& lowered, const Names& raised,
+                                               Instant now);
+
 /// Whether the entry `undo` would leave its account, or the user of its share, with no limit of their own. With
 /// `is_short_without_grant`, an account is left with nothing instead, unless one in its `line` has funds.
 [[nodiscard]] bool lifts_budget(const std::vector<GrantEntry>& so_far, const Grant& undo,

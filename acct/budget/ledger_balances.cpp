@@ -74,6 +74,12 @@ std::vector<BalanceRow> LedgerBalances::rows_of(const std::string& account) {
   return rows;
 }
 
+std::vector<GrantPeriod> LedgerBalances::periods_of(const std::string& account, const std::string& unit) {
+  Balance balance = balance_of(*budgets_.account(account).book, unit, view_.now);
+  balance.ended.insert(balance.ended.end(), balance.valid.begin(), balance.valid.end());
+  return std::move(balance.ended);
+}
+
 void add_holds(std::vector<BalanceRow>& rows, const std::vector<BalanceRow>& of_controller) {
   std::map<std::pair<std::string, std::string>, const BalanceRow*> live;
   for (const BalanceRow& row : of_controller) {

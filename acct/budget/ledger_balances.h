@@ -20,6 +20,8 @@ class LedgerBalances {
   [[nodiscard]] std::vector<BalanceRow> all_rows();
   /// These have the account's members.
   [[nodiscard]] std::vector<BalanceRow> rows_of(const std::string& account);
+  /// The periods of its grants that have begun. They are valid as long as this object.
+  [[nodiscard]] std::vector<GrantPeriod> periods_of(const std::string& account, const std::string& unit);
 
  private:
   BalanceView view_;

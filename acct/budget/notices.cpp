@@ -14,13 +14,11 @@ constexpr const char* kLongPast = "long past";
 
 std::string setting_of(const std::string& receiver) { return "notices_from:" + receiver; }
 
-/// Use begins anew with each period of a grant that has them, and once the oldest grant has ended.
+/// Use is counted anew whenever a period ends.
 Instant use_counts_from(const Balance& balance) {
   Instant from = balance.since;
-  for (const GrantPeriod& period : balance.valid) {
-    if (period.grant->months != 0) {
-      from = std::max(from, period.from);
-    }
+  for (const GrantPeriod& period : balance.ended) {
+    from = std::max(from, period.to);
   }
   return from;
 }
@@ -39,12 +37,21 @@ NoticeFinder::NoticeFinder(Ledger& ledger, const std::vector<NoticeTerms>& terms
   }
 }
 
-bool NoticeFinder::was_told(const std::string& prefix, const Fraction& granted) {
+bool NoticeFinder::was_told(const std::string& prefix, const Fraction& percent, const Balance& balance) {
+  const Instant from = use_counts_from(balance);
+  Fraction older_use;
+  for (const GrantPeriod& period : balance.valid) {
+    older_use += period.from < from ? period.paid : 0;
+  }
   const std::string beyond = prefix + '~';
   bool was = false;
   for (earlier_.with(prefix, beyond); earlier_.step();) {
-    const auto then = parse_fraction(earlier_.text(0).substr(prefix.size()));
-    was = was || (then && *then >= granted);
+    const Names then = split(earlier_.text(0).substr(prefix.size()), ':');
+    const Instant counted_from{std::chrono::seconds(parse_integer(then.at(0)).value_or(0))};
+    const Fraction granted = or_throw(parse_fraction(then.at(1)));
+    const bool is_same_use =
+        counted_from == from || (counted_from >= balance.since && older_use * 100 >= granted * percent);
+    was = was || (is_same_use && granted >= balance.granted);
   }
   return was;
 }
@@ -58,22 +65,22 @@ Instant NoticeFinder::add(const std::string& account, const Book& book, const st
       return balance.granted > 0 && used * 100 >= balance.granted * percent;
     };
     for (const Fraction& percent : at) {
-      const std::string prefix = fmt::format("{}:{}:{}:{}:{}:", kind, account, unit, percent.exact(),
-                                             use_counts_from(balance).time_since_epoch().count());
-      if (!has_passed(balance.used, percent) || was_told(prefix, balance.granted)) {
+      const std::string prefix = fmt::format("{}:{}:{}:{}:", kind, account, unit, percent.exact());
+      if (!has_passed(balance.used, percent) || was_told(prefix, percent, balance)) {
         continue;
       }
       const auto recent = book.recent.find(unit);
       const bool is_long_past = contains(new_ones_, receiver) &&
                                 has_passed(balance.used - (recent != book.recent.end() ? recent->second : 0), percent);
-      events.push_back({prefix + balance.granted.exact(),
-                        is_long_past ? kLongPast : kind,
-                        account,
-                        now_,
-                        {{"percent", percent.exact()},
-                         {"granted", balance.granted.exact()},
-                         {"used", balance.used.exact()},
-                         {"unit", unit}}});
+      events.push_back(
+          {fmt::format("{}{}:{}", prefix, use_counts_from(balance).time_since_epoch().count(), balance.granted.exact()),
+           is_long_past ? kLongPast : kind,
+           account,
+           now_,
+           {{"percent", percent.exact()},
+            {"granted", balance.granted.exact()},
+            {"used", balance.used.exact()},
+            {"unit", unit}}});
     }
     for (const GrantPeriod& period : balance.valid) {
       const Grant& grant = *period.grant;

@@ -33,7 +33,7 @@ class NoticeFinder {
 
  private:
   /// Whether use has passed that percentage before, of as much or more, and with no new period since.
-  [[nodiscard]] bool was_told(const std::string& prefix, const Fraction& granted);
+  [[nodiscard]] bool was_told(const std::string& prefix, const Fraction& percent, const Balance& balance);
 
   Ledger* ledger_;
   const std::vector<NoticeTerms>* terms_;

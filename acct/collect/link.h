@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "acct/collect/receivers.h"
@@ -21,6 +23,9 @@ class Link {
   [[nodiscard]] void* handle() const { return handle_.get(); }
   /// Sets the handle up for a new request, and gives the secret. An error never holds that.
   Result<std::string> begin(const std::string& url);
+
+  /// By the id of a notice that is to be tried again, the addresses that have it already.
+  std::map<std::string, std::set<std::string>> reached;
 
  private:
   Receiver receiver_;

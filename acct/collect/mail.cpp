@@ -112,6 +112,22 @@ DeliveryOutcome post(Link& link, const Message& notice, const Names& recipients)
   return outcome;
 }
 
+/// One address that the relay refuses, or puts off, must not keep the notice from the others.
+DeliveryOutcome post_one_by_one(Link& link, const Message& notice, const Names& recipients,
+                                const DeliveryOutcome& refusal) {
+  std::set<std::string>& reached = link.reached[notice.id];
+  std::optional<DeliveryOutcome> put_off;
+  for (const std::string& recipient : recipients) {
+    const DeliveryOutcome outcome = post(link, notice, {recipient});
+    if (outcome.kind == DeliveryOutcome::Kind::delivered) {
+      reached.insert(recipient);
+    } else if (outcome.kind == DeliveryOutcome::Kind::postponed) {
+      put_off = outcome;
+    }
+  }
+  return put_off.value_or(reached.empty() ? refusal : DeliveryOutcome());
+}
+
 }  // namespace
 
 DeliveryOutcome send_mail(Link& link, const Message& notice) {
@@ -124,15 +140,14 @@ DeliveryOutcome send_mail(Link& link, const Message& notice) {
   if (recipients.empty()) {
     return {DeliveryOutcome::Kind::rejected, "an account has no contact; `tollgate accounts --file` gives it one"};
   }
-  DeliveryOutcome outcome = post(link, notice, recipients);
-  if (outcome.kind != DeliveryOutcome::Kind::rejected || recipients.size() == 1) {
-    return outcome;
+  std::set<std::string>& reached = link.reached[notice.id];
+  std::erase_if(recipients, [&](const std::string& it) { return reached.contains(it); });
+  DeliveryOutcome outcome = recipients.empty() ? DeliveryOutcome() : post(link, notice, recipients);
+  if (outcome.kind == DeliveryOutcome::Kind::rejected && recipients.size() + reached.size() > 1) {
+    outcome = post_one_by_one(link, notice, recipients, outcome);
   }
-  // One address that the relay refuses must not keep the notice from the others.
-  for (const std::string& recipient : recipients) {
-    if (post(link, notice, {recipient}).kind == DeliveryOutcome::Kind::delivered) {
-      outcome = {};
-    }
+  if (outcome.kind != DeliveryOutcome::Kind::postponed) {
+    link.reached.erase(notice.id);
   }
   return outcome;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "acct/ledger/identity.h"
 #include "acct/ledger/run_history.h"
@@ -125,6 +126,41 @@ void for_each_run(Ledger& ledger, const Selection& selection,
   });
 }
 
+/// A part of a run, and the share of its price that is given back. A refund's key keeps it.
+struct Stretch {
+  std::int64_t from;
+  std::int64_t to;
+  Fraction share;
+
+  static Stretch of_key(const std::string& key) {
+    const Names parts = split(key, ':');
+    return {parse_integer(parts.at(1)).value_or(0), parse_integer(parts.at(2)).value_or(0),
+            or_throw(parse_fraction(parts.at(3)))};
+  }
+  [[nodiscard]] std::string key(const std::string& run) const {
+    return fmt::format("refund:{}:{}:{}:{}", from, to, share.exact(), run);
+  }
+};
+
+/// The seconds that `wanted` gives back beyond what the `earlier` ones have.
+Fraction seconds_beyond(const Stretch& wanted, const std::vector<Stretch>& earlier) {
+  std::set<std::int64_t> ends{wanted.to};
+  for (const Stretch& it : earlier) {
+    ends.insert({std::clamp(it.from, wanted.from, wanted.to), std::clamp(it.to, wanted.from, wanted.to)});
+  }
+  Fraction seconds;
+  std::int64_t from = wanted.from;
+  for (const std::int64_t to : ends) {
+    Fraction given;
+    for (const Stretch& it : earlier) {
+      given = it.from <= from && to <= it.to ? std::max(given, it.share) : given;
+    }
+    seconds += std::max<Fraction>(wanted.share - given, 0) * (to - from);
+    from = to;
+  }
+  return seconds;
+}
+
 enum class Reach : std::uint8_t { one_run, any_runs };
 
 std::vector<Entry> append_all(Ledger& ledger, bool dry_run, const std::function<std::vector<Entry>()>& make) {
@@ -205,20 +241,18 @@ std::vector<Entry> refund_part(Ledger& ledger, const Correction& correction, con
   const auto& during = correction.runs.during;
   return amend(ledger, correction, Reach::any_runs, "nothing is left to refund", [&](RunAmendment& amendment) {
     const FinishedRun& run = amendment.run();
-    Fraction amount = amendment.history.price() * part.share;
-    if (during) {
-      const std::string key = fmt::format("refund:{}:{}:{}", during->first.time_since_epoch().count(),
-                                          during->second.time_since_epoch().count(), Entry{.run = run}.id());
-      if (ledger.entry_with_key(key)) {
-        return;
-      }
-      amendment.set_key(key);
+    const auto second = [](Instant it) { return it.time_since_epoch().count(); };
+    Stretch wanted{second(run.start), std::max(second(run.end), second(run.start) + 1), part.share};
+    const std::int64_t length = wanted.to - wanted.from;
+    if (during && !part.is_of_whole_run) {
+      wanted.from = std::max(wanted.from, second(during->first));
+      wanted.to = std::clamp(second(during->second), wanted.from, std::max(wanted.from, wanted.to));
     }
-    if (during && !part.is_of_whole_run && run.end > run.start) {
-      const auto overlap = std::min(run.end, during->second) - std::max(run.start, during->first);
-      amount *= Fraction(overlap.count(), (run.end - run.start).count());
-    }
-    amount = std::min(amount, amendment.history.owed());
+    std::vector<Stretch> earlier;
+    std::ranges::transform(amendment.history.refund_keys(), std::back_inserter(earlier), Stretch::of_key);
+    const Fraction amount =
+        std::min(amendment.history.price() * seconds_beyond(wanted, earlier) / length, amendment.history.owed());
+    amendment.set_key(wanted.key(Entry{.run = run}.id()));
     if (amount > 0) {
       amendment.post(EntryKind::refund, -amount, amendment.unit());
     }

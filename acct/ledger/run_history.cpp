@@ -19,6 +19,9 @@ RunHistory::RunHistory(const std::vector<Entry>& entries) : latest_(entries.back
       billed_share += share;
       refunded_ += posting.unit == latest_.posting.unit ? -*posting.amount : 0;
       is_agreed_ = true;
+      if (!posting.key.empty()) {
+        refund_keys_.push_back(posting.key);
+      }
     } else if (!posting.card) {
       is_agreed_ = true;
     }

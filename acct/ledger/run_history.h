@@ -24,6 +24,8 @@ class RunHistory {
   [[nodiscard]] Fraction price() const { return owed() + refunded_; }
   /// Someone has refunded it, or set its amount.
   [[nodiscard]] bool is_agreed() const { return is_agreed_; }
+  /// Those of its refunds that have one.
+  [[nodiscard]] const Names& refund_keys() const { return refund_keys_; }
   /// The part of the run's hours that the entry with that revision adds to its account: 1 for the first, less than 0
   /// for a refund, and 0 for a change of price.
   [[nodiscard]] Fraction share_of_hours(std::int64_t revision) const { return shares_.at(revision); }
@@ -33,6 +35,7 @@ class RunHistory {
   std::map<std::string, Fraction> owed_;
   std::map<std::int64_t, Fraction> shares_;
   Fraction refunded_;
+  Names refund_keys_;
   bool is_agreed_ = false;
 };
 

@@ -7,6 +7,7 @@
 
 #include "acct/budget/grants.h"
 #include "acct/budget/ledger_balances.h"
+#include "acct/ledger/period.h"
 #include "acct/report/amounts.h"
 #include "acct/report/charts.h"
 #include "acct/report/html.h"
@@ -75,6 +76,23 @@ std::string charts_over_time(const Report& report, const std::string& unit) {
   return html;
 }
 
+/// What one period has passed to the next counts once.
+Meter meter_of(const std::string& account, const std::vector<GrantPeriod>& periods, Instant at) {
+  Meter meter{.name = account};
+  std::set<const Grant*> seen;
+  Instant from = Instant::max();
+  Instant to = Instant::min();
+  for (const GrantPeriod& period : periods) {
+    meter.used += drawn_size(period.paid);
+    meter.granted += drawn_size(period.amount + (seen.insert(period.grant).second ? period.carried : 0));
+    from = std::min(from, period.from);
+    to = std::max(to, period.to);
+  }
+  const bool is_running = at < to && to != Instant::max();
+  meter.time_passed = is_running ? Fraction((at - from).count(), (to - from).count()) : -1;
+  return meter;
+}
+
 struct AwardUse {
   std::string parent;
   bool is_parent;
@@ -82,32 +100,31 @@ struct AwardUse {
   Meter meter;
 };
 
-/// Of the selected accounts, as of the selection's end. A selection of users or runs has no awards.
+/// Those that were valid in the selection, as of its end. A selection of users or runs has no awards.
 std::vector<AwardUse> awards_in(Ledger& ledger, const Selection& selection) {
   if (last_grant_number(ledger) == 0 || !selection.users.empty() || !selection.job.empty()) {
     return {};
   }
   const Instant end = selection.through ? selection.through->ends : selection.to.value_or(Instant::max());
   const Instant at = std::min(end - std::chrono::seconds(1), current_instant());
-  const std::vector<BalanceRow> rows = LedgerBalances(ledger, at).all_rows();
+  const Instant begin = selection.through
+                            ? month_start(cctz::civil_month(cctz::convert(at, ledger.zone())), ledger.zone())
+                            : selection.from.value_or(Instant::min());
+  LedgerBalances balances(ledger, at);
   const AccountTree& tree = ledger.tree();
   std::set<std::string> parents{std::string(kRootAccount)};
   std::ranges::for_each(tree.parents_at(at), [&](const auto& it) { parents.insert(it.second); });
   std::vector<AwardUse> awards;
-  for (const BalanceRow& row : rows) {
+  for (const BalanceRow& row : balances.all_rows()) {
     const auto is_above = [&](const std::string& ancestor) { return tree.is_under(row.account, at, ancestor); };
-    if (row.grants.empty() || !(selection.accounts.empty() || contains(selection.accounts, row.account)) ||
+    std::vector<GrantPeriod> periods = balances.periods_of(row.account, row.unit);
+    std::erase_if(periods, [&](const GrantPeriod& it) { return it.to <= begin; });
+    if (periods.empty() || !(selection.accounts.empty() || contains(selection.accounts, row.account)) ||
         !(selection.under.empty() || std::ranges::any_of(selection.under, is_above))) {
       continue;
     }
-    const auto largest = std::ranges::max(row.grants, {}, [](const auto& it) { return drawn_size(it.granted); });
-    const Instant from = largest.from.instant;
-    const Fraction time_passed =
-        largest.to.is_never() ? -1 : Fraction((at - from).count(), (largest.to.instant - from).count());
-    awards.push_back({std::string(tree.parent_at(row.account, at)),
-                      parents.contains(row.account),
-                      row.unit,
-                      {row.account, drawn_size(row.used), drawn_size(row.granted), time_passed}});
+    awards.push_back({std::string(tree.parent_at(row.account, at)), parents.contains(row.account), row.unit,
+                      meter_of(row.account, periods, at)});
   }
   return awards;
 }
@@ -225,9 +242,9 @@ std::string scope_line(const Selection& selection, const TimeZone& zone) {
 std::string summary_section(const Report& report) {
   std::string html = R"(<div class="totals">)";
   for (const ReportRow& total : report.totals) {
-    html +=
-        fmt::format("<div><b>{}</b> {}<small>charged for {} jobs, in {} runs</small></div>",
-                    format_amount(total.amount.value(), report.places), html_text(total.unit), total.jobs, total.runs);
+    html += fmt::format("<div><b>{}</b> {}<small>charged for {} jobs, in {} runs</small></div>",
+                        format_amount(total.amount.value(), report.places), html_text(total.unit),
+                        format_amount(total.jobs, 0), format_amount(total.runs, 0));
   }
   html += report.totals.empty() ? "<div>Nothing was charged.</div></div>\n" : "</div>\n";
   for (const auto& [reason, runs] : report.unpriced) {

@@ -127,8 +127,8 @@ class ScriptFailures {
 compare::Report generated_report(const Arguments& arguments, const Policy& policy) {
   std::optional<LiveCluster> live = read_live_cluster();
   require_both_plugins(*live);
-  const compare::TrialTerms terms{.policy_hash = hash_in_force(*live),
-                                  .ignored_fields = arguments.all("--ignore"),
+  std::ignore = hash_in_force(*live);
+  const compare::TrialTerms terms{.ignored_fields = arguments.all("--ignore"),
                                   .requests = positive_argument(arguments, "--requests"),
                                   .rate = positive_argument(arguments, "--rate").value_or(kUsualRate),
                                   .stops_at_first = arguments.has("--fail-fast")};

@@ -24,16 +24,20 @@ acct::TableRow row_of_options(const Arguments& arguments) {
   return row;
 }
 
-/// A number, or else the id of a row.
+/// A number or the id of a row. `number:` or `id:` before it says which.
 std::int64_t number_of(const std::string& text, const GrantEntries& so_far) {
-  if (const auto number = parse_integer(text)) {
-    return *number;
-  }
-  const auto found = std::ranges::find(so_far, text, &acct::GrantEntry::key);
-  if (text.empty() || found == so_far.end()) {
+  const auto without = [&](std::string_view mark) { return text.substr(text.starts_with(mark) ? mark.size() : 0); };
+  const auto number = parse_integer(without("number:"));
+  const std::string key = without("id:");
+  const auto found = key.empty() ? so_far.end() : std::ranges::find(so_far, key, &acct::GrantEntry::key);
+  if (found == so_far.end() && !number) {
     throw bad_input(fmt::format("there is no grant `{}`; `tollgate grant --list` shows them", text));
   }
-  return found->grant.number;
+  if (found != so_far.end() && number && *number != found->grant.number && *number <= std::ssize(so_far)) {
+    throw bad_input(fmt::format("`{0}` is an entry's number, and the id of grant {1}; write number:{0} or id:{0}", text,
+                                found->grant.number));
+  }
+  return found != so_far.end() ? found->grant.number : *number;
 }
 
 void require_budget_left(acct::Ledger& ledger, const Policy* policy, const GrantEntries& so_far, const Grant& undo) {

@@ -32,6 +32,22 @@ BalanceRow funds_to_move(acct::LedgerBalances& balances, const std::string& from
   return std::move(*row);
 }
 
+/// The accounts above `inside` that have funds in the unit, and whose branch lacks `outside`.
+Names ceilings_between(acct::LedgerBalances& balances, const acct::AccountTree& tree, const std::string& inside,
+                       const std::string& outside, const std::string& unit) {
+  const Instant now = current_instant();
+  const auto is_funded = [&](const BalanceRow& row) { return row.has_grants && row.unit == unit; };
+  Names parents;
+  for (const std::string_view name : tree.line_at(inside, now)) {
+    const std::string parent(name);
+    if (parent != inside && !tree.is_under(outside, now, parent) &&
+        std::ranges::any_of(balances.rows_of(parent), is_funded)) {
+      parents.push_back(parent);
+    }
+  }
+  return parents;
+}
+
 Exit run_transfer(const Arguments& arguments) {
   acct::Ledger ledger = ledger_to_write(arguments, acct::Access::write);
   EntryNames names(arguments, ledger);
@@ -54,12 +70,18 @@ Exit run_transfer(const Arguments& arguments) {
     throw bad_input(fmt::format(
         "{} is above {} and has no grant, so the funds would be lost; `grant --amend` cuts an award", to, from));
   }
+  std::vector<BalanceRow> lowered;
+  for (const std::string& parent : ceilings_between(balances, ledger.tree(), from, to, unit)) {
+    lowered.push_back(funds_to_move(balances, parent, unit, amount));
+  }
+  const Names raised = ceilings_between(balances, ledger.tree(), to, from, unit);
   const auto make = [&](const std::vector<acct::GrantEntry>& so_far) {
     if (so_far.back().grant.number != seen) {
       throw Failure("another grant or transfer has just been entered; run this again");
     }
     std::vector<acct::GrantEntry> entries;
-    for (const Grant& part : acct::transferring(so_far, funds, to, amount, now)) {
+    const std::vector<Grant> pairs = acct::transferring(so_far, funds, to, amount, now);
+    for (const Grant& part : acct::with_ceilings(so_far, pairs, lowered, raised, now)) {
       entries.push_back({part, "", reason, author_of_entry()});
     }
     return entries;

@@ -94,8 +94,11 @@ class Trials {
     if (!answer.record || !answer.record->comparison || is_interrupted) {
       return false;
     }
-    if (answer.record->policy != terms_.policy_hash) {
-      throw Failure("the controller has another policy in force than the one that was read; see `tollgate status`");
+    if (policy_hash_.empty()) {
+      policy_hash_ = answer.record->policy;
+    }
+    if (answer.record->policy != policy_hash_) {
+      throw Failure("the controller has loaded another policy meanwhile; run this again");
     }
     request.outcomes = std::move(*answer.record->comparison);
     if (!has_come_through) {
@@ -149,6 +152,8 @@ class Trials {
   Sender sender_;
   Planner planner_;
   Report report_;
+  /// Of the first answer, since the controller's status may lag behind an edit.
+  std::string policy_hash_;
 };
 
 }  // namespace

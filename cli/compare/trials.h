@@ -11,8 +11,6 @@
 namespace tollgate::cli::compare {
 
 struct TrialTerms {
-  /// The hash of `policy`, which the controller must have in force throughout.
-  std::string policy_hash;
   Names ignored_fields;
   /// Without it the search takes under a minute.
   std::optional<std::int64_t> requests;

@@ -57,6 +57,9 @@ void note_other_rows(const OtherRows& others) {
   if (others.withheld > 0) {
     print_note(fmt::format("by its status, the file does not grant {}", counted(others.withheld, "row")));
   }
+  if (!others.over.empty()) {
+    print_note("these have ended and give no start, so they are left out: " + some_of(others.over));
+  }
   if (!others.undone.empty()) {
     print_note("these were undone, and stay so while their terms are the same: " + some_of(others.undone));
   }
@@ -85,11 +88,18 @@ Exit print_new_grants(const Arguments& arguments, acct::Ledger& ledger, const st
       acct::latest_terms(acct::read_grants(ledger, added.empty() ? 0 : added.front().grant.number - 1));
   std::map<std::string, Sum> totals;
   std::size_t amended = 0;
+  bool has_brought = false;
+  bool has_periods = false;
   std::string lines;
   for (const acct::GrantEntry& entry : added) {
     const Grant& grant = entry.grant;
     lines += printable(describe_grant(grant)) + '\n';
-    add_to_totals(grant, grant.kind == Grant::Kind::undo ? -1 : 1, totals);
+    const bool raises_ceiling = grant.kind == Grant::Kind::transfer && grant.refers == 0 && has_brought;
+    has_brought = grant.kind == Grant::Kind::transfer && grant.refers == 0;
+    if (!raises_ceiling) {
+      add_to_totals(grant, grant.kind == Grant::Kind::undo ? -1 : 1, totals);
+    }
+    has_periods = has_periods || grant.months != 0;
     if (grant.kind == Grant::Kind::amendment) {
       const acct::GrantTerms& old = earlier.at(grant.refers);
       ++amended;
@@ -110,6 +120,9 @@ Exit print_new_grants(const Arguments& arguments, acct::Ledger& ledger, const st
                  {"missing", others.missing},
                  {"grants", arguments.json() ? grants_json(added) : Json()}});
   note_other_rows(others);
+  if (has_periods && amended > 0) {
+    print_note("the total counts one period of a grant that has several, and an amendment changes them all");
+  }
   const auto collector = read_collect_status(local_collector_stem(ledger_path(arguments)));
   if (!arguments.has("--dry-run") && local_journal() && (!collector || collector->is_stale(current_instant()))) {
     print_note("the controller learns of this once `tollgate collect` runs");

@@ -16,7 +16,8 @@ struct OtherRows {
   std::int64_t known = 0;
   /// Their status does not let them be granted.
   std::int64_t withheld = 0;
-  /// The ids of grants that stay undone, and of those that the file lacks.
+  /// The ids of rows that have ended and give no start, of grants that stay undone, and of those that the file lacks.
+  Names over;
   Names undone;
   Names missing;
 };

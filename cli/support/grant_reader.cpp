@@ -13,6 +13,25 @@
 #include "cli/support/inputs.h"
 
 namespace tollgate::cli {
+namespace {
+
+/// By number, the ends that grants had before a row's status ended them, which the amendment's reason tells.
+std::map<std::int64_t, Instant> ends_before_status(const std::vector<acct::GrantEntry>& entries) {
+  std::map<std::int64_t, Instant> latest;
+  std::map<std::int64_t, Instant> before;
+  for (const acct::GrantEntry& entry : entries) {
+    const bool amends = entry.grant.kind == Grant::Kind::amendment;
+    const std::int64_t number = amends ? entry.grant.refers : entry.grant.number;
+    before.erase(number);
+    if (amends && entry.reason.starts_with(entries.at(number - 1).key + " is ")) {
+      before[number] = latest[number];
+    }
+    latest[number] = entry.grant.to;
+  }
+  return before;
+}
+
+}  // namespace
 
 GrantReader::GrantReader(const Arguments& arguments, acct::Ledger& ledger)
     : arguments_(&arguments),
@@ -105,10 +124,19 @@ std::optional<acct::GrantEntry> GrantReader::entry_for(const acct::TableRow& row
           {"reason", fmt::format("{} is {} in {}", row["id"], row["status"], *arguments_->get("--file"))}}},
         *known);
   }
+  if (known == nullptr && acct::is_over_without_start(row, zone_, now_)) {
+    others.over.push_back(row["id"]);
+    return std::nullopt;
+  }
   if (known == nullptr) {
     return new_grant(row);
   }
-  auto entry = amendment(row, *known);
+  acct::TableRow resumed = row;
+  if (const auto end = ends_before_status_.find(known->grant.number);
+      end != ends_before_status_.end() && !row.cells.contains("end")) {
+    resumed.cells.emplace("to", end->second == Instant::max() ? "" : format_instant(end->second));
+  }
+  auto entry = amendment(resumed, *known);
   if (!entry) {
     ++others.known;
   }
@@ -124,6 +152,7 @@ std::vector<acct::GrantEntry> GrantReader::read_file(const std::string& text,
   const auto terms = acct::latest_terms(so_far);
   std::map<std::string, const acct::GrantTerms*> by_key;
   acct::RowIds ids;
+  ends_before_status_ = ends_before_status(so_far);
   for (const acct::GrantEntry& entry : so_far) {
     if (!entry.key.empty()) {
       by_key[entry.key] = &terms.at(entry.grant.number);

@@ -38,6 +38,7 @@ class GrantReader {
   TimeZone zone_;
   Instant now_ = current_instant();
   std::string author_;
+  std::map<std::int64_t, Instant> ends_before_status_;
   /// This machine's cluster and its partitions, once they are needed.
   std::optional<std::pair<std::string, Names>> local_;
   std::optional<Names> clusters_;

@@ -253,3 +253,61 @@ def test_the_directors_page_has_its_charts_first(here):
     charts = re.findall(r'aria-label="([^"]*)', page[: page.index("<table")])
     assert [title.split("by ")[1] for title in charts] == ["parent", "account", "parent", "cluster", "GPU type"]
     assert "25%: 100 of 400" in page
+
+
+def test_funds_that_leave_or_enter_a_branch_move_its_ceiling(here):
+    here.write("tree.csv", "account,parent\nfaculty,root\nlab,faculty\nlaw,root\n")
+    here.run("accounts --ledger l.db --file tree.csv")
+    grant(here, "--account faculty --amount 1000")
+    transfer = "transfer --ledger l.db --policy prices.yaml --reason paper --account {} --to-account {} --amount {}"
+    here.run(transfer.format("faculty", "lab", 1000))
+    here.run(transfer.format("lab", "law", 600))
+    assert balances(here).items() >= {"faculty": "400", "lab": "400", "law": "600"}.items()
+    assert "faculty has only 400" in here.run(transfer.format("faculty", "lab", 1000), 1).stderr
+    assert [total["exact"] for total in here.json(transfer.format("law", "lab", 100))["totals"]] == ["100"]
+    assert balances(here).items() >= {"faculty": "500", "lab": "500", "law": "500"}.items()
+
+
+def test_no_part_of_a_run_is_refunded_twice(here):
+    import_rows(
+        here,
+        {
+            "JobID": "2",
+            "Start": "2025-03-10T00:00:00",
+            "End": "2025-03-10T20:00:00",
+            "Elapsed": "20:00:00",
+            "AllocTRES": "cpu=10",
+        },
+    )
+
+    def refund(options):
+        return here.json(f"refund --ledger l.db --reason outage {options}")["totals"][0]["exact"]
+
+    outage = "--during 2025-03-10T06:00 2025-03-10T"
+    assert [refund(it) for it in (f"{outage}10:00", f"{outage}12:00", "--job 2 --percent 50")] == ["-40", "-20", "-70"]
+    assert "nothing is left" in here.run("refund --ledger l.db --reason again --job 2 --percent 50", 1).stderr
+    assert refund(f"{outage}10:00 --whole") == "-70"
+
+
+def test_an_id_is_not_taken_for_a_number(here):
+    feed(here, "2,physics,500,2025-01-01,2025-12-31,Active", "1,law,500,2025-01-01,2025-12-31,Active")
+    assert "write number:2 or id:2" in here.run(f"{GRANT} --amend 2 --amount 1 --reason cut", 1).stderr
+    assert list(moves(here.json(f"{GRANT} --amend id:2 --amount 600 --reason more"))) == ["physics"]
+    assert list(moves(here.json(f"{GRANT} --amend number:2 --amount 600 --reason more"))) == ["law"]
+
+
+def test_a_suspended_award_comes_back_and_odd_rows_stop_nothing(here):
+    for day, status in enumerate(["Active", "Suspended", "Active"]):
+        here.set_clock(JUNE + day * 86400)
+        here.write("awards.csv", f"id,account,amount,status\nA,law,500,{status}\n")
+        here.run(f"{GRANT} --file awards.csv")
+    assert balances(here)["law"] == "500"
+    here.write("awards.csv", "id,account,amount,end_date\nB,art,5,2024-01-31\nC,art,7,9999-12-31\n")
+    assert "left out: B" in here.run(f"{GRANT} --file awards.csv").stderr
+    assert balances(here)["art"] == "7"
+
+
+def test_the_directors_page_has_awards_that_ended_in_its_time(here):
+    grant(here, "--account physics --amount 60 --from 2025-01 --to 2025-04")
+    assert ": 100 of 60" in here.run("report --ledger l.db --html --from 2025-01-01").stdout
+    assert "100 of 60" not in here.run("report --ledger l.db --html --from 2025-04-01").stdout

@@ -141,3 +141,32 @@ def test_tls_is_verified_and_a_password_is_never_shown(here):
         here.write("password", SECRET)
         collect(here)
     assert len(relay.mails) == 1
+
+
+def test_the_end_of_another_grant_neither_repeats_nor_hides_a_notice(here):
+    here.run(f"{GRANT} --account physics --amount 5000 --from 2025-02 --to 2025-07")
+    here.run(f"{GRANT} --account art --amount 1000 --from 2025-01")
+    here.run(f"{GRANT} --account art --amount 1 --every month --from 2025-01")
+    give_contacts(here, "art,art@example.org")
+    with Relay() as relay:
+        send_through(here, relay, at="80%", before_end="1d")
+        spend(here, 4500)
+        spend(here, 900, "art")
+        collect(here)
+        here.set_clock(JUNE + 35 * DAY)
+        collect(here)
+        spend(here, 45)
+        collect(here)
+    assert sorted(relay.recipients) == [["art@example.org"], ["pi@example.org"], ["pi@example.org"]]
+
+
+def test_an_address_that_is_put_off_is_tried_again(here):
+    give_contacts(here, "physics,gone@example.org pi@example.org")
+    with Relay() as relay:
+        send_through(here, relay, at="80%")
+        relay.refusals = {"gone@example.org": "550 no such user", "pi@example.org": "451 greylisted"}
+        spend(here, 30)
+        collect(here, None)
+        del relay.refusals["pi@example.org"]
+        collect(here, None)
+    assert relay.recipients == [["pi@example.org"]]

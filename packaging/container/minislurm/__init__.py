@@ -4,6 +4,7 @@ from .cluster import Cluster, slurm_release
 from .commands import CommandFailed, Result, run
 from .facts import Facts, load_facts
 from .jobs import Job, JobRecord, billing_weights, sbatch, submitted_job
+from .postgres import postgres
 from .sites import Site
 from .waiting import TimedOut, wait_until
 
@@ -18,6 +19,7 @@ __all__ = [
     "TimedOut",
     "billing_weights",
     "load_facts",
+    "postgres",
     "run",
     "sbatch",
     "slurm_release",
