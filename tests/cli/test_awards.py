@@ -309,5 +309,5 @@ def test_a_suspended_award_comes_back_and_odd_rows_stop_nothing(here):
 
 def test_the_directors_page_has_awards_that_ended_in_its_time(here):
     grant(here, "--account physics --amount 60 --from 2025-01 --to 2025-04")
-    assert ": 100 of 60" in here.run("report --ledger l.db --html --from 2025-01-01").stdout
-    assert "100 of 60" not in here.run("report --ledger l.db --html --from 2025-04-01").stdout
+    assert ">-40.00<" in here.run("report --ledger l.db --html --from 2025-01-01").stdout
+    assert ">-40.00<" not in here.run("report --ledger l.db --html --from 2025-04-01").stdout
