@@ -28,14 +28,16 @@ class AllowancePlanner {
     bool fits = true;
     for (const auto& [pot, amount] : want.amounts) {
       without_it[pot] = amount_in(targets_, pot);
-      if (room_in(pot, &AllowanceRow::allowed) < amount) {
-        fits = false;
-        needs_[pot] = std::max(needs_[pot], want.is_urgent ? Need::urgent : Need::queued);
-      }
+      fits = fits && room_in(pot, &AllowanceRow::allowed) >= amount;
       targets_[pot] += amount;
     }
-    if (!fits) {
-      std::ranges::for_each(without_it, [&](const auto& it) { targets_[it.first] = it.second; });
+    if (fits) {
+      return;
+    }
+    // It needs all of its pots at once, or the others would take one back while they give up the next.
+    for (const auto& [pot, target] : without_it) {
+      targets_[pot] = target;
+      needs_[pot] = std::max(needs_[pot], want.is_urgent ? Need::urgent : Need::queued);
     }
   }
 

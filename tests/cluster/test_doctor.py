@@ -467,6 +467,7 @@ def test_every_kind_of_fault_is_provoked_here_and_in_the_manual():
     header = (paths.CHECKOUT / "cli/doctor/faults.h").read_text()
     kinds = re.findall(r'"([\w-]+)"', re.search(r"kFaultIds\{(.*?)\}", header, re.DOTALL)[1])
     manual = (paths.CHECKOUT / "docs/monitoring.md").read_text()
-    tests = Path(__file__).read_text() + Path(__file__).with_name("test_guarantees.py").read_text()
+    files = ("test_doctor.py", "test_guarantees.py", "test_shared_funds.py")
+    tests = "".join(Path(__file__).with_name(name).read_text() for name in files)
     assert kinds and [kind for kind in kinds if f'"{kind}"' not in tests] == []
     assert [kind for kind in kinds if f"`{kind}`" not in manual] == []

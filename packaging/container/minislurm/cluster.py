@@ -1,4 +1,4 @@
-"""Boots and stops a whole cluster. A container holds one at a time."""
+"""Boots and stops a whole cluster. A container holds one at a time, with its siblings."""
 
 import os
 import pwd
@@ -14,6 +14,7 @@ from .controller import Controller
 from .daemons import Daemon, is_listening
 from .facts import Facts
 from .notation import expand_hosts
+from .siblings import Sibling
 from .waiting import TimedOut, wait_until
 
 _SLURMDBD_PORT = 6819
@@ -49,6 +50,7 @@ class Cluster:
         if slurm_release() < "25.05":
             self._extra_conf.insert(0, "GetEnvTimeout=0")  # see _cache_login_environments
         self._daemons: list[Daemon] = []
+        self.siblings: list[Sibling] = []
 
     def __enter__(self) -> "Cluster":
         self.boot()
@@ -74,10 +76,19 @@ class Cluster:
 
     def stop(self) -> None:
         try:
+            while self.siblings:
+                self.siblings.pop().stop()
             if self.controller.pid():
                 self.cancel_all_jobs()  # a job's processes would outlive their slurmd
         finally:
             self._kill_daemons()
+
+    def add_sibling(self, name: str) -> Sibling:
+        """A copy of this cluster as it is now, with no history. It stops with this one."""
+        sibling = Sibling(name, len(self.siblings) + 1)
+        self.siblings.append(sibling)
+        sibling.boot(self.facts["name"], self.running_nodes)
+        return sibling
 
     def publish_balances(self, *options: Word, user: str = "root") -> None:
         """Runs the collector once if the policy has budgets, since no job passes those until it has."""
@@ -111,7 +122,7 @@ class Cluster:
         try:
             wait_until(all_idle, "the nodes to be idle")
         except TimedOut as error:
-            error.add_note(run(*sinfo, "--format=%N %T %E").stdout)
+            error.add_note(run("scontrol", "show", "node", ",".join(self.running_nodes[:3])).stdout)
             raise
 
     def _make_folders(self) -> None:

@@ -10,20 +10,21 @@ from .commands import run
 from .daemons import Log, is_listening
 from .waiting import wait_until
 
-_PORT = 6817
-
 
 def _is_running(pid: int) -> bool:
     return Path(f"/proc/{pid}").exists()
 
 
 class Controller:
-    def __init__(self) -> None:
-        self.log = Log(paths.LOGS / "slurmctld.log")
+    def __init__(self, folder: Path = paths.BOOT, conf: Path = paths.CONFIG / "slurm.conf", port: int = 6817) -> None:
+        self.log = Log(folder / paths.LOGS.name / "slurmctld.log")
+        self._pid_file = folder / paths.CONTROLLER_PID.name
+        self._env = ["env", f"SLURM_CONF={conf}"]
+        self._port = port
 
     def pid(self) -> int | None:
         try:
-            pid = int(paths.CONTROLLER_PID.read_text())
+            pid = int(self._pid_file.read_text())
         except (FileNotFoundError, ValueError):
             return None
         return pid if _is_running(pid) else None
@@ -31,7 +32,7 @@ class Controller:
     def start(self, *variables: str) -> None:
         """Each of `variables` is NAME=VALUE for its environment."""
         log = self.log.from_now()
-        run("env", *variables, "slurmctld")
+        run(*self._env, *variables, "slurmctld")
         self._wait_ready(log)
 
     def stop(self) -> None:
@@ -56,14 +57,15 @@ class Controller:
 
     def reconfigure(self) -> None:
         log = self.log.from_now()
-        run("scontrol", "reconfigure")
+        run(*self._env, "scontrol", "reconfigure")
         self._wait_ready(log)
 
     def _wait_ready(self, log: Log) -> None:
         def answers() -> bool:
             if "fatal:" in log.text():
                 raise RuntimeError(f"slurmctld did not start:\n{log.tail()}")
-            return self.pid() is not None and is_listening(_PORT) and run("scontrol", "ping", check=False).ok
+            is_up = self.pid() is not None and is_listening(self._port)
+            return is_up and run(*self._env, "scontrol", "ping", check=False).ok
 
         wait_until(answers, "slurmctld to answer")
 

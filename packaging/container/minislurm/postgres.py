@@ -42,14 +42,20 @@ class Postgres:
         self._daemon = Daemon(_program("postgres"), "-D", self.data, *options, log=_FOLDER / "log", user="postgres")
         self._daemon.wait_ready(lambda: run(_program("pg_isready"), "--host=127.0.0.1", check=False).ok)
 
-    def stop(self) -> None:
-        run(_program("pg_ctl"), "stop", "--mode=fast", "-D", self.data, user="postgres")
-        self._daemon.kill()
-
     def kill(self) -> None:
         self._signal(signal.SIGKILL)
         self._daemon.kill()
         wait_until(lambda: not self._processes(), "PostgreSQL to exit")
+
+    @contextlib.contextmanager
+    def down(self, is_killed: bool) -> Iterator[None]:
+        if not is_killed:
+            run(_program("pg_ctl"), "stop", "--mode=fast", "-D", self.data, user="postgres")
+        self.kill()
+        try:
+            yield
+        finally:
+            self.start()
 
     @contextlib.contextmanager
     def frozen(self) -> Iterator[None]:

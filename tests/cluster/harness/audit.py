@@ -54,7 +54,7 @@ class Audit:
     def _runs(self):
         """By the id that the ledger uses, which for an array's task is not the raw one."""
         # By their ids, since a hold on a job that has just started hides it from a search by time.
-        sacct = ["sacct", "-aDXnP", f"--jobs={','.join(self.jobs)}", f"--format={_RUN_COLUMNS}"]
+        sacct = ["sacct", "-aDXnPL", f"--jobs={','.join(self.jobs)}", f"--format={_RUN_COLUMNS}"]
         for line in run("env", "SLURM_TIME_FORMAT=%s", *sacct).stdout.splitlines():
             job, raw, name, account, partition, state, cpus, reservation, start, end, minutes, nodes = line.split("|")
             if nodes == "None assigned" or not start.isdigit():

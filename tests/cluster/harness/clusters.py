@@ -67,9 +67,9 @@ def kept_cluster(make):
     return pytest.fixture(lambda clusters: clusters.kept(make), name=make.__name__)
 
 
-def resume_nodes():
+def resume_nodes(*env):
     """Slurm drains a node on which it starts a job again, having forgotten the first start. Nothing else may."""
-    for line in run("sinfo", "--noheader", "--list-reasons", "--format=%N %E").stdout.splitlines():
+    for line in run(*env, "sinfo", "--noheader", "--list-reasons", "--format=%N %E").stdout.splitlines():
         nodes, reason = line.split(" ", 1)
         assert reason == "Duplicate jobid"
-        run("scontrol", "update", f"NodeName={nodes}", "State=RESUME")
+        run(*env, "scontrol", "update", f"NodeName={nodes}", "State=RESUME")
