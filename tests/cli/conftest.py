@@ -1,12 +1,18 @@
 """Runs the tollgate command in a folder of its own, as on a machine with no Slurm."""
 
+import contextlib
 import json
 import os
+import re
 import shlex
 import shutil
+import sqlite3
 import subprocess
+from pathlib import Path
 
 import pytest
+
+from minislurm import postgres
 
 CLUSTER = """\
 version: 1
@@ -49,10 +55,15 @@ billing:
 
 
 class Workplace:
-    """A folder with policy.yaml and cluster.yaml, and etc/ as the place of slurm.conf."""
+    """A folder with policy.yaml and cluster.yaml, and etc/ as the place of slurm.conf.
 
-    def __init__(self, folder):
+    With `on_server`, each ledger that a command line names as a file is one in PostgreSQL instead.
+    """
+
+    def __init__(self, folder, on_server=False):
         self.folder = folder
+        self.on_server = on_server
+        self._addresses = {}
         self.policy = POLICY
         self.environment = {"PATH": str(folder), "SLURM_CONF": str(folder / "etc/slurm.conf"), "TZ": "UTC"}
         self.write("policy.yaml", POLICY)
@@ -72,9 +83,34 @@ class Workplace:
             "FIXED_TIME": str(seconds),
         }
 
+    def ledger(self, name="l.db"):
+        """What the command is given for that name."""
+        if self.on_server and name not in self._addresses:
+            self._addresses[name] = postgres().new_ledger()
+        return self._addresses.get(name, name)
+
+    def sql(self, statement):
+        """Runs one on l.db, and gives the rows as psql does."""
+        if self.on_server:
+            return postgres().sql(statement, self.ledger())
+        with contextlib.closing(sqlite3.connect(self.folder / "l.db", timeout=30, isolation_level=None)) as ledger:
+            return "\n".join("|".join(map(str, row)) for row in ledger.execute(statement))
+
+    def has_ledger(self):
+        if self.on_server:
+            return self.sql("SELECT count(*) FROM pg_tables WHERE schemaname = current_schema()") != "0"
+        return (self.folder / "l.db").exists()
+
+    def collector_file(self, ending):
+        return Path(f"/var/lib/tollgate/collector{ending}") if self.on_server else self.folder / f"l.db{ending}"
+
+    def words(self, line):
+        words = [self.ledger(word) if re.fullmatch(r"\w+\.db", word) else word for word in shlex.split(line)]
+        return [os.environ.get("TOLLGATE") or shutil.which("tollgate"), *words]
+
     def _command(self, line):
         return {
-            "args": [os.environ.get("TOLLGATE") or shutil.which("tollgate"), *shlex.split(line)],
+            "args": self.words(line),
             "cwd": self.folder,
             "env": self.environment,
         }
@@ -102,6 +138,17 @@ class Workplace:
         return self.json(f"explain --policy policy.yaml --cluster cluster.yaml {line}", status)
 
 
+def pytest_generate_tests(metafunc):
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    if "both_databases" in marks and "file_only" not in marks and "here" in metafunc.fixturenames:
+        metafunc.parametrize("database", ["file", "server"])
+
+
+@pytest.fixture(autouse=True)
+def database():
+    return "file"
+
+
 @pytest.fixture
-def here(tmp_path):
-    return Workplace(tmp_path)
+def here(tmp_path, database):
+    return Workplace(tmp_path, on_server=database == "server")

@@ -8,6 +8,7 @@ import pytest
 
 from sacct_files import POLICY, import_rows, totals
 
+pytestmark = pytest.mark.both_databases
 GRANT = "grant --ledger l.db --policy prices.yaml"
 JUNE = 1748736000
 HEADER = "id,account,amount,start_date,end_date,status\n"

@@ -12,6 +12,7 @@ import pytest
 from funds_auditor import NEVER, Award, Charge, Taken, month_start, position_of
 from sacct_files import POLICY, import_rows
 
+pytestmark = pytest.mark.both_databases
 SEED = int(os.environ.get("TOLLGATE_SEED", 1))
 HISTORIES = int(os.environ.get("TOLLGATE_HISTORIES", 6))
 ACCOUNTS = ["law", "music", "physics"]

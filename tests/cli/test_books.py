@@ -15,6 +15,7 @@ import pytest
 
 from sacct_files import POLICY, import_rows, totals
 
+pytestmark = pytest.mark.both_databases
 SEED = int(os.environ.get("TOLLGATE_SEED", 1))
 NEW_YEAR = 1735686000  # in Berlin
 DAY = 86400

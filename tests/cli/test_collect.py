@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 import time
 from email.utils import formatdate
@@ -17,6 +16,7 @@ from harness.receiver import Receiver
 from minislurm import run, wait_until
 from sacct_files import POLICY, totals
 
+pytestmark = pytest.mark.both_databases
 FILES = "--policy prices.yaml --ledger l.db --journal journal"
 SECRET = "s3cret-t0ken"
 
@@ -62,7 +62,7 @@ def test_half_a_line_waits_and_a_damaged_one_is_passed_over(here):
     segment.write_text(segment.read_text() + whole[50:])
     assert collect(here)["added"] == 1
     assert totals(here, "user") == {"root": "4"}
-    assert "tollgate_collect_entries 4\n" in (here.folder / "l.db.prom").read_text()
+    assert "tollgate_collect_entries 4\n" in here.collector_file(".prom").read_text()
 
 
 def test_lines_of_a_newer_version_are_kept_for_a_newer_tollgate(here):
@@ -82,13 +82,13 @@ def test_segments_are_deleted_only_when_read_and_old(here):
     assert os.listdir(here.folder / "journal") == ["runs-1.jsonl"]
 
 
+@pytest.mark.file_only
 def test_segments_that_cannot_be_deleted_are_reported(here):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(shutil.copytree(here.folder, name, dirs_exist_ok=True))
         os.utime(folder / "journal/runs-1.jsonl", (0, time.time() - 8 * 86400))
         shutil.chown(folder, "slurm")
-        program = os.environ.get("TOLLGATE", "tollgate")
-        result = run("env", "-C", folder, program, "collect", "--once", *FILES.split(), user="slurm")
+        result = run("env", "-C", folder, *here.words(f"collect --once {FILES}"), user="slurm")
     assert "3 runs added" in result.stdout
     assert result.stderr.count("cannot delete old segments of the journal journal: Permission denied") == 1
 
@@ -115,8 +115,11 @@ def test_an_outage_loses_nothing_and_sets_nothing_aside(here, trouble):
         for _ in range(10):
             result = here.run(f"collect --once {FILES}", 1)
         assert "r0: 3 to deliver, 0 set aside" in result.stdout and f"HTTP {trouble}" in result.stderr
-        kept = b"".join(path.read_bytes() for path in here.folder.glob("l.db*"))
-        assert "you sent" in result.stderr and "you sent" not in (here.folder / "l.db.status.json").read_text()
+        kept = b"".join(
+            path.read_bytes() for path in here.collector_file("").parent.glob(here.collector_file("*").name)
+        )
+        kept += here.sql("SELECT * FROM undelivered").encode()
+        assert "you sent" in result.stderr and "you sent" not in here.collector_file(".status.json").read_text()
         assert SECRET not in result.stderr and SECRET.encode() not in kept
         receiver.answer = lambda request: 200
         collect(here)
@@ -228,9 +231,7 @@ def test_the_service_waits_as_asked_and_a_stalled_receiver_holds_up_nothing(here
 
     with Receiver(lambda request: None) as stalled, Receiver(busy_at_first) as busy:
         name_receivers(here, {"webhook": stalled.url, "timeout": "10m"}, {"webhook": busy.url})
-        program = os.environ.get("TOLLGATE") or shutil.which("tollgate")
-        environment = {"SLURM_CONF": str(here.folder / "etc/slurm.conf")}
-        service = subprocess.Popen([program, "collect", *FILES.split()], cwd=here.folder, env=environment)
+        service = here.start(f"collect {FILES}")
         try:
             wait_until(lambda: stalled.requests, "a request")
             assert "another `tollgate collect`" in here.run(f"collect --once {FILES}", 2).stderr
@@ -240,5 +241,5 @@ def test_the_service_waits_as_asked_and_a_stalled_receiver_holds_up_nothing(here
             service.terminate()
         assert service.wait(60) == 0
     assert times[1] - times[0] >= 2
-    status = json.loads((here.folder / "l.db.status.json").read_text())
+    status = json.loads(here.collector_file(".status.json").read_text())
     assert [receiver["backlog"] for receiver in status["receivers"]] == [4, 0]

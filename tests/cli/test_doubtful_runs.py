@@ -1,13 +1,13 @@
 """A run is entered once and at the right amount, or the import says why not."""
 
-import sqlite3
 import subprocess
-import time
 
 import pytest
 
+from minislurm import wait_until
 from sacct_files import POLICY, import_rows, sacct_text, totals
 
+pytestmark = pytest.mark.both_databases
 IMPORT = "import --policy prices.yaml --ledger l.db sacct.txt"
 IN_BERLIN = {"Start": "1736931600", "End": "1736935200"}
 IN_UTC = {"Start": "2025-01-15T09:00:00", "End": "2025-01-15T10:00:00"}
@@ -124,7 +124,7 @@ def test_an_absurd_charge_is_refused(here):
 
 def test_a_dry_run_counts_and_makes_no_ledger(here):
     assert import_rows(here, {}, {"JobID": "1"}, {}, options="--dry-run")["added"] == 2
-    assert not (here.folder / "l.db").exists()
+    assert not here.has_ledger()
 
 
 def test_an_import_that_waits_for_its_input_locks_nobody_out(here):
@@ -138,13 +138,10 @@ def test_an_import_that_waits_for_its_input_locks_nobody_out(here):
 def test_another_writer_gets_in_between_an_imports_batches(here):
     import_rows(here, {})
     here.write("sacct.txt", sacct_text(*[{}] * 150_000))
-    ledger = sqlite3.connect(here.folder / "l.db", timeout=30)
     with here.start(IMPORT):
-        while ledger.execute("SELECT max(id) FROM entries").fetchone() == (1,):
-            time.sleep(0.005)
+        wait_until(lambda: here.sql("SELECT max(id) FROM entries") != "1", "the first batch")
         here.run("refund --ledger l.db --job 1 --reason outage")
-    assert ledger.execute("SELECT id FROM entries WHERE kind = 'refund'").fetchone()[0] < 150_000
-    ledger.close()
+    assert int(here.sql("SELECT id FROM entries WHERE kind = 'refund'")) < 150_000
 
 
 def test_one_entry_stands_for_only_one_of_the_runs_like_it(here):

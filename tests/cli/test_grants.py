@@ -1,16 +1,15 @@
 """grant, transfer, balance and statements, on a ledger alone."""
 
-import contextlib
 import csv
 import json
 import re
-import sqlite3
 
 import pytest
 
 from harness.receiver import Receiver
 from sacct_files import POLICY, import_rows
 
+pytestmark = pytest.mark.both_databases
 GRANT = "grant --ledger l.db --policy prices.yaml"
 YEAR = "--from 2025-01-01 --to 2026-01-01 --reason award"
 AWARDS = "id,account,amount,from,to\na1,physics,10000,2025-01-01,2026-01-01\n"
@@ -84,8 +83,7 @@ def test_an_account_with_no_parent_is_below_root_but_an_earlier_releases_month_s
     here.run("close --ledger l.db 2025-01")
     report = "report --ledger l.db --period 2025-01 --under root"
     assert len(here.json(report)["rows"]) == 1
-    with contextlib.closing(sqlite3.connect(here.folder / "l.db")) as ledger, ledger:
-        ledger.execute("DELETE FROM settings WHERE name = 'rooted_from'")
+    here.sql("DELETE FROM settings WHERE name = 'rooted_from'")
     assert here.json(report)["rows"] == []
 
 

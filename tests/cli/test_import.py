@@ -7,6 +7,7 @@ import pytest
 
 from sacct_files import POLICY, import_rows, sacct_text, totals
 
+pytestmark = pytest.mark.both_databases
 POLICIES = Path(__file__).parents[2] / "policies"
 IMPORT = "import --policy prices.yaml --ledger l.db sacct.txt"
 
@@ -178,6 +179,7 @@ def test_a_bad_line_is_named_and_nothing_is_imported(here, text, words):
     assert totals(here) == {}
 
 
+@pytest.mark.file_only
 def test_the_ledger_is_private_and_append_only(here):
     import_rows(here, {})
     assert (here.folder / "l.db").stat().st_mode & 0o777 == 0o600
@@ -190,6 +192,7 @@ def sql(statement):
     return lambda path: sqlite3.connect(path).executescript(statement).connection.close()
 
 
+@pytest.mark.file_only
 @pytest.mark.parametrize(
     "spoil, words",
     [
@@ -211,10 +214,12 @@ def test_a_ledger_that_cannot_be_used_says_why_and_is_left_alone(here, spoil, wo
 
 def test_a_damaged_entry_is_no_fault_of_the_caller(here):
     import_rows(here, {})
-    sql("DROP TRIGGER entries_no_UPDATE; UPDATE entries SET tres = 'cpu=x'")(here.folder / "l.db")
+    here.sql("DROP TRIGGER " + ("entries_stay ON entries" if here.on_server else "entries_no_UPDATE"))
+    here.sql("UPDATE entries SET tres = 'cpu=x'")
     assert "AllocTRES" in here.run("export --ledger l.db", 2).stderr
 
 
+@pytest.mark.file_only
 def test_a_locked_ledger_says_so(here):
     import_rows(here, {})
     other = sqlite3.connect(here.folder / "l.db")

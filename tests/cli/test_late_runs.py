@@ -4,6 +4,7 @@ import pytest
 
 from sacct_files import POLICY, import_rows, totals
 
+pytestmark = pytest.mark.both_databases
 BY_THE_SECOND = POLICY.replace("{cpu: 1}", "{cpu: 3600}")
 
 

@@ -9,6 +9,7 @@ from harness.relay import Relay
 from minislurm import run
 from sacct_files import import_rows
 
+pytestmark = pytest.mark.both_databases
 DAY = 86400
 JUNE = 1748736000
 GRANT = "grant --ledger l.db --policy prices.yaml --reason award"

@@ -11,6 +11,7 @@ import pytest
 
 from sacct_files import POLICY, import_rows, sacct_text, totals
 
+pytestmark = pytest.mark.both_databases
 FEBRUARY = {"Start": "2025-02-01T00:00:00", "End": "2025-02-01T01:00:00"}
 NEW_YEARS_EVE = {"Start": "2024-12-31T23:30:00", "End": "2025-01-01T00:30:00"}
 
