@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::chrono::days kPaceOver{28};
 constexpr std::string_view kBookColumns =
-    R"(numerator, denominator, unit, account, user, "partition", start, "end", job, started, id, cluster)";
+    R"(numerator, denominator, unit, account, "user", "partition", start, "end", job, started, id, cluster)";
 enum BookColumn : std::uint8_t {
   amount_at = 0,
   unit_at = 2,

@@ -118,7 +118,10 @@ class PgRows final : public PgCursor {
  public:
   using PgCursor::PgCursor;
 
-  void bind(std::int64_t value) override { line_.append(fmt::format_int(value).c_str()) += '\t'; }
+  void bind(std::int64_t value) override {
+    const fmt::format_int digits(value);
+    line_.append(digits.data(), digits.size()) += '\t';
+  }
   void bind(std::string_view text) override {
     const auto is_plain = [](char it) { return it >= ' ' && it <= '~' && it != '\\'; };
     if (std::ranges::all_of(text, is_plain)) {

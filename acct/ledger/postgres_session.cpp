@@ -15,7 +15,10 @@ namespace {
 
 /// No statement of ours keeps a server that is there silent for so long.
 constexpr std::chrono::seconds kLongestSilence{30};
-constexpr std::size_t kRowBytesInCopy = std::size_t{2} << 20U;
+constexpr std::size_t kRowBytesInMessage = std::size_t{64} << 10U;
+
+constexpr std::string_view kLockNotAvailable = "55P03";
+constexpr std::string_view kLacksPrivilege = "42501";
 
 /// A client that is cut off loses the write lock within 20 s, and its claims within 25. Plans that are kept must not
 /// rest on a table having been empty. Only the settings that this server knows are made.
@@ -66,6 +69,7 @@ void PgSession::lose(const std::string& cause) {
   claims.clear();
   prepared_.clear();
   rows_.clear();
+  is_copying_ = false;
   throw OutOfReach(fmt::format("cannot reach the ledger {}: {}", name_, cause));
 }
 
@@ -79,10 +83,14 @@ void PgSession::wait_for_socket(bool to_write) {
   }
 }
 
-PgResult PgSession::next_result() {
+void PgSession::flush() {
   while (PQflush(connection_.get()) == 1) {
     wait_for_socket(true);
   }
+}
+
+PgResult PgSession::next_result() {
+  flush();
   while (PQisBusy(connection_.get()) != 0) {
     wait_for_socket(false);
   }
@@ -106,12 +114,14 @@ PgResult PgSession::last_result(int has_sent) {
   if (PQstatus(connection_.get()) != CONNECTION_OK) {
     lose(on_one_line(PQresultErrorMessage(last.get())));
   }
-  if (on_one_line(PQresultErrorField(last.get(), PG_DIAG_SQLSTATE)) == "55P03") {
+  const std::string state = on_one_line(PQresultErrorField(last.get(), PG_DIAG_SQLSTATE));
+  if (state == kLockNotAvailable) {
     throw Failure(fmt::format("the ledger {} is locked: another program has held it for over {} s; try again later",
                               name_, kLockPatience.count()));
   }
-  throw Failure(fmt::format("cannot use the ledger {}: {}", name_,
-                            on_one_line(PQresultErrorField(last.get(), PG_DIAG_MESSAGE_PRIMARY))));
+  throw Failure(fmt::format("cannot use the ledger {}: {}{}", name_,
+                            on_one_line(PQresultErrorField(last.get(), PG_DIAG_MESSAGE_PRIMARY)),
+                            state == kLacksPrivilege ? "; connect as the role that owns the ledger" : ""));
 }
 
 void PgSession::get_ready() {
@@ -121,13 +131,24 @@ void PgSession::get_ready() {
   if (!connection_) {
     connect();
   }
-  if (rows_.empty()) {
-    return;
+  if (!rows_.empty()) {
+    send_rows();
   }
+  if (std::exchange(is_copying_, false)) {
+    last_result(PQputCopyEnd(connection_.get(), nullptr));
+  }
+}
+
+void PgSession::send_rows() {
   const std::string rows = std::exchange(rows_, {});
-  last_result(PQsendQuery(connection_.get(), fmt::format("COPY {} FROM STDIN", rows_table_).c_str()));
-  const bool is_queued = PQputCopyData(connection_.get(), rows.data(), static_cast<int>(rows.size())) == 1;
-  last_result(is_queued ? PQputCopyEnd(connection_.get(), nullptr) : 0);
+  if (!is_copying_) {
+    last_result(PQsendQuery(connection_.get(), fmt::format("COPY {} FROM STDIN", rows_table_).c_str()));
+    is_copying_ = true;
+  }
+  if (PQputCopyData(connection_.get(), rows.data(), static_cast<int>(rows.size())) != 1) {
+    lose(on_one_line(PQerrorMessage(connection_.get())));
+  }
+  flush();
 }
 
 PgResult PgSession::run(const std::string& sql, const PgValues& values) {
@@ -150,11 +171,14 @@ PgResult PgSession::run_often(const std::string& sql, const PgValues& values) {
 }
 
 void PgSession::add_row(const std::string& table, const std::string& line) {
-  if (table != rows_table_ || rows_.size() > kRowBytesInCopy) {
+  if (table != rows_table_ || !connection_) {
     get_ready();
     rows_table_ = table;
   }
   rows_ += line;
+  if (rows_.size() > kRowBytesInMessage) {
+    send_rows();
+  }
 }
 
 void PgSession::begin(const std::string& sql) {
@@ -171,6 +195,11 @@ void PgSession::roll_back() noexcept {
   is_in_transaction_ = false;
   rows_.clear();
   try {
+    if (std::exchange(is_copying_, false)) {
+      PQputCopyEnd(connection_.get(), "rolled back");
+      while (next_result()) {
+      }
+    }
     if (connection_ && PQtransactionStatus(connection_.get()) != PQTRANS_IDLE) {
       run("ROLLBACK");
     }

@@ -36,8 +36,11 @@ class PgSession {
 
  private:
   void connect();
-  /// Also sends the rows that wait.
+  /// Also ends a COPY.
   void get_ready();
+  /// Within a COPY, so that the server stores these rows while the next are made.
+  void send_rows();
+  void flush();
   /// `has_sent` is what libpq said.
   PgResult last_result(int has_sent);
   PgResult next_result();
@@ -51,6 +54,7 @@ class PgSession {
   std::vector<std::string> prepared_;
   std::string rows_table_;
   std::string rows_;
+  bool is_copying_ = false;
 };
 
 }  // namespace tollgate::acct

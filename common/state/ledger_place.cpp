@@ -1,8 +1,31 @@
 #include "state/ledger_place.h"
 
+#include <charconv>
+
 #include "core/text.h"
 
 namespace tollgate {
+namespace {
+
+/// libpq allows spaces round the equals sign, and any letter of a key as %XX.
+bool has_password_key(std::string_view ledger) {
+  std::string plain;
+  for (std::size_t at = 0; at < ledger.size(); ++at) {
+    const std::string_view digits = ledger.substr(at + 1, 2);
+    unsigned char byte = 0;
+    if (ledger[at] == '%' &&
+        std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16).ec == std::errc()) {
+      plain += static_cast<char>(byte);
+      at += 2;
+    } else {
+      plain += ledger[at];
+    }
+  }
+  std::erase(plain, ' ');
+  return to_lower(plain).find("password=") != std::string::npos;
+}
+
+}  // namespace
 
 bool is_on_server(const std::filesystem::path& ledger) {
   return ledger.native().starts_with("postgresql://") || ledger.native().starts_with("postgres://");
@@ -12,7 +35,7 @@ Result<> check_ledger_name(std::string_view ledger) {
   const std::size_t scheme = ledger.find("://");
   const std::size_t at = ledger.rfind('@');
   if ((scheme != std::string_view::npos && at != std::string_view::npos && ledger.find(':', scheme + 1) < at) ||
-      to_lower(ledger).find("password=") != std::string::npos) {
+      has_password_key(ledger)) {
     return Error{"the ledger's address holds a password",
                  "put that in the file ~/.pgpass, or the one that PGPASSFILE names"};
   }
