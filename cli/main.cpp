@@ -5,13 +5,17 @@
 #include <cstdio>
 #include <iterator>
 
+#include "cli/questions/passed.h"
+#include "cli/questions/route.h"
 #include "cli/support/command.h"
+#include "cli/support/readers.h"
 
 namespace tollgate::cli {
 namespace {
 
-void describe_command(CLI::App& app, const Command& command) {
+void describe_command(CLI::App& app, const Command& command, std::string_view heading) {
   CLI::App* parser = app.add_subcommand(std::string(command.name), std::string(command.summary));
+  parser->group(std::string(heading));
   for (const Option& option : command.options) {
     const std::string name(option.name);
     const bool is_flag = name.starts_with("--") && option.value.empty();
@@ -49,10 +53,13 @@ Exit dispatch(Names words) {
   CLI::App app("Check, try and install the policy by which a Slurm cluster admits and charges jobs.", "tollgate");
   app.set_version_flag("--version", "tollgate " TOLLGATE_VERSION);
   app.require_subcommand(1);
-  for (const auto& [name, command] : commands()) {
-    describe_command(app, command);
+  for (const Readers& readers : all_readers()) {
+    for (const std::string& name : readers.commands) {
+      describe_command(app, commands().at(name), readers.heading);
+    }
   }
 
+  const Names typed = words;
   Arguments arguments;
   const Command* command = command_named_by(words);
   const bool takes_command_line = command != nullptr && !command->command_line_example.empty();
@@ -77,7 +84,13 @@ Exit dispatch(Names words) {
       arguments.given[option->get_name()] = option->results();
     }
   }
-  return commands().at(parser->get_name()).run(arguments);
+  const Command& chosen = commands().at(parser->get_name());
+  if (answering() != nullptr) {
+    admit_options(arguments);
+  } else if (const auto status = run_on_controller(chosen, arguments, {typed.begin() + 1, typed.end()})) {
+    return *status;
+  }
+  return chosen.run(arguments);
 }
 
 Exit report_failure(std::string_view text, Exit status) {
@@ -89,7 +102,7 @@ Exit report_failure(std::string_view text, Exit status) {
 
 Exit run_program(const Names& words) {
   try {
-    const Exit status = dispatch(words);
+    const Exit status = dispatch(words == Names{std::string(kAnswerWord)} ? begin_answering() : words);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw Failure("cannot write to standard output");
     }

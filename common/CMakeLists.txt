@@ -2,6 +2,7 @@
 add_subdirectory(core)
 add_subdirectory(expr)
 add_subdirectory(state)
+add_subdirectory(questions)
 add_subdirectory(model)
 add_subdirectory(cluster_file)
 add_subdirectory(sbatch)

@@ -32,7 +32,7 @@ Service::Service(std::chrono::milliseconds quiet)
       budgets(policy, cluster, names, wakeups.queue) {
   names.restore(read_saved_users(folder.users()));
   for (const auto make : {watch_chore, policy_chore, weights_chore, users_chore, tree_chore, record_chore, log_chore,
-                          queue_chore, funds_chore}) {
+                          question_chore, queue_chore, funds_chore}) {
     chores_.push_back(make(*this));
   }
 }

@@ -11,8 +11,8 @@
 #include "job_submit/output/decision_queue.h"
 #include "job_submit/output/metrics.h"
 #include "job_submit/output/watched_requests.h"
-#include "job_submit/output/why_questions.h"
 #include "job_submit/published.h"
+#include "job_submit/questions/desk.h"
 #include "job_submit/reload/policy_loader.h"
 #include "job_submit/users/name_cache.h"
 #include "slurm/cluster_cache.h"
@@ -51,7 +51,7 @@ class Service {
   WatchedRequests watched;
   /// See kTrialToOpen. Each key is good until its instant.
   Guarded<std::map<std::string, Instant, std::less<>>> trial_keys;
-  WhyQuestions questions;
+  QuestionDesk questions;
   BudgetKeeper budgets;
 
   // What one chore tells another.

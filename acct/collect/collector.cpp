@@ -197,6 +197,7 @@ class Collector {
       if (fault) {
         throw Failure(*fault);
       }
+      guard_->note_place();
     }
     if (!policy_has_budgets() && last_grant_number(ledger_) == 0) {
       return;

@@ -232,6 +232,18 @@ void LedgerGuard::report(const std::optional<std::string>& fault) const {
   }
 }
 
+void LedgerGuard::note_place() const {
+  if (read_ledger_place(folder_) != path_) {
+    // It fails only while there is no such folder, and is tried again.
+    std::ignore = write_guard_file(folder_.ledger_place(), {{"ledger", path_.string()}}, std::filesystem::perms{0600});
+  }
+}
+
+std::optional<std::filesystem::path> read_ledger_place(const StateFolder& folder) {
+  const nlohmann::json json = read_guard_file(folder.ledger_place());
+  return json.contains("ledger") ? std::optional(json.value("ledger", "")) : std::nullopt;
+}
+
 std::optional<std::string> read_ledger_fault(const StateFolder& folder) {
   const nlohmann::json json = read_guard_file(folder.ledger_fault());
   if (!json.contains("fault") || !json["fault"].is_string()) {

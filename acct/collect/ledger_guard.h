@@ -30,6 +30,9 @@ class LedgerGuard {
   /// This cluster as the ledger is to know it. Nothing until the controller has made its folder. Throws Failure.
   [[nodiscard]] std::optional<ClusterRecord> identity(const std::string& cluster) const;
 
+  /// Leaves the ledger's name for the commands that answer users' questions.
+  void note_place() const;
+
   /// Leaves the cause for `status` and `doctor`, or takes it away.
   void report(const std::optional<std::string>& fault) const;
 
@@ -59,6 +62,9 @@ class LedgerGuard {
   StateFolder folder_;
   std::filesystem::path path_;
 };
+
+/// The ledger that a collector last wrote to.
+[[nodiscard]] std::optional<std::filesystem::path> read_ledger_place(const StateFolder& folder);
 
 /// What a collector last reported.
 [[nodiscard]] std::optional<std::string> read_ledger_fault(const StateFolder& folder);

@@ -96,6 +96,11 @@ std::string Selection::condition(const AccountTree& tree) const {
   if (!under.empty()) {
     sql += fmt::format(" AND ({}{})", is_under_any(under, tree), or_moved);
   }
+  if (seen_by) {
+    const auto& [user, coordinated] = *seen_by;
+    sql += fmt::format(" AND ({}{})", is_one_of("user", {user}),
+                       coordinated.empty() ? "" : " OR " + is_one_of("account", coordinated));
+  }
   if (during) {
     sql += fmt::format(R"( AND start < {} AND "end" > {})", sql_time(during->second), sql_time(during->first));
   }

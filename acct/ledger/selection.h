@@ -43,6 +43,8 @@ struct Selection {
   std::int64_t last_billed_elsewhere = 0;
   /// Only runs that were going at some time from the first to the second.
   std::optional<std::pair<Instant, Instant>> during = std::nullopt;
+  /// All that a user may see, whatever else is selected: their own entries, and those of these accounts.
+  std::optional<std::pair<std::string, Names>> seen_by = std::nullopt;
 
   [[nodiscard]] std::string_view date_column() const;
   /// An SQL condition on `entries`.

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
-#include <unistd.h>
 
+#include "cli/questions/owner_facts.h"
+#include "cli/questions/passed.h"
 #include "cli/support/inputs.h"
 #include "cli/support/live_tables.h"
+#include "core/process.h"
 #include "forecast/bounds.h"
 #include "model/defaults.h"
 #include "pricing/quote/quote.h"
@@ -146,8 +148,8 @@ void print_simulation(const SimulationResult& result, const std::string& program
   }
 }
 
-/// The variables that the program would read as options.
-Names option_variables(const std::string& program) {
+/// On the variables that the program would read as options.
+Names notes_on_variables(const std::string& program) {
   if (program == "scontrol") {
     return {};
   }
@@ -157,26 +159,62 @@ Names option_variables(const std::string& program) {
       "(SRUN_CPUS_PER_TASK|SLURM_(?:ACCOUNT|CLUSTERS|CONSTRAINT|DISTRIBUTION|EXCLUSIVE|GRES|HINT|NNODES|OVERCOMMIT|"
       "PARTITION|QOS|RESERVATION|TIMELIMIT|(?:CPUS|GPUS|MEM|NTASKS|THREADS|TRES)(?:_PER_[A-Z]+)?))=.+");
   const RE2& pattern = program == "sbatch" ? kOfSbatch : program == "salloc" ? kOfSalloc : kOfSrun;
-  Names names;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (std::string name; RE2::FullMatch(*entry, pattern, &name)) {
-      names.push_back(name);
+  Names notes;
+  for (const std::string& entry : current_environment()) {
+    if (std::string name; RE2::FullMatch(entry, pattern, &name)) {
+      notes.push_back(
+          fmt::format("{} is set here. {} obeys it and explain does not, so give it as an option.", name, program));
     }
   }
-  return names;
+  return notes;
 }
 
-Exit run_explain(const Arguments& arguments) {
+void require_command_line(const Arguments& arguments) {
   if (arguments.command_line.empty()) {
     throw Failure("give a Slurm command after `--`, as in: tollgate explain -- sbatch -t 1:00:00 job.sh");
   }
+}
+
+void enclose_for_explain(const Arguments& arguments, Enclosures& enclosures) {
+  require_command_line(arguments);
+  enclose_simulation(arguments, enclosures);
+  enclosures.notes = notes_on_variables(program_of(arguments.command_line));
+}
+
+/// Leaves a user what a submission would show them. A public policy adds each rule's part, but no live table's values.
+void withhold_from_asker(SimulationResult& result) {
+  const bool is_public = is_policy_public();
+  if (is_public && result.policy->live_tables.empty()) {
+    return;
+  }
+  for (ComponentResult& component : result.components) {
+    Decision& decision = component.decision;
+    std::erase_if(decision.findings, [](const Finding& it) {
+      return it.kind == Finding::Kind::audit || it.kind == Finding::Kind::error || it.kind == Finding::Kind::waived;
+    });
+    if (!is_public) {
+      decision.trace.clear();
+    }
+    for (TraceStep& step : decision.trace) {
+      step.detail.clear();
+    }
+  }
+}
+
+Exit run_explain(const Arguments& arguments) {
+  require_command_line(arguments);
   const auto policy = with_live_tables(policy_argument(arguments));
-  const ClusterFile facts = cluster_argument(arguments, users_of_simulation(arguments));
-  SimulationResult result = simulate(*policy, facts, simulation_argument(arguments, *policy, facts));
+  ClusterFile facts = cluster_argument(arguments, users_of_simulation(arguments));
+  const Simulation simulation = simulation_argument(arguments, *policy, facts);
+  if (!arguments.has("--cluster") && policy->counts_jobs()) {
+    add_controllers_facts(facts, simulation.user);
+  }
+  SimulationResult result = simulate(*policy, facts, simulation);
   const std::string program = program_of(arguments.command_line);
-  for (const std::string& name : option_variables(program)) {
-    result.notes.push_back(
-        fmt::format("{} is set here. {} obeys it and explain does not, so give it as an option.", name, program));
+  const Names notes = answering() != nullptr ? answering()->enclosures.notes : notes_on_variables(program);
+  result.notes.insert(result.notes.end(), notes.begin(), notes.end());
+  if (answering() != nullptr) {
+    withhold_from_asker(result);
   }
   if (arguments.json()) {
     print_json(simulation_json(result));
@@ -187,7 +225,8 @@ Exit run_explain(const Arguments& arguments) {
 }
 
 const Registered kExplain({"explain", "Show the controller's decision on a command, rule by rule",
-                           with_simulation_options({}), run_explain, "-- sbatch -t 1:00:00 job.sh"});
+                           with_simulation_options({}), run_explain, "-- sbatch -t 1:00:00 job.sh",
+                           enclose_for_explain});
 
 }  // namespace
 }  // namespace tollgate::cli

@@ -4,6 +4,7 @@
 
 #include "acct/budget/grant_fields.h"
 #include "acct/ledger/corrections.h"
+#include "cli/questions/passed.h"
 #include "cli/support/accounting.h"
 #include "cli/support/grant_reader.h"
 #include "cli/support/inputs.h"
@@ -69,7 +70,8 @@ Exit run_grant(const Arguments& arguments) {
     acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
     GrantEntries entries = acct::read_grants(ledger);
     std::erase_if(entries, [&](const acct::GrantEntry& it) {
-      return arguments.has("--account") && it.grant.account != to_lower(typed["account"]);
+      return (arguments.has("--account") && it.grant.account != to_lower(typed["account"])) ||
+             (limited_asker() != nullptr && !limited_asker()->sees_all_of(it.grant.account));
     });
     return list_grants(arguments, entries);
   }

@@ -93,7 +93,6 @@ class LogReport {
  public:
   explicit LogReport(const Arguments& arguments)
       : log_(log_argument(arguments)),
-        is_named_(arguments.has("--log")),
         as_json_(arguments.json()),
         zone_(zone_of_site()),
         filter_(filter_argument(arguments, zone_)) {}
@@ -133,18 +132,12 @@ class LogReport {
 
  private:
   void read(const std::function<void(const DecisionRecord&)>& visit) {
-    const auto unreadable = read_decisions(log_, filter_.query, [&](const DecisionRecord& record) {
+    unreadable_ = or_throw(read_decisions(log_, filter_.query, [&](const DecisionRecord& record) {
       if (filter_.passes(record)) {
         ++matched_;
         visit(record);
       }
-    });
-    if (!unreadable) {
-      throw in_lines(
-          Failure(unreadable.error().text() +
-                  (is_named_ ? "" : "\nRun this as root on the controller. Users have `tollgate why JOBID`.")));
-    }
-    unreadable_ = *unreadable;
+    }));
     read_lost();
   }
 
@@ -200,7 +193,6 @@ class LogReport {
   }
 
   std::filesystem::path log_;
-  bool is_named_;
   bool as_json_;
   TimeZone zone_;
   LogFilter filter_;

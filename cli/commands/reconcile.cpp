@@ -5,11 +5,11 @@
 #include <sstream>
 
 #include "acct/progress.h"
-#include "cli/live/process.h"
 #include "cli/support/accounting.h"
 #include "cli/support/accounts.h"
 #include "cli/support/inputs.h"
 #include "cli/support/selection.h"
+#include "core/process.h"
 
 namespace tollgate::cli {
 namespace {

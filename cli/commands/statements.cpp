@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <functional>
 #include <future>
 #include <vector>
 
 #include "acct/budget/statement.h"
+#include "cli/questions/passed.h"
 #include "cli/support/accounting.h"
 #include "cli/support/accounts.h"
 #include "cli/support/inputs.h"
@@ -27,68 +29,87 @@ std::string file_name_of(const std::string& account) {
   return name.empty() ? "%" : name;
 }
 
-struct StatementFiles {
-  acct::StatementHeading heading;
-  const acct::Statement* statement;
-  std::filesystem::path html;
-  std::filesystem::path csv;
-};
-
-void write_statement_file(const std::filesystem::path& path, std::string_view text) {
-  or_throw(replace_file(path, text, std::filesystem::perms{0640}));
-}
+/// An account's page and table.
+using StatementTexts = std::pair<std::string, std::string>;
+using MakeTexts = std::function<StatementTexts(const std::string& account)>;
 
 /// Each file is synced, so several threads write, and wait for the disk together.
-void write_statements(const std::vector<StatementFiles>& all, const acct::Csv& csv) {
+void write_statements(const Arguments& arguments, const Names& accounts, const MakeTexts& make) {
   constexpr std::size_t kWriters = 8;
+  const std::filesystem::path folder = *arguments.get("--out");
+  std::filesystem::create_directories(folder);
+  const auto path_of = [&](const std::string& account, const char* end) {
+    return (folder / (file_name_of(account) + end)).string();
+  };
   const auto write_share = [&](std::size_t first) {
-    std::string table;
-    for (std::size_t index = first; index < all.size(); index += kWriters) {
-      const StatementFiles& files = all[index];
-      write_statement_file(files.html, acct::statement_page(files.heading, *files.statement));
-      table.assign(csv.entry_header());
-      for (const auto& line : files.statement->csv_lines) {
-        table += *line;
-      }
-      write_statement_file(files.csv, table);
+    for (std::size_t index = first; index < accounts.size(); index += kWriters) {
+      const auto [page, table] = make(accounts[index]);
+      or_throw(replace_file(path_of(accounts[index], ".html"), page, std::filesystem::perms{0640}));
+      or_throw(replace_file(path_of(accounts[index], ".csv"), table, std::filesystem::perms{0640}));
     }
   };
   std::vector<std::future<void>> writers;
-  for (std::size_t first = 0; first < std::min(kWriters, all.size()); ++first) {
+  for (std::size_t first = 0; first < std::min(kWriters, accounts.size()); ++first) {
     writers.push_back(std::async(std::launch::async, write_share, first));
   }
   for (std::future<void>& writer : writers) {
     writer.get();
   }
-}
-
-Exit run_statements(const Arguments& arguments) {
-  acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
-  const TimeZone zone = ledger.zone();
-  const auto [period, only] = statements_argument(arguments, ledger);
-  const EntryNames names(arguments, ledger);
-  const Policy none;
-  const Policy& policy = names.policy() != nullptr ? *names.policy() : none;
-  const acct::Csv csv(zone, arguments.has("--spreadsheet"));
-  const std::filesystem::path folder = *arguments.get("--out");
-  std::filesystem::create_directories(folder);
-  const auto statements = acct::make_statements(ledger, period, only, csv);
-  std::vector<StatementFiles> all;
   Json files = Json::array();
-  for (const auto& [account, statement] : statements) {
-    all.push_back({.heading = {policy.site, arguments.get("--contact").value_or(policy.help), account, *period.through,
-                               zone, policy.billing ? policy.billing->unit : ""},
-                   .statement = &statement,
-                   .html = folder / (file_name_of(account) + ".html"),
-                   .csv = folder / (file_name_of(account) + ".csv")});
-    files.push_back({{"account", account}, {"html", all.back().html.string()}, {"csv", all.back().csv.string()}});
+  for (const std::string& account : accounts) {
+    files.push_back({{"account", account}, {"html", path_of(account, ".html")}, {"csv", path_of(account, ".csv")}});
   }
-  write_statements(all, csv);
   if (arguments.json()) {
     print_json({{"statements", files}});
   } else {
     fmt::print("{} written to {}\n", counted(files.size(), "statement"), printable(folder.string()));
   }
+}
+
+Names accounts_in(const auto& by_account) {
+  Names accounts;
+  for (const auto& entry : by_account) {
+    accounts.push_back(entry.first);
+  }
+  return accounts;
+}
+
+void receive_statements(const Arguments& arguments, const std::string& out) {
+  const std::map<std::string, StatementTexts> texts = nlohmann::json::parse(out);
+  write_statements(arguments, accounts_in(texts), [&](const std::string& account) { return texts.at(account); });
+}
+
+Exit run_statements(const Arguments& arguments) {
+  acct::Ledger ledger(ledger_path(arguments), acct::Access::read);
+  const TimeZone zone = ledger.zone();
+  const auto chosen = statements_argument(arguments, ledger);
+  const acct::Selection& period = chosen.first;
+  const EntryNames names(arguments, ledger);
+  const Policy none;
+  const Policy& policy = names.policy() != nullptr ? *names.policy() : none;
+  const acct::Csv csv(zone, arguments.has("--spreadsheet"));
+  const auto statements = acct::make_statements(ledger, period, chosen.second, csv);
+  const MakeTexts make = [&](const std::string& account) {
+    const acct::Statement& statement = statements.at(account);
+    std::string table(csv.entry_header());
+    for (const auto& line : statement.csv_lines) {
+      table += *line;
+    }
+    const acct::StatementHeading heading{policy.site, arguments.get("--contact").value_or(policy.help),
+                                         account,     *period.through,
+                                         zone,        policy.billing ? policy.billing->unit : ""};
+    return StatementTexts{acct::statement_page(heading, statement), std::move(table)};
+  };
+  const Names accounts = accounts_in(statements);
+  if (answering() == nullptr) {
+    write_statements(arguments, accounts, make);
+    return Exit::yes;
+  }
+  Json texts = Json::object();
+  for (const std::string& account : accounts) {
+    texts[account] = nlohmann::json(make(account));
+  }
+  print_json(texts);
   return Exit::yes;
 }
 
@@ -101,7 +122,10 @@ const Registered kStatements({"statements",
                                {"--account", "NAMES", "Only these accounts", false, true},
                                {"--contact", "TEXT", "Whom to ask; by default the policy's `help`"},
                                kSpreadsheetOption},
-                              run_statements});
+                              run_statements,
+                              "",
+                              nullptr,
+                              receive_statements});
 
 }  // namespace
 }  // namespace tollgate::cli

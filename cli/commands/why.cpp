@@ -1,47 +1,22 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <thread>
 
-#include "cli/live/controller_question.h"
-#include "cli/live/live_cluster.h"
 #include "cli/live/submitted_job.h"
+#include "cli/questions/passed.h"
 #include "cli/support/decisions.h"
 #include "cli/support/output.h"
-#include "state/decision_files.h"
 
 namespace tollgate::cli {
 namespace {
-
-JobHistory history_from_controller(const JobQuestion& question) {
-  using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + 2min;
-  for (auto pause = 40ms; std::chrono::steady_clock::now() < deadline; pause = std::min(2 * pause, 1000ms)) {
-    const Json answer = or_throw(ask_controller(kWhyQuestion, format_job_question(question), "answer",
-                                                "away from Slurm, name a decision log with --log"));
-    if (!answer.contains("wait")) {
-      return or_throw(parse_job_history(answer.dump()));
-    }
-    std::this_thread::sleep_for(pause);
-  }
-  throw Failure("the controller has not searched its decision log within 2 minutes; try again later");
-}
-
-bool can_read_the_log() {
-  const auto can_read = [](const std::filesystem::path& path) { return ::access(path.c_str(), R_OK) == 0; };
-  return can_read(find_slurm_conf().value_or("")) &&
-         (can_read(log_argument({})) || can_read(archive_of(log_argument({}))));
-}
 
 JobHistory history_of_job(const Arguments& arguments, const JobQuestion& question) {
   if (!arguments.has("--log")) {
     std::this_thread::sleep_for(std::chrono::milliseconds(250));  // for a decision of this moment to reach the log
   }
-  if (arguments.has("--log") || can_read_the_log()) {
-    return or_throw(find_job_history(log_argument(arguments), question, std::nullopt));
-  }
-  return history_from_controller(question);
+  const auto owner = limited_asker() != nullptr ? std::optional(limited_asker()->uid) : std::nullopt;
+  return or_throw(find_job_history(log_argument(arguments), question, owner));
 }
 
 std::string how_sure(const JobHistory& history) {

@@ -5,10 +5,10 @@
 
 #include "cli/doctor/faults.h"
 #include "cli/examine/examine.h"
-#include "cli/live/process.h"
 #include "cli/support/accounting.h"
 #include "cli/support/inputs.h"
 #include "core/file.h"
+#include "core/process.h"
 #include "policy/lint/cluster_check.h"
 
 namespace tollgate::cli {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "cli/doctor/faults.h"
-#include "cli/live/process.h"
+#include "core/process.h"
 
 namespace tollgate::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "cli/doctor/faults.h"
 #include "cli/doctor/plugin_file.h"
-#include "cli/live/process.h"
+#include "core/process.h"
 
 namespace tollgate::cli {
 namespace {
@@ -197,7 +197,11 @@ void check_plugin_list(const DoctorInput& input, DoctorReport& report) {
   const SlurmConf& conf = input.conf;
   const Names listed = split(conf.text("JobSubmitPlugins"), ',');
   Names wanted = other_submit_plugins(conf);
-  std::ranges::stable_partition(wanted, is_tollgate_before);
+  std::erase_if(wanted, is_tollgate_before);
+  const bool has_others = !wanted.empty();
+  if (has_others) {
+    wanted.insert(wanted.begin(), "tollgate_before");
+  }
   wanted.emplace_back("tollgate");
   const std::string action = slurm_conf_action(conf, "JobSubmitPlugins");
   const std::string line = "JobSubmitPlugins=" + join(wanted, ",");
@@ -209,8 +213,11 @@ void check_plugin_list(const DoctorInput& input, DoctorReport& report) {
         {"plugin-order",
          fmt::format("`{}` runs after tollgate, and can change a job that has been judged", listed.back()), action,
          line});
-  } else if (is_tollgate_before(wanted.front()) && !is_tollgate_before(listed.front())) {
-    report.faults.push_back({"plugin-order", "tollgate_before does nothing, since it is not the first", action, line});
+  } else if (has_others && !is_tollgate_before(listed.front())) {
+    report.faults.push_back(
+        {"plugin-order",
+         fmt::format("`{}` runs first, and can refuse users' questions, such as `tollgate balance`", listed.front()),
+         action, line});
   }
   for (const char* key : {"JobSubmitPlugins", "JobCompType", "BurstBufferType"}) {
     if (input.live && lists_tollgate(conf.text(key)) && !lists_tollgate(input.live->config.text(key))) {

@@ -3,7 +3,7 @@
 #include "acct/ledger/clusters.h"
 #include "acct/ledger/ledger.h"
 #include "cli/doctor/faults.h"
-#include "cli/live/process.h"
+#include "core/process.h"
 #include "state/ledger_place.h"
 
 namespace tollgate::cli {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cli/doctor/faults.h"
-#include "cli/live/process.h"
+#include "core/process.h"
 #include "state/parking_mark.h"
 
 namespace tollgate::cli {

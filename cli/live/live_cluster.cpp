@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <set>
 
-#include "cli/live/process.h"
 #include "cli/support/command.h"
+#include "core/process.h"
 #include "model/hostlist.h"
 
 namespace tollgate::cli {

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "cli/live/live_cluster.h"
-#include "cli/live/process.h"
 #include "cli/support/command.h"
+#include "core/process.h"
 
 namespace tollgate::cli {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "cli/live/process.h"
 #include "cli/support/command.h"
+#include "core/process.h"
 
 namespace tollgate::cli {
 namespace {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "cli/questions/passed.h"
 #include "cli/support/inputs.h"
 #include "core/file.h"
 #include "forecast/forecaster.h"
@@ -151,6 +152,25 @@ std::string calling_user() {
   return entry != nullptr ? entry->pw_name : std::to_string(::getuid());
 }
 
+std::string short_host_name() {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  const std::string_view full = host.data();
+  return std::string(full.substr(0, full.find('.')));
+}
+
+/// On the controller's host, a user's names stand only for what they have sent.
+Result<std::string> read_typed_file(const std::string& name) {
+  if (answering() == nullptr) {
+    return or_throw(read_file(name));
+  }
+  const auto& files = answering()->enclosures.files;
+  if (!files.contains(name)) {
+    throw Failure(fmt::format("`{}` did not come with the question", printable(name)));
+  }
+  return files.at(name);
+}
+
 }  // namespace
 
 Request ComponentResult::asked() const { return old ? merge_update(*old, request) : request; }
@@ -222,8 +242,9 @@ std::vector<FieldValue> SimulationResult::changes_in(const ComponentResult& comp
 }
 
 SimulationResult simulate(const Policy& policy, const ClusterFile& facts, const Simulation& simulation) {
-  SimulationResult result{&policy, &facts.cluster,
-                          KnownOwner(simulation.facts.added_to(user_named(facts, simulation.user))), simulation.at};
+  User owner = simulation.facts.added_to(user_named(facts, simulation.user));
+  const bool has_funds = owner.funds || owner.live_funds;
+  SimulationResult result{&policy, &facts.cluster, KnownOwner(std::move(owner)), simulation.at};
   if (program_of(simulation.command) == "scontrol") {
     simulate_update(result, simulation, user_named(facts, simulation.by.empty() ? simulation.user : simulation.by));
   } else if (!simulation.submitted.empty() || !simulation.by.empty()) {
@@ -238,7 +259,7 @@ SimulationResult simulate(const Policy& policy, const ClusterFile& facts, const 
     result.notes.push_back(fmt::format("The forecast does not model {}, so the job may get more than it says.",
                                        printable(join(facts.cluster.not_modelled, ", "))));
   }
-  if (policy.budgets() != nullptr && !result.owner.funds("", "", "")) {
+  if (policy.budgets() != nullptr && !has_funds) {
     result.notes.emplace_back("No budget was applied; state one, as in --fact budget.balance=100.");
   }
   if (!facts.users.empty() && result.owner.default_account().empty()) {
@@ -274,9 +295,6 @@ Simulation simulation_argument(const Arguments& arguments, const Policy& policy,
   if (arguments.has("--cluster") && std::ranges::find(facts.users, user, &User::name) == facts.users.end()) {
     user = facts.users.empty() ? "nobody" : facts.users.front().name;
   }
-  std::array<char, 256> host{};
-  ::gethostname(host.data(), host.size() - 1);
-  const std::string_view full_host = host.data();
   StatedFacts stated;
   for (const std::string& fact : arguments.all("--fact")) {
     const std::size_t equals = std::min(fact.find('='), fact.size());
@@ -288,10 +306,29 @@ Simulation simulation_argument(const Arguments& arguments, const Policy& policy,
       .user = arguments.get("--user").value_or(user),
       .by = arguments.get("--by").value_or(""),
       .at = time_argument(arguments, policy.zone),
-      .host = arguments.get("--host").value_or(std::string(full_host.substr(0, full_host.find('.')))),
+      .host = arguments.get("--host").value_or(short_host_name()),
       .work_dir = arguments.has("--work-dir") ? *arguments.get("--work-dir") : std::filesystem::current_path().string(),
-      .read_file = [](const std::string& name) -> Result<std::string> { return or_throw(read_file(name)); },
+      .read_file = read_typed_file,
       .facts = stated};
+}
+
+void enclose_simulation(const Arguments& arguments, Enclosures& enclosures) {
+  if (!arguments.has("--host")) {
+    enclosures.options.push_back("--host=" + short_host_name());
+  }
+  if (!arguments.has("--work-dir")) {
+    enclosures.options.push_back("--work-dir=" + std::filesystem::current_path().string());
+  }
+  const CommandContext context{.now = current_instant(),
+                               .read_file = [&](const std::string& name) -> Result<std::string> {
+                                 return enclosures.files[name] = or_throw(read_file(name));
+                               }};
+  const Names job = or_throw(split_command_line(arguments.get("--job").value_or("")), "--job");
+  for (const Names& words : {arguments.command_line, job}) {
+    if (!words.empty() && contains({"sbatch", "srun", "salloc"}, program_of(words))) {
+      std::ignore = read_job_command(words, Cluster(), context);  // only to learn which files it reads
+    }
+  }
 }
 
 }  // namespace tollgate::cli

@@ -97,5 +97,7 @@ inline constexpr auto kFindingKeys = std::to_array<FindingKey>({
 [[nodiscard]] Names users_of_simulation(const Arguments& arguments);
 [[nodiscard]] Simulation simulation_argument(const Arguments& arguments, const Policy& policy,
                                              const ClusterFile& facts);
+/// Adds the host, the folder and the files that simulation_argument would find here.
+void enclose_simulation(const Arguments& arguments, Enclosures& enclosures);
 
 }  // namespace tollgate::cli

@@ -36,16 +36,18 @@ User StatedFacts::added_to(User user) const {
   const auto value = [this](const std::string& name, const Fraction& otherwise = 0) {
     return values_.contains(name) ? values_.at(name) : otherwise;
   };
-  const auto counts = [&](const std::string& of) {
-    return JobCounts{value(of + ".jobs").to_integer(), value(of + ".cpus").to_integer(),
-                     value(of + ".gpus").to_integer()};
+  const auto counts = [&](const std::string& of, const JobCounts& known) {
+    return JobCounts{value(of + ".jobs", known.jobs).to_integer(), value(of + ".cpus", known.cpus).to_integer(),
+                     value(of + ".gpus", known.gpus).to_integer()};
   };
-  user.queue = {counts("user.running"), counts("user.pending"), value("user.submitted_last_minute").to_integer()};
+  user.queue = {counts("user.running", user.queue.running), counts("user.pending", user.queue.pending),
+                value("user.submitted_last_minute", user.queue.submitted_last_minute).to_integer()};
   if (!values_.empty() && values_.begin()->first.starts_with("budget.")) {
     const Fraction balance =
         value("budget.balance", values_.contains("budget.granted") ? value("budget.granted") - value("budget.used")
                                                                    : value("budget.available"));
     const Fraction granted = value("budget.granted", std::max<Fraction>(balance + value("budget.used"), 0));
+    user.live_funds = nullptr;
     user.funds = {granted, value("budget.used", granted - balance), balance, value("budget.available", balance)};
   }
   return user;

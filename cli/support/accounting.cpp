@@ -8,9 +8,11 @@
 #include <cstdlib>
 
 #include "acct/budget/effects.h"
+#include "acct/collect/ledger_guard.h"
 #include "acct/report/totals.h"
 #include "cli/live/live_cluster.h"
 #include "cli/live/slurm_conf.h"
+#include "cli/questions/passed.h"
 #include "cli/support/inputs.h"
 #include "core/file.h"
 #include "policy/billing/billing.h"
@@ -49,6 +51,11 @@ std::optional<SlurmConf> local_slurm_conf() {
 }
 
 std::filesystem::path ledger_path(const Arguments& arguments) {
+  if (const auto installation = answering() != nullptr ? local_installation() : std::nullopt) {
+    if (auto collected = acct::read_ledger_place(installation->state)) {
+      return std::move(*collected);
+    }
+  }
   const auto named = arguments.get("--ledger");
   const std::string ledger = named ? *named : ledger_of_installed_policy();
   or_throw(check_ledger_name(ledger));

@@ -6,9 +6,9 @@
 #include "acct/ledger/corrections.h"
 #include "acct/report/itemised.h"
 #include "cli/live/live_cluster.h"
-#include "cli/live/process.h"
 #include "cli/support/accounting.h"
 #include "cli/support/inputs.h"
+#include "core/process.h"
 
 namespace tollgate::cli {
 namespace {

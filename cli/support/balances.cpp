@@ -5,7 +5,7 @@
 
 #include "acct/budget/ledger_balances.h"
 #include "budget/balance_json.h"
-#include "cli/live/controller_question.h"
+#include "cli/questions/ask.h"
 #include "cli/support/accounting.h"
 
 namespace tollgate::cli {
@@ -14,16 +14,18 @@ Result<Balances> balances_from_controller(const std::string& account) {
   Balances all;
   std::string after;
   do {
-    const Json question = {{"account", account}, {"after", after}};
-    const auto answer = ask_controller(kBalanceQuestion, question.dump(-1, ' ', true, Json::error_handler_t::replace),
-                                       "balances", "away from Slurm, give --ledger");
-    if (!answer) {
-      return answer.error();
+    Json answer;
+    try {
+      answer = ask_controller("balance", {{"account", account}, {"after", after}});
+    } catch (const Unanswered& failure) {
+      return Error{failure.what(), failure.has_slurm ? "" : "away from Slurm, give --ledger"};
+    } catch (const Failure& refusal) {
+      return Error{refusal.what()};
     }
-    Balances part = read_balances_answer(*answer);
+    Balances part = read_balances_answer(answer);
     std::ranges::move(part.rows, std::back_inserter(all.rows));
     all.charges = std::move(part.charges);
-    after = answer->value("after", "");
+    after = answer.value("after", "");
   } while (!after.empty());
   return all;
 }

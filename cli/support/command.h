@@ -49,6 +49,15 @@ struct Arguments {
   [[nodiscard]] bool json() const { return has("--json"); }
 };
 
+/// What a command needs of the machine where it was typed.
+struct Enclosures {
+  /// To be added to those that were typed.
+  Names options;
+  /// By their names as typed.
+  std::map<std::string, std::string> files;
+  Names notes;
+};
+
 struct Command {
   std::string_view name;
   std::string_view summary;
@@ -57,6 +66,9 @@ struct Command {
   Exit (*run)(const Arguments&);
   /// Not empty for a command that takes a command line after `--`.
   std::string_view command_line_example = {};
+  /// Where the controller runs the command, these two run on the asker's machine: before, and on what it printed.
+  void (*enclose)(const Arguments&, Enclosures&) = nullptr;
+  void (*receive)(const Arguments&, const std::string& out) = nullptr;
 };
 
 /// In order of their names.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/live/live_cluster.h"
+#include "cli/questions/passed.h"
 #include "cli/support/output.h"
 #include "core/file.h"
 #include "state/folder.h"
@@ -53,6 +54,9 @@ std::filesystem::path policy_path(const Arguments& arguments) {
 }
 
 std::shared_ptr<const Policy> policy_argument(const Arguments& arguments) {
+  if (answering() != nullptr) {
+    return policy_in_force().policy;
+  }
   const auto path = policy_path(arguments);
   auto text = read_file(path);
   if (!text) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cli/live/slurm_conf.h"
+#include "cli/questions/passed.h"
 #include "cli/support/inputs.h"
 #include "cli/support/output.h"
 #include "core/file.h"
@@ -56,14 +57,14 @@ std::shared_ptr<const Policy> with_live_tables(const std::shared_ptr<const Polic
   };
   const FilledPolicy filled = fill_live_tables(bare, read_named_file, read, last_good);
   for (const auto& [file, fault] : filled.faults) {
-    print_note(fault);
+    print_note(answering() == nullptr ? fault : "a live table is out of date or broken");  // a fault may quote it
   }
   return filled.policy;
 }
 
 std::shared_ptr<const Policy> with_live_tables(const std::shared_ptr<const Policy>& bare) {
   const std::filesystem::path home = home_of(*bare->source);
-  return with_live_tables(bare, files_beside(home), home);
+  return with_live_tables(bare, answering() == nullptr ? files_beside(home) : policy_in_force().files.reader(), home);
 }
 
 }  // namespace tollgate::cli

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/questions/passed.h"
 #include "cli/support/accounting.h"
 #include "cli/support/accounts.h"
 
@@ -106,10 +107,8 @@ void select_period(acct::Ledger& ledger, const std::string& name, acct::Selectio
     const std::string wanted = acct::month_name(month);
     found = std::ranges::lower_bound(periods, wanted, {}, &acct::Period::name);
     if (found == periods.end()) {
-      throw bad_input(
-          fmt::format("{0} is not closed; `tollgate close {0}` closes it, and `--period open` shows what is "
-                      "in no period yet",
-                      wanted));
+      throw bad_input(fmt::format("{} is not closed; {}`--period open` shows what is in no period yet", wanted,
+                                  answering() != nullptr ? "" : "`tollgate close " + wanted + "` closes it, and "));
     }
     // A month before the first period had no entries when that was closed.
     selection.through =
@@ -138,7 +137,14 @@ acct::Selection selection_argument(const Arguments& arguments, acct::Ledger& led
   if (const auto period = arguments.get("--period")) {
     select_period(ledger, *period, selection);
   }
-  warn_of_names(ledger, selection);
+  if (const Asker* asker = limited_asker()) {
+    selection.seen_by = {asker->name, asker->coordinated_accounts()};
+    print_note(asker->standing() == Standing::user
+                   ? "this covers only your own runs"
+                   : "this covers only your own runs, and the accounts that you coordinate");
+  } else {
+    warn_of_names(ledger, selection);
+  }
   return selection;
 }
 
@@ -149,6 +155,9 @@ std::pair<acct::Selection, Names> statements_argument(const Arguments& arguments
     throw bad_input("a statement is for a closed month");
   }
   Names accounts = listed_names(arguments, "--account", true);
+  if (const Asker* asker = limited_asker()) {
+    return {std::move(month), accounts.empty() ? asker->coordinated_accounts() : accounts};
+  }
   for (const std::string& account : accounts) {
     if (const auto unknown = why_unknown_account(ledger, account)) {
       throw bad_input(*unknown);

@@ -156,15 +156,14 @@ Balances::Charge read_latest_charge(const AnswerPart& charge) {
   return {charge.text("job"), charge.text("account"), charge.time("end"), charge.amount("exact"), charge.text("unit")};
 }
 
-/// Earlier releases send no kind. There the account's own funds are the limit if nothing allows less.
 Funds::HolderKind read_holder_kind(const AnswerPart& row) {
-  const auto found = std::ranges::find(kHolderKinds, row.has("holder_kind") ? row.text("holder_kind") : "");
-  if (found != kHolderKinds.end()) {
-    return static_cast<Funds::HolderKind>(found - kHolderKinds.begin());
-  }
-  const bool is_own = row.truth("has_grants") && row.amount("spendable") == row.amount("available");
-  return is_own ? Funds::HolderKind::own_account : Funds::HolderKind::account_above;
+  const auto found = std::find(kHolderKinds.begin(), kHolderKinds.end() - 1, row.text("holder_kind"));
+  return static_cast<Funds::HolderKind>(found - kHolderKinds.begin());
 }
+
+RowJson job_counts_json(const JobCounts& counts) { return RowJson::array({counts.jobs, counts.cpus, counts.gpus}); }
+
+JobCounts read_job_counts(const RowJson& counts) { return {counts.at(0), counts.at(1), counts.at(2)}; }
 
 BalanceRow read_balance_row(const AnswerPart& part) {
   BalanceRow row{.account = part.text("account"),
@@ -197,6 +196,33 @@ RowJson balances_json(const Balances& balances, BalancesForm form) {
 Balances read_balances_answer(const RowJson& answer) {
   const AnswerPart whole(answer);
   return {whole.each("rows", read_balance_row), whole.each("charges", read_latest_charge)};
+}
+
+RowJson owner_facts_json(const OwnerFacts& facts) {
+  RowJson json = {{"running", job_counts_json(facts.queue.running)},
+                  {"pending", job_counts_json(facts.queue.pending)},
+                  {"submitted", facts.queue.submitted_last_minute}};
+  if (const auto& funds = facts.funds) {
+    json.update({{"granted", funds->granted.exact()},
+                 {"used", funds->used.exact()},
+                 {"balance", funds->balance.exact()},
+                 {"available", funds->available.exact()},
+                 {"holder", funds->holder},
+                 {"holder_kind", kHolderKinds.at(static_cast<std::size_t>(funds->holder_kind))},
+                 {"is_known", funds->is_known}});
+  }
+  return json;
+}
+
+OwnerFacts read_owner_facts(const RowJson& answer) {
+  const AnswerPart part(answer);
+  OwnerFacts facts{.queue = {read_job_counts(answer.at("running")), read_job_counts(answer.at("pending")),
+                             part.integer("submitted")}};
+  if (part.has("holder")) {
+    facts.funds = {part.amount("granted"), part.amount("used"),    part.amount("balance"), part.amount("available"),
+                   part.text("holder"),    read_holder_kind(part), part.truth("is_known")};
+  }
+  return facts;
 }
 
 }  // namespace tollgate

@@ -15,7 +15,9 @@ constinit std::atomic<std::time_t (*)()> wall_clock{[] { return std::time(nullpt
 
 Result<TimeZone> load_time_zone(const std::string& name) {
   TimeZone zone;
-  if (!cctz::load_time_zone(name, &zone)) {
+  // The library would read such a name as that of any file.
+  const bool is_path = name.starts_with('/') || name.starts_with("file:") || name.find("..") != std::string::npos;
+  if (is_path || !cctz::load_time_zone(name, &zone)) {
     return Error{fmt::format("unknown time zone `{}`", printable(name)), "use an IANA name such as `Europe/Berlin`"};
   }
   return zone;

@@ -24,8 +24,11 @@ std::optional<Association> KnownOwner::association(std::string_view account, std
   return std::nullopt;
 }
 
-std::optional<Funds> KnownOwner::funds(std::string_view account, std::string_view /*partition*/,
-                                       std::string_view /*unit*/) const {
+std::optional<Funds> KnownOwner::funds(std::string_view account, std::string_view partition,
+                                       std::string_view unit) const {
+  if (user_.live_funds) {
+    return user_.live_funds(account, partition, unit);
+  }
   std::optional<Funds> funds = user_.funds;
   if (funds) {
     funds->holder = describe_account(account);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -95,6 +96,9 @@ struct User {
   /// These two are stated for a simulation, and hold for all of the user's accounts.
   std::optional<Funds> funds = std::nullopt;
   UserQueue queue = {};
+  /// Asks the controller, in place of `funds`.
+  std::function<std::optional<Funds>(std::string_view account, std::string_view partition, std::string_view unit)>
+      live_funds = nullptr;
 };
 
 /// An owner whose facts are all at hand.

@@ -41,103 +41,82 @@ bool may_be_asked_for(std::string_view line, const DecisionQuery& query) {
   return !at || (at >= query.from && (!query.to || at < query.to));
 }
 
+using DecisionVisit = std::function<void(const DecisionRecord&)>;
+
+class DecisionScan {
+ public:
+  DecisionScan(const DecisionQuery& query, const DecisionVisit& visit) : query_(&query), visit_(&visit) {}
+
+  Result<> read(LogLines& file) {
+    Result<bool> has_more = true;
+    while (has_more && *has_more) {
+      has_more = file.read_some([this](std::string_view line) { take(line); });
+    }
+    return has_more ? Result<>() : has_more.error();
+  }
+
+  [[nodiscard]] std::uint64_t unreadable() const { return unreadable_; }
+
+ private:
+  void take(std::string_view line) {
+    if (!may_be_asked_for(line, *query_)) {
+      return;
+    }
+    std::optional<DecisionRecord> whole;
+    const DecisionRecord* record = nullptr;
+    if (query_->is_brief) {
+      record = brief_.parse(line);
+    } else {
+      whole = parse_decision(line);
+      record = whole ? &*whole : nullptr;
+    }
+    if (record == nullptr) {
+      ++unreadable_;
+    } else if (record->at >= query_->from && (!query_->to || record->at < query_->to)) {
+      (*visit_)(*record);
+    }
+  }
+
+  const DecisionQuery* query_;
+  const DecisionVisit* visit_;
+  BriefDecisions brief_;
+  std::uint64_t unreadable_ = 0;
+};
+
 }  // namespace
 
-Result<> DecisionScan::list_files() {
-  if (!newest_.emplace(log_).is_open()) {
-    if (errno != ENOENT || ::access((log_.parent_path() / ".").c_str(), F_OK) != 0) {
-      return file_error("read", log_);
-    }
-    newest_.reset();
+Result<std::uint64_t> read_decisions(const std::filesystem::path& log, const DecisionQuery& query,
+                                     const DecisionVisit& visit) {
+  // It is opened first and read last, so that it is read even if it becomes a segment meanwhile.
+  LogLines newest(log);
+  if (!newest.is_open() && (errno != ENOENT || ::access((log.parent_path() / ".").c_str(), F_OK) != 0)) {
+    return file_error("read", log);
   }
-  const auto segments = list_log_segments(log_);
+  const auto segments = list_log_segments(log);
   if (!segments) {
     return segments.error();
   }
-  std::ranges::move(rotated_logs(log_), std::back_inserter(older_));
+  std::vector<std::filesystem::path> older = rotated_logs(log);
   for (const LogSegment& segment : *segments) {
-    if (segment.closed >= query_.from) {
-      older_.push_back(segment.path);
+    if (segment.closed >= query.from) {
+      older.push_back(segment.path);
     }
   }
-  return {};
-}
-
-Result<> DecisionScan::open_next_file() {
-  for (; !older_.empty(); older_.pop_front()) {
-    LogLines file(older_.front());
+  DecisionScan scan(query, visit);
+  for (const std::filesystem::path& path : older) {
+    LogLines file(path);
     if (!file.is_open() && errno != ENOENT) {
-      return file_error("read", older_.front());
+      return file_error("read", path);
     }
-    if (newest_ && file.is_same_file(*newest_)) {
+    if (newest.is_open() && file.is_same_file(newest)) {
       break;
     }
-    if (file.is_open()) {
-      current_ = std::move(file);
-      older_.pop_front();
-      return {};
+    if (const Result<> read = file.is_open() ? scan.read(file) : Result<>(); !read) {
+      return read.error();
     }
   }
-  older_.clear();
-  current_ = std::exchange(newest_, std::nullopt);
-  return {};
-}
-
-void DecisionScan::take(std::string_view line, const Visit& visit) {
-  if (!may_be_asked_for(line, query_)) {
-    return;
-  }
-  std::optional<DecisionRecord> whole;
-  const DecisionRecord* record = nullptr;
-  if (query_.is_brief) {
-    record = brief_.parse(line);
-  } else {
-    whole = parse_decision(line);
-    record = whole ? &*whole : nullptr;
-  }
-  if (record == nullptr) {
-    ++unreadable_;
-  } else if (record->at >= query_.from && (!query_.to || record->at < query_.to)) {
-    visit(*record);
-  }
-}
-
-Result<bool> DecisionScan::advance(const Visit& visit) {
-  if (!has_begun_) {
-    if (const Result<> listed = list_files(); !listed) {
-      return listed.error();
-    }
-    has_begun_ = true;
-  }
-  if (!current_) {
-    if (const Result<> opened = open_next_file(); !opened) {
-      return opened.error();
-    }
-  }
-  if (!current_) {
-    return false;
-  }
-  const Result<bool> has_more = current_->read_some([&](std::string_view line) { take(line, visit); });
-  if (!has_more) {
-    return has_more.error();
-  }
-  if (!*has_more) {
-    current_.reset();
-  }
-  return true;
-}
-
-Result<std::uint64_t> read_decisions(const std::filesystem::path& log, const DecisionQuery& query,
-                                     const std::function<void(const DecisionRecord&)>& visit) {
-  DecisionScan scan(log, query);
-  Result<bool> has_more = true;
-  while (has_more && *has_more) {
-    has_more = scan.advance(visit);
-  }
-  if (!has_more) {
-    return has_more.error();
-  }
-  return scan.unreadable();
+  const Result<> read = newest.is_open() ? scan.read(newest) : Result<>();
+  return read ? Result(scan.unreadable()) : read.error();
 }
 
 }  // namespace tollgate

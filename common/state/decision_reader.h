@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -21,33 +20,6 @@ struct DecisionQuery {
   Names needles = {};
   /// The records may lack what BriefDecisions leaves out.
   bool is_brief = false;
-};
-
-/// What read_decisions does, in steps of about a millisecond at most.
-class DecisionScan {
- public:
-  using Visit = std::function<void(const DecisionRecord&)>;
-
-  DecisionScan(std::filesystem::path log, DecisionQuery query) : log_(std::move(log)), query_(std::move(query)) {}
-
-  /// False once all is read.
-  Result<bool> advance(const Visit& visit);
-  [[nodiscard]] std::uint64_t unreadable() const { return unreadable_; }
-
- private:
-  Result<> list_files();
-  Result<> open_next_file();
-  void take(std::string_view line, const Visit& visit);
-
-  std::filesystem::path log_;
-  DecisionQuery query_;
-  BriefDecisions brief_;
-  bool has_begun_ = false;
-  std::deque<std::filesystem::path> older_;
-  /// It is opened first and read last, so that it is read even if it becomes a segment meanwhile.
-  std::optional<LogLines> newest_;
-  std::optional<LogLines> current_;
-  std::uint64_t unreadable_ = 0;
 };
 
 /// Visits the decisions in the order that they were logged. `log` is StateFolder::decision_log(); its segments are

@@ -27,6 +27,7 @@ class StateFolder {
   [[nodiscard]] std::filesystem::path last_good_balances() const { return path_ / "last-good-balances.jsonl"; }
   /// Written by the collector; see acct/collect/ledger_guard.h.
   [[nodiscard]] std::filesystem::path balances_origin() const { return path_ / "balances-origin.json"; }
+  [[nodiscard]] std::filesystem::path ledger_place() const { return path_ / "ledger.json"; }
   [[nodiscard]] std::filesystem::path ledger_fault() const { return path_ / "ledger-fault.json"; }
   /// Tells this cluster from another of its name; see acct/ledger/clusters.h.
   [[nodiscard]] std::filesystem::path installation() const { return path_ / "installation.json"; }

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <memory>
-#include <nlohmann/json.hpp>
+#include <functional>
 #include <tuple>
 
 #include "state/decision_job_ids.h"
@@ -23,7 +22,6 @@ constexpr std::size_t kComparedText = 100;
 constexpr std::size_t kMostLaterDecisions = 50;
 constexpr std::size_t kMostCandidates = 200;
 constexpr std::size_t kMostShownCandidates = 5;
-constexpr std::size_t kLargestHistory = std::size_t{256} << 10U;
 
 bool is_alike(const DecisionRecord& one, const DecisionRecord& other) {
   const auto said = [](const DecisionRecord& it) {
@@ -32,13 +30,7 @@ bool is_alike(const DecisionRecord& one, const DecisionRecord& other) {
   return said(one) == said(other);
 }
 
-/// An answer has to pass through Slurm.
 void fit_for_owner(JobHistory& history) {
-  std::size_t size = 0;
-  history.left_out += std::erase_if(history.decisions, [&](const DecisionRecord& record) {
-    size += format_decision(record).size();
-    return size > kLargestHistory;
-  });
   for (DecisionRecord& record : history.decisions) {
     std::erase_if(record.findings, [](const RecordedNote& it) { return it.kind == "audit" || it.kind == "error"; });
   }
@@ -62,45 +54,24 @@ class HistorySearch {
     if (submitted_ && owner_ && submitted_->uid != owner_) {
       submitted_.reset();
     }
-    read(
-        {.from = submitted_ ? std::optional(submitted_->at - kLongestCreation) : std::nullopt,
-         .needles = {fmt::format("job_id\":{}", question_.job_id)}},
-        [this](const DecisionRecord& record) { take_by_job_id(record); }, [this] { find_submission(); });
   }
-  HistorySearch(const HistorySearch&) = delete;
-  HistorySearch& operator=(const HistorySearch&) = delete;
-  ~HistorySearch() = default;
 
-  std::optional<Result<JobHistory>> advance() {
-    if (passes_.empty()) {
-      return finish();
-    }
-    Pass& pass = passes_.front();
-    const std::optional<std::uint32_t> uid = submitted_ ? submitted_->uid : owner_;
-    const Result<bool> has_more = pass.scan.advance([&](const DecisionRecord& record) {
-      if (!uid || record.uid == uid) {
-        pass.visit(record);
-      }
-    });
-    if (!has_more) {
-      return Result<JobHistory>(has_more.error());
-    }
-    if (!*has_more) {
-      pass.then();
-      passes_.pop_front();
-    }
-    return std::nullopt;
+  JobHistory find() {
+    read({.from = submitted_ ? std::optional(submitted_->at - kLongestCreation) : std::nullopt,
+          .needles = {fmt::format("job_id\":{}", question_.job_id)}},
+         [this](const DecisionRecord& record) { take_by_job_id(record); });
+    find_submission();
+    return finish();
   }
 
  private:
-  struct Pass {
-    DecisionScan scan;
-    DecisionScan::Visit visit;
-    std::function<void()> then;
-  };
-
-  void read(DecisionQuery query, DecisionScan::Visit visit, std::function<void()> then = [] {}) {
-    passes_.push_back({DecisionScan(log_, std::move(query)), std::move(visit), std::move(then)});
+  void read(const DecisionQuery& query, const std::function<void(const DecisionRecord&)>& visit) {
+    const std::optional<std::uint32_t> uid = submitted_ ? submitted_->uid : owner_;
+    or_throw(read_decisions(log_, query, [&](const DecisionRecord& record) {
+      if (!uid || record.uid == uid) {
+        visit(record);
+      }
+    }));
   }
 
   void find_submission() {
@@ -111,7 +82,7 @@ class HistorySearch {
     }
   }
 
-  Result<JobHistory> finish() {
+  JobHistory finish() {
     if (link_ && !history_.decisions.empty()) {
       history_.candidates = 1;
       history_.match = JobHistory::Match::exact;
@@ -207,19 +178,18 @@ class HistorySearch {
 
   void guess_submission() {
     const Instant at = submitted_->at;
-    read(
-        {at - kLongestCreation, at + std::chrono::seconds(1), {fmt::format("\"uid\":{}", submitted_->uid)}},
-        [this, at](const DecisionRecord& record) {
-          if (record.hook != "submit" || !record.accepted || record.job_id != 0 || record.component > 0U) {
-            return;
-          }
-          if (fits_the_job(record)) {
-            fitting_.add(record);
-          } else if (at - record.at <= std::chrono::seconds(1)) {
-            others_.add(record);
-          }
-        },
-        [this] { choose_candidates(); });
+    read({at - kLongestCreation, at + std::chrono::seconds(1), {fmt::format("\"uid\":{}", submitted_->uid)}},
+         [this, at](const DecisionRecord& record) {
+           if (record.hook != "submit" || !record.accepted || record.job_id != 0 || record.component > 0U) {
+             return;
+           }
+           if (fits_the_job(record)) {
+             fitting_.add(record);
+           } else if (at - record.at <= std::chrono::seconds(1)) {
+             others_.add(record);
+           }
+         });
+    choose_candidates();
   }
 
   void choose_candidates() {
@@ -249,60 +219,17 @@ class HistorySearch {
   JobHistory history_;
   Candidates fitting_;
   Candidates others_;
-  std::deque<Pass> passes_;
 };
-
-template <typename Read>
-auto read_why_message(std::string_view text, Read read) -> Result<decltype(read(nlohmann::json()))> {
-  try {
-    const auto json = nlohmann::json::parse(text);
-    if (json.at("version") == kWhyVersion) {
-      return read(json);
-    }
-  } catch (const nlohmann::json::exception& error) {
-    return Error{fmt::format("a message of `tollgate why` is damaged: {}", printable(error.what()))};
-  }
-  return Error{"the command and the controller's plugin are of different releases"};
-}
 
 }  // namespace
 
 Result<JobHistory> find_job_history(const std::filesystem::path& log, const JobQuestion& question,
                                     std::optional<std::uint32_t> owner) {
-  HistorySearch search(log, question, owner);
-  std::optional<Result<JobHistory>> history;
-  while (!history) {
-    history = search.advance();
+  try {
+    return HistorySearch(log, question, owner).find();
+  } catch (const Failure& failure) {
+    return Error{failure.what()};
   }
-  return std::move(*history);
-}
-
-JobSearch begin_job_search(const std::filesystem::path& log, const JobQuestion& question,
-                           std::optional<std::uint32_t> owner) {
-  return [search = std::make_shared<HistorySearch>(log, question, owner)] { return search->advance(); };
-}
-
-std::string format_job_question(const JobQuestion& question) {
-  nlohmann::json json = {{"version", kWhyVersion}, {"job_id", question.job_id}, {"part_id", question.part_id}};
-  if (const auto& job = question.submitted) {
-    json["submitted"] = {{"uid", job->uid},
-                         {"at", job->at.time_since_epoch().count()},
-                         {"name", job->name.substr(0, 2 * kComparedText)},
-                         {"partition", job->partition.substr(0, 10 * kComparedText)},
-                         {"account", job->account.substr(0, 2 * kComparedText)}};
-  }
-  return json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
-}
-
-Result<JobQuestion> parse_job_question(std::string_view text) {
-  return read_why_message(text, [](const nlohmann::json& json) {
-    JobQuestion question{json.at("job_id"), json.at("part_id")};
-    if (const auto job = json.find("submitted"); job != json.end()) {
-      question.submitted = {job->at("uid"), instant_of(job->at("at").get<std::uint32_t>()), job->at("name"),
-                            job->at("partition"), job->at("account")};
-    }
-    return question;
-  });
 }
 
 std::string format_job_history(const JobHistory& history) {
@@ -311,21 +238,6 @@ std::string format_job_history(const JobHistory& history) {
   return fmt::format(R"({{"version":{},"match":"{}","candidates":{},"left_out":{},"decisions":[{}]}})", kWhyVersion,
                      kMatchNames.at(static_cast<std::size_t>(history.match)), history.candidates, history.left_out,
                      join(lines, ","));
-}
-
-Result<JobHistory> parse_job_history(std::string_view text) {
-  return read_why_message(text, [](const nlohmann::json& json) {
-    const auto match = std::find(kMatchNames.begin(), kMatchNames.end() - 1, json.at("match").get<std::string>());
-    JobHistory history{.match = static_cast<JobHistory::Match>(match - kMatchNames.begin()),
-                       .candidates = json.at("candidates"),
-                       .left_out = json.at("left_out")};
-    for (const auto& line : json.at("decisions")) {
-      if (auto record = parse_decision(line.dump())) {
-        history.decisions.push_back(std::move(*record));
-      }
-    }
-    return history;
-  });
 }
 
 }  // namespace tollgate

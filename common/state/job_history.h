@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,10 +12,6 @@
 
 // What the decision log says of one job, for `tollgate why`.
 namespace tollgate {
-
-/// The name of the trial submission by which a user asks the controller. Its comment is the question.
-inline constexpr std::string_view kWhyQuestion = "tollgate:why";
-inline constexpr std::size_t kLongestWhyQuestion = 4096;
 
 /// What Slurm knows of the job, by which its submission is found without the gate.
 struct SubmittedJob {
@@ -60,15 +55,7 @@ struct JobHistory {
 Result<JobHistory> find_job_history(const std::filesystem::path& log, const JobQuestion& question,
                                     std::optional<std::uint32_t> owner);
 
-/// Does what find_job_history does, in short steps. Each call takes one, and the last gives the history.
-using JobSearch = std::function<std::optional<Result<JobHistory>>()>;
-[[nodiscard]] JobSearch begin_job_search(const std::filesystem::path& log, const JobQuestion& question,
-                                         std::optional<std::uint32_t> owner);
-
-// Each is one line of JSON.
-[[nodiscard]] std::string format_job_question(const JobQuestion& question);
-Result<JobQuestion> parse_job_question(std::string_view text);
+/// One line of JSON.
 [[nodiscard]] std::string format_job_history(const JobHistory& history);
-Result<JobHistory> parse_job_history(std::string_view text);
 
 }  // namespace tollgate

@@ -61,6 +61,7 @@ class Chore {
 [[nodiscard]] std::unique_ptr<Chore> tree_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> record_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> log_chore(Service& service);
+[[nodiscard]] std::unique_ptr<Chore> question_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> queue_chore(Service& service);
 [[nodiscard]] std::unique_ptr<Chore> funds_chore(Service& service);
 

@@ -6,19 +6,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Prunes the decision log, and searches it for users' `tollgate why`. The pause between its turns keeps all searches
-/// together to a seventh of a core.
+/// Prunes the decision log.
 class LogChore final : public Chore {
  public:
   explicit LogChore(Service& service)
-      : Chore("tollgate-log", service.wakeups.log, {.busy = 25ms}),
+      : Chore("tollgate-log", service.wakeups.log, {.busy = 250ms}),
         service_(service),
-        log_(service.folder.decision_log()),
-        archive_(log_, service.metrics) {}
+        archive_(service.folder.decision_log(), service.metrics) {}
 
  private:
   void step() override {
-    service_.questions.answer_next(log_);
     const auto state = service_.policy.state();
     const Instant now = current_instant();
     if (!slurm::in_charge() || tidied_at_ == now) {
@@ -47,7 +44,6 @@ class LogChore final : public Chore {
   }
 
   Service& service_;
-  std::filesystem::path log_;
   DecisionArchive archive_;
   Instant tidied_at_;
 };

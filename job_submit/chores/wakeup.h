@@ -45,11 +45,12 @@ struct Wakeups {
   Wakeup tree;
   Wakeup record;
   Wakeup log;
+  Wakeup questions;
   Wakeup queue;
   Wakeup funds;
 
   void raise_all() {
-    for (Wakeup* wakeup : {&watch, &policy, &weights, &users, &tree, &record, &log, &queue, &funds}) {
+    for (Wakeup* wakeup : {&watch, &policy, &weights, &users, &tree, &record, &log, &questions, &queue, &funds}) {
       wakeup->raise();
     }
   }

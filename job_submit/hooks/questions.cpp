@@ -1,29 +1,89 @@
 #include <fmt/format.h>
 
-#include "budget/balance_json.h"
-#include "job_submit/budgets/balance_answer.h"
+#include <cstring>
+
 #include "job_submit/hooks/hooks.h"
+#include "job_submit/questions/answers.h"
 #include "job_submit/users/live_owner.h"
 #include "slurm/accounts.h"
-#include "state/job_history.h"
+#include "slurm/queue.h"
 
 namespace tollgate {
+namespace {
+
+std::string_view bounded_part(const char* text, std::size_t most) {
+  const std::size_t size = text == nullptr ? 0 : ::strnlen(text, most + 1);
+  if (size > most) {
+    throw Failure(fmt::format("the question is over the limit of {} KiB", most >> 10U));
+  }
+  return {text, size};
+}
+
+class QuestionCall {
+ public:
+  QuestionCall(Service& service, const tg_request& message, std::uint32_t caller)
+      : service_(service), message_(message), caller_(caller), cluster_(slurm::cluster_name()) {}
+
+  std::string reply() {
+    try {
+      const bool has_time = service_.questions.admits(caller_, current_instant()) || slurm::is_operator(caller_);
+      return (has_time ? answer() : std::nullopt).value_or(format_reply(cluster_, {{"wait", true}}));
+    } catch (const std::exception& error) {
+      return format_reply(cluster_, {{"error", error.what()}});
+    }
+  }
+
+ private:
+  std::optional<std::string> answer() {
+    const auto asked = MessageJson::parse(bounded_part(message_.comment, kLongestQuestionComment));
+    const Question* question = find_question(text_in(asked, "question"));
+    if (asked.value("version", 0) != kQuestionVersion || question == nullptr) {
+      throw Failure("the command and the controller's plugin are of different releases");
+    }
+    if (text_in(asked, "cluster") != cluster_) {
+      throw Failure("the question is for another cluster");  // in a federation every sibling gets it
+    }
+    if (question->source == Question::Source::memory) {
+      const auto from_memory = question->name == "balance" ? answer_balance : answer_funds;
+      return format_reply(cluster_, {{"answer", from_memory(service_, asker_of(*question), asked)}});
+    }
+    const auto piece = service_.questions.ask(caller_, text_in(asked, "ticket"), asked.value("piece", 0U),
+                                              current_instant(), [&] { return work_for(*question); });
+    service_.wakeups.questions.raise();
+    return piece;
+  }
+
+  [[nodiscard]] Asker asker_of(const Question& question) const {
+    const LiveOwner owner(caller_, service_, message_.uid == caller_ ? &message_ : nullptr);
+    Asker asker{caller_, owner.name().value_or(""), owner.is_operator(), slurm::accounts_of(caller_)};
+    or_throw(check_question(question, asker));
+    return asker;
+  }
+
+  [[nodiscard]] QuestionDesk::Work work_for(const Question& question) const {
+    const auto state = service_.policy.state();
+    return {{std::string(question.name), asker_of(question), state->loaded ? state->loaded->hash : ""},
+            cluster_,
+            std::string(bounded_part(message_.script, kLongestQuestionScript))};
+  }
+
+  Service& service_;
+  const tg_request& message_;
+  std::uint32_t caller_;
+  std::string cluster_;
+};
+
+}  // namespace
 
 bool answer_question(Service& service, const tg_request& message, std::uint32_t caller, char** reply) {
-  const std::string_view name = message.name != nullptr ? message.name : "";
-  if (name == kBalanceQuestion) {
-    const std::string user = LiveOwner(message.uid, service, &message).name().value_or("");
-    slurm::tell_user(reply, answer_balance(service.budgets, message.uid, user, slurm::text_of(message.comment)));
-    return true;
+  if (message.name == nullptr || message.name != kQuestionMark) {
+    return false;
   }
-  if (name == kWhyQuestion) {
-    const std::string answer =
-        service.questions.ask(caller, slurm::is_operator(caller), slurm::text_of(message.comment));
-    service.wakeups.log.raise();
-    slurm::tell_user(reply, {fmt::format("{} {}", kWhyQuestion, answer)});
-    return true;
-  }
-  return false;
+  const auto began = std::chrono::steady_clock::now();
+  slurm::tell_user(reply, {QuestionCall(service, message, caller).reply()});
+  service.questions.note_hook_time(
+      caller, std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - began));
+  return true;
 }
 
 }  // namespace tollgate

@@ -5,7 +5,7 @@
 
 #include "job_submit/output/decision_queue.h"
 #include "job_submit/output/log.h"
-#include "job_submit/output/log_quota.h"
+#include "job_submit/user_quota.h"
 
 namespace tollgate {
 
@@ -23,8 +23,8 @@ class DecisionEcho {
   static constexpr std::uint32_t kEveryone = 0;
 
   Log log_;
-  LogQuota of_user_{128 << 10, 64};
-  LogQuota of_all_{512 << 10, 256};
+  UserQuota of_user_{128 << 10, 64};
+  UserQuota of_all_{512 << 10, 256};
   std::map<std::uint32_t, std::uint64_t> left_out_;
   Instant reported_;
 };

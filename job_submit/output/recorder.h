@@ -10,9 +10,9 @@
 #include "job_submit/output/decision_echo.h"
 #include "job_submit/output/decision_log.h"
 #include "job_submit/output/log.h"
-#include "job_submit/output/log_quota.h"
 #include "job_submit/output/metrics.h"
 #include "job_submit/reload/policy_loader.h"
+#include "job_submit/user_quota.h"
 #include "job_submit/users/name_cache.h"
 #include "state/folder.h"
 #include "state/status.h"
@@ -72,7 +72,7 @@ class Recorder {
   Log log_;
   DecisionEcho echo_{log_};
   /// A usual line has 500 bytes.
-  LogQuota log_quota_{10 << 20, 8 << 10};
+  UserQuota log_quota_{10 << 20, 8 << 10};
   /// Empty while the decision log has room.
   std::string no_room_;
   std::map<std::string, WriteFailure> faults_;

@@ -31,8 +31,7 @@ void Bank::grant(const std::string& account, Fraction amount) const {
 }
 
 Bank::Figures Bank::figures(const std::string& account) const {
-  const std::string question = nlohmann::json{{"account", account}}.dump();
-  const auto row = nlohmann::json::parse(slurm_.ask("root", kBalanceQuestion, question)).at("rows").at(0);
+  const auto row = slurm_.ask("root", {{"question", "balance"}, {"account", account}}).at("answer").at("rows").at(0);
   return {*parse_fraction(row.at("balance").get<std::string>()), *parse_fraction(row.at("held").get<std::string>())};
 }
 

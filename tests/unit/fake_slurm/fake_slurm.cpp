@@ -13,6 +13,7 @@
 #include "model/defaults.h"
 #include "sbatch/command_line.h"
 #include "slurm/option_channel.h"
+#include "slurm/queue.h"
 #include "slurm/request.h"
 #include "state/folder.h"
 
@@ -235,11 +236,12 @@ bool FakeSlurm::create(const Message& message, std::uint32_t het_id) {
   return true;
 }
 
-std::string FakeSlurm::ask(const std::string& user, std::string_view mark, const std::string& question) {
-  Message message(Request{.name = std::string(mark), .comment = question});
+MessageJson FakeSlurm::ask(const std::string& user, MessageJson question) {
+  question.update({{"version", kQuestionVersion}, {"cluster", slurm::cluster_name()}});
+  Message message(Request{.name = std::string(kQuestionMark), .comment = question.dump()});
   message.uid = uid_of(user);
   const bool accepted = tollgate_controller.submit(&message, message.uid, &reply_);
-  return take_reply(accepted, 0).text.substr(mark.size());
+  return MessageJson::parse(take_reply(accepted, 0).text.substr(kQuestionMark.size()));
 }
 
 Reply FakeSlurm::update(const std::string& user, std::uint32_t id, const std::string& keys) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "fake_slurm/state.h"
+#include "questions/message.h"
 
 namespace tollgate::fake {
 
@@ -33,8 +34,8 @@ class FakeSlurm {
 
   /// `options` are sbatch's.
   Reply submit(const std::string& user, const std::string& options);
-  /// A marked submission, as the command sends it. Gives the answer without its mark.
-  std::string ask(const std::string& user, std::string_view mark, const std::string& question);
+  /// A marked submission, as the command sends it. Gives the reply without its mark.
+  MessageJson ask(const std::string& user, MessageJson question);
   /// `keys` are those of `scontrol update`. An array's id stands for all of its records.
   Reply update(const std::string& user, std::uint32_t id, const std::string& keys);
   /// 0 holds the job, and TG_UNLIMITED releases it.

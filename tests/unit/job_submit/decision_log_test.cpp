@@ -6,7 +6,6 @@
 #include "core/file.h"
 #include "job_submit/output/decision_archive.h"
 #include "job_submit/output/recorder.h"
-#include "job_submit/output/why_questions.h"
 #include "scratch.h"
 #include "state/decision_reader.h"
 #include "state/job_history.h"
@@ -238,62 +237,18 @@ TEST_CASE_METHOD(ScratchLog, "without the gate a history says how sure it is") {
   CHECK(found("single", kNoon + 1h) == std::tuple(none, 0, 0));
 }
 
-TEST_CASE_METHOD(ScratchLog, "the controller answers a user only about their own jobs, whatever they claim") {
+TEST_CASE_METHOD(ScratchLog, "a user learns only of their own jobs") {
   DecisionRecord linked = submission_of(1, kNoon, "linked");
   linked.id = 5;
   linked.job_id = 42;
   linked.findings = {{"audit", "watched", "too long"}};
   append({linked, submission_of(1)});
-  WhyQuestions questions;
-  const auto answer = [&](std::uint32_t uid, bool is_operator, const std::string& question) {
-    CHECK(questions.ask(uid, is_operator, question) == R"({"wait":true})");
-    for (int turn = 0; turn < 5; ++turn) {
-      questions.answer_next(path);
-    }
-    return questions.ask(uid, is_operator, question);
-  };
   for (const std::uint32_t job_id : {42U, 43U}) {
-    const std::string question = format_job_question({job_id, 0, SubmittedJob{1, kNoon, "job"}});
-    CHECK(parse_job_history(answer(2, false, question))->decisions.empty());
-    CHECK(parse_job_history(answer(1, false, question))->decisions.at(0).findings.empty());
+    const JobQuestion question{job_id, 0, SubmittedJob{1, kNoon, "job"}};
+    CHECK(find_job_history(path, question, 2)->decisions.empty());
+    CHECK(find_job_history(path, question, 1)->decisions.at(0).findings.empty());
   }
-  CHECK(parse_job_history(answer(2, true, format_job_question({42})))->decisions == std::vector{linked});
-  CHECK_THAT(answer(1, false, "[1"), ContainsSubstring("error") && ContainsSubstring("damaged"));
-}
-
-TEST_CASE_METHOD(ScratchLog, "one user's questions hold up another's only by a few") {
-  WhyQuestions questions;
-  for (std::uint32_t job_id = 0; job_id < 1000; ++job_id) {
-    std::ignore = questions.ask(1, false, format_job_question({job_id}));
-  }
-  std::ignore = questions.ask(2, false, format_job_question({1}));
-  for (int count = 0; count < 5; ++count) {
-    questions.answer_next(path);
-  }
-  CHECK_THAT(questions.ask(2, false, format_job_question({1})), ContainsSubstring(R"("match":"none")"));
-}
-
-TEST_CASE_METHOD(ScratchLog, "a long search takes many turns, and another user's short one comes between them") {
-  append(std::vector(50'000, DecisionRecord{.at = kNoon, .hook = "update", .uid = 1, .job_id = 42}));
-  std::filesystem::create_directory(archive_of(path));
-  std::filesystem::rename(path, segment_path(path, kNoon));
-  append({submission_of(2, kNoon + 1h)});
-  WhyQuestions questions;
-  const std::string longer = format_job_question({42});
-  const std::string shorter = format_job_question({43, 0, SubmittedJob{2, kNoon + 1h, "job"}});
-  std::ignore = questions.ask(1, false, longer);
-  std::ignore = questions.ask(2, false, shorter);
-  for (int turn = 0; turn < 4; ++turn) {
-    questions.answer_next(path);
-  }
-  CHECK_THAT(questions.ask(2, false, shorter), ContainsSubstring(R"("match":"likely")"));
-  std::string answer = questions.ask(1, false, longer);
-  CHECK(answer == R"({"wait":true})");
-  while (answer == R"({"wait":true})") {
-    questions.answer_next(path);
-    answer = questions.ask(1, false, longer);
-  }
-  CHECK(parse_job_history(answer)->left_out == 49'950);
+  CHECK(find_job_history(path, {42}, std::nullopt)->decisions == std::vector{linked});
 }
 
 TEST_CASE_METHOD(ScratchLog,

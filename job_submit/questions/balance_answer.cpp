@@ -1,5 +1,3 @@
-#include "job_submit/budgets/balance_answer.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,69 +5,60 @@
 #include "budget/balance_json.h"
 #include "budget/balances_file.h"
 #include "core/work.h"
+#include "job_submit/questions/answers.h"
 #include "slurm/accounts.h"
-#include "slurm/queue.h"
 
 namespace tollgate {
 namespace {
 
-using AnswerJson = nlohmann::ordered_json;
-
-constexpr std::size_t kLongestQuestion = 512;
 constexpr std::size_t kAccountsInAnswer = 50;
-
-Names as_answer(AnswerJson json) {
-  json["cluster"] = slurm::cluster_name();
-  return {fmt::format("{} {}", kBalanceQuestion, json.dump(-1, ' ', true, AnswerJson::error_handler_t::replace))};
-}
 
 }  // namespace
 
-Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string& user, std::string_view question) {
+MessageJson answer_balance(Service& service, const Asker& asker, const MessageJson& asked) {
+  BudgetKeeper& keeper = service.budgets;
   const auto now = keeper.terms();
   keeper.catch_up();
-  const auto asked = AnswerJson::parse(question.substr(0, kLongestQuestion), nullptr, false);
-  const auto text_at = [&](const char* key) {
-    return asked.contains(key) && asked[key].is_string() ? asked[key].get<std::string>() : "";
-  };
-  const std::string only = text_at("account");
-  const bool is_operator = slurm::is_operator(uid);
-  std::map<std::string, bool> own = slurm::accounts_of(uid);
+  const std::string only = text_in(asked, "account");
+  const std::string& user = asker.name;
   const bool has_database = slurm::user_count() > 0;
 
   const auto published = keeper.books->funds.published();
   // Until the holds are known, the funds would seem larger than they are.
   if (!now->has_budgets || !published || !keeper.has_holds) {
-    return as_answer(
-        {{"error", now->has_budgets ? "the controller cannot read the balances just now" : kNoBudgetsAnswer}});
+    throw Failure(now->has_budgets ? "the controller cannot read the balances just now"
+                                   : std::string(kNoBudgetsAnswer));
   }
   std::vector<LatestCharge> charges = keeper.books->funds.unpublished_charges(user);
   if (const auto line = published->users.find(user); line != published->users.end()) {
     std::ranges::move(parse_user_line(line->second), std::back_inserter(charges));
   }
   charges.resize(std::min(charges.size(), kLatestCharges));
+  Asker member = asker;
   // With no database, an account is the user's if they have run in it.
   if (!has_database) {
     for (const LatestCharge& charge : charges) {
-      own.emplace(charge.account, false);
+      member.accounts.emplace(charge.account, false);
     }
   }
 
   Names accounts;
   const auto pick = [&](const auto& all) {
-    for (auto it = all.upper_bound(text_at("after")); it != all.end() && accounts.size() <= kAccountsInAnswer; ++it) {
+    for (auto it = all.upper_bound(text_in(asked, "after")); it != all.end() && accounts.size() <= kAccountsInAnswer;
+         ++it) {
       accounts.push_back(it->first);
     }
   };
-  if (!only.empty() && !own.contains(only) && !(is_operator && published->accounts.contains(only))) {
-    return as_answer({{"error", fmt::format("you have no account `{}`", only)}});
+  const bool is_known = member.accounts.contains(only) || published->accounts.contains(only);
+  if (!only.empty() && !(is_known && member.sees_balance_of(only))) {
+    throw Failure(fmt::format("you have no account `{}`", only));
   }
   if (!only.empty()) {
     accounts.push_back(only);
-  } else if (is_operator) {
+  } else if (asker.is_operator) {
     pick(published->accounts);
   } else {
-    pick(own);
+    pick(member.accounts);
   }
 
   Balances balances;
@@ -87,7 +76,8 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
     }
     const auto line = published->accounts.find(accounts[index]);
     Book members;
-    const bool sees_members = own[accounts[index]] || (is_operator && !only.empty());
+    // An operator's list of all accounts would take too long with their members.
+    const bool sees_members = only.empty() ? member.accounts[accounts[index]] : asker.sees_all_of(only);
     if (sees_members && line != published->accounts.end()) {
       spend(Work::parsed_text, line->second.size());
       members = parse_account_line(line->second, true).book;
@@ -97,11 +87,11 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
                      {user, current_instant(), now->policy->zone, now->refuses, sees_members ? &members : nullptr},
                      balances.rows);
   }
-  AnswerJson json = balances_json(balances, BalancesForm::answer);
+  MessageJson json = balances_json(balances, BalancesForm::answer);
   if (goes_on_after) {
     json["after"] = *goes_on_after;
   }
-  return as_answer(json);
+  return json;
 }
 
 }  // namespace tollgate

@@ -1,0 +1,1 @@
+tollgate_library(questions tollgate_core nlohmann_json::nlohmann_json)
