@@ -127,7 +127,7 @@ void Publisher::publish(Ledger& ledger, const JournalPlace& place, Instant now) 
   try {
     update_lines(ledger, now);
   } catch (...) {
-    state_ = State();
+    forget();
     throw;
   }
   if (controller_) {

@@ -22,6 +22,8 @@ class Publisher {
 
   /// To be called when the journal has been read to its end, which is `place`. Throws, and starts afresh the next time.
   void publish(Ledger& ledger, const JournalPlace& place, Instant now);
+  /// Reads the whole ledger again the next time.
+  void forget() { state_ = State(); }
   /// False while the controller has yet to answer its latest allowances.
   [[nodiscard]] bool is_answered() const { return state_.is_answered; }
 

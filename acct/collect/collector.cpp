@@ -253,7 +253,11 @@ class Collector {
       status_.damaged_lines = ledger_.database().prepare("SELECT count(*) FROM damaged_lines").scalar();
       writer_.set_fault(std::nullopt, false);
     } catch (const std::exception& error) {
-      writer_.set_fault(printable(error.what()), dynamic_cast<const OutOfReach*>(&error) != nullptr);
+      const bool is_away = dynamic_cast<const OutOfReach*>(&error) != nullptr;
+      writer_.set_fault(printable(error.what()), is_away);
+      if (is_away) {
+        publisher_.forget();  // what comes back may be a backup, or a standby that lacks the last changes
+      }
     }
     status_.journal_backlog_bytes = options_->journal ? reader_.backlog_bytes() : 0;
     write_status();

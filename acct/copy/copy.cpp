@@ -142,7 +142,6 @@ void copy_entries(Ledger& source, Ledger& target, bool dry_run, const std::funct
        page = target.entries({}, last, kEntriesReadBack)) {
     std::ranges::for_each(page, [&](const Entry& entry) { read += digest_of(entry); });
     last = page.back().number;
-    std::ignore = source.last_number();  // a server ends a transaction that is left idle
   }
   require_same(written, read, "entries");
 }

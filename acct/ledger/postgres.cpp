@@ -176,9 +176,11 @@ class Postgres final : public Connection {
     return std::make_unique<PgRows>(session_, std::string(table));
   }
 
+  /// A reader holds up nobody, so it may be idle for as long as it likes.
   void begin(bool writes) override {
-    session_.begin(writes ? "BEGIN; SELECT pg_advisory_xact_lock(hashtext(current_schema()), 0)"
-                          : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    session_.begin(
+        writes ? "BEGIN; SELECT pg_advisory_xact_lock(hashtext(current_schema()), 0)"
+               : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0");
   }
 
   void roll_back() noexcept override { session_.roll_back(); }

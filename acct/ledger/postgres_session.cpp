@@ -13,8 +13,8 @@
 namespace tollgate::acct {
 namespace {
 
-/// No statement of ours keeps a server that is there silent for so long.
-constexpr std::chrono::seconds kLongestSilence{30};
+/// After this long, a second connection asks whether the server is still at work.
+constexpr std::chrono::seconds kLongestSilence{8};
 constexpr std::size_t kRowBytesInMessage = std::size_t{64} << 10U;
 
 constexpr std::string_view kLockNotAvailable = "55P03";
@@ -23,16 +23,21 @@ constexpr std::string_view kLacksPrivilege = "42501";
 /// A client that is cut off loses the write lock within 20 s, and its claims within 25. Plans that are kept must not
 /// rest on a table having been empty. Only the settings that this server knows are made.
 constexpr const char* kSessionSettings = R"sql(
-SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES
+SELECT pg_backend_pid(), set_config(name, value, false) FROM pg_settings JOIN (VALUES
   ('lock_timeout', '10s'), ('idle_in_transaction_session_timeout', '20s'), ('tcp_keepalives_idle', '10'),
   ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), ('standard_conforming_strings', 'on'),
   ('default_transaction_isolation', 'read committed'), ('enable_seqscan', 'off'), ('jit', 'off')
 ) AS ours (name, value) USING (name))sql";
 
+/// Without libpq's indented lines, which only guess at a cause.
 std::string on_one_line(const char* message) {
-  std::string text = message != nullptr ? message : "";
-  std::ranges::replace(text, '\t', ' ');
-  return printable(join(distinct(split(text, '\n')), " "));
+  Names lines;
+  for (std::string_view rest = message != nullptr ? message : ""; !rest.empty();) {
+    if (const std::string_view line = take_until(rest, '\n'); !line.empty() && !line.starts_with('\t')) {
+      add_once(lines, line);
+    }
+  }
+  return printable(join(lines, "; "));
 }
 
 std::vector<const char*> pointers_to(const PgValues& values) {
@@ -59,9 +64,29 @@ void PgSession::connect() {
   if (PQstatus(connection_.get()) != CONNECTION_OK) {
     lose(on_one_line(PQerrorMessage(connection_.get())));
   }
+  // Any other would change some names and refuse others.
+  if (const std::string encoding = on_one_line(PQparameterStatus(connection_.get(), "server_encoding"));
+      encoding != "UTF8" && encoding != "SQL_ASCII") {
+    lose(fmt::format("its encoding is {}; make the database with --encoding=UTF8", encoding));
+  }
   PQsetNoticeProcessor(connection_.get(), [](void* /*unused*/, const char* /*notice*/) {}, nullptr);
   PQsetnonblocking(connection_.get(), 1);
-  last_result(PQsendQuery(connection_.get(), kSessionSettings));
+  process_.clear();
+  process_ = PQgetvalue(last_result(PQsendQuery(connection_.get(), kSessionSettings)).get(), 0, 0);
+}
+
+bool PgSession::is_server_at_work() const {
+  if (process_.empty()) {
+    return false;
+  }
+  try {
+    PgSession second(address_);
+    second.process_.clear();  // so that it asks no third
+    const char* question = "SELECT 1 FROM pg_stat_activity WHERE pid = $1 AND state = 'active'";
+    return PQntuples(second.run(question, {process_}).get()) > 0;
+  } catch (const Failure&) {
+    return false;
+  }
 }
 
 void PgSession::lose(const std::string& cause) {
@@ -70,13 +95,20 @@ void PgSession::lose(const std::string& cause) {
   prepared_.clear();
   rows_.clear();
   is_copying_ = false;
-  throw OutOfReach(fmt::format("cannot reach the ledger {}: {}", name_, cause));
+  const char* hint = cause.ends_with("no password supplied") ? "; put it in ~/.pgpass, or the address's passfile" : "";
+  throw OutOfReach(fmt::format("cannot reach the ledger {}: {}{}", name_, cause, hint));
 }
 
 void PgSession::wait_for_socket(bool to_write) {
   pollfd socket{PQsocket(connection_.get()), static_cast<short>(POLLIN | (to_write ? POLLOUT : 0)), 0};
-  if (::poll(&socket, 1, std::chrono::milliseconds(kLongestSilence).count()) == 0) {
-    lose(fmt::format("it has not answered for {} s", kLongestSilence.count()));
+  const auto is_ready_in = [&](std::chrono::milliseconds time) {
+    return ::poll(&socket, 1, static_cast<int>(time.count())) != 0;
+  };
+  while (!is_ready_in(kLongestSilence)) {
+    // It may have finished just before it was asked.
+    if (!is_server_at_work() && !is_ready_in(std::chrono::seconds(1))) {
+      lose("it has stopped answering");
+    }
   }
   if (PQconsumeInput(connection_.get()) == 0) {
     lose(on_one_line(PQerrorMessage(connection_.get())));

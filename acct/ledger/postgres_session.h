@@ -14,8 +14,8 @@ namespace tollgate::acct {
 using PgResult = std::unique_ptr<pg_result, void (*)(pg_result*)>;
 using PgValues = std::vector<std::optional<std::string>>;
 
-/// A connection through libpq, on which every wait ends. One that is lost is made again at the next use outside a
-/// transaction. It throws OutOfReach, or Failure for what the server refuses.
+/// A connection through libpq, which waits only while the server works. One that is lost is made again at the next use
+/// outside a transaction. It throws OutOfReach, or Failure for what the server refuses.
 class PgSession {
  public:
   explicit PgSession(std::string address);
@@ -45,11 +45,14 @@ class PgSession {
   PgResult last_result(int has_sent);
   PgResult next_result();
   void wait_for_socket(bool to_write);
+  [[nodiscard]] bool is_server_at_work() const;
   [[noreturn]] void lose(const std::string& cause);
 
   std::string address_;
   std::string name_;
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
+  /// The id of the server's process for this connection.
+  std::string process_;
   bool is_in_transaction_ = false;
   std::vector<std::string> prepared_;
   std::string rows_table_;

@@ -36,23 +36,24 @@ void print_closed(const std::vector<acct::ClosedPeriod>& closed, bool dry_run) {
   }
 }
 
-/// Its runs of that month would fall into a later one.
+/// A cluster's later runs of that month would fall into the next. One that was taken back is named, and not waited for.
 void require_reports(acct::Ledger& ledger, cctz::civil_month month, bool is_forced) {
-  const TimeZone zone = ledger.zone();
-  const Instant ends = acct::month_start(month + 1, zone);
+  const Instant ends = acct::month_start(month + 1, ledger.zone());
   const std::vector<acct::Period> closed = ledger.periods();
-  if (ends > current_instant() || (!closed.empty() && closed.back().ends >= ends)) {
+  const Instant closed_until = closed.empty() ? Instant() : closed.back().ends;
+  if (!ledger.database().is_server() || ends > current_instant() || closed_until >= ends) {
     return;
   }
-  for (const acct::ClusterRecord& cluster : acct::sharing_clusters(ledger.database())) {
+  for (const acct::ClusterRecord& cluster : acct::read_clusters(ledger.database())) {
+    if (cluster.reported >= ends || (cluster.is_retired && cluster.reported < closed_until)) {
+      continue;
+    }
     const std::string fault = printable(
         fmt::format("the cluster {} has not reported past the end of {}", cluster.name, acct::month_name(month)));
-    if (cluster.reported < ends && !is_forced) {
+    if (!is_forced && !cluster.is_retired) {
       throw bad_input(fault + "; start its collector, or give --force to leave its last runs to a later month");
     }
-    if (cluster.reported < ends) {
-      print_note(fault);
-    }
+    print_note(fault);
   }
 }
 

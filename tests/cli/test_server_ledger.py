@@ -110,6 +110,7 @@ def test_a_ledger_that_cannot_be_used_says_why(here, spoil, words):
 
 
 def test_a_locked_ledger_says_so_and_can_be_read(here):
+    """The wait is longer than the silence after which a server that is not at work counts as gone."""
     import_rows(here, {})
     with open_transaction(here, "SELECT pg_advisory_xact_lock(hashtext(current_schema()), 0)"):
         assert totals(here) == {"physics": "1"}
@@ -190,6 +191,38 @@ def test_of_two_collectors_one_delivers_and_the_other_takes_over(here):
     assert relay.subjects() == [f"Funds of account physics: {percent}% used" for percent in (80, 100)]
 
 
+def test_a_collector_reads_anew_what_comes_back_since_that_may_be_a_backup(here):
+    import_rows(here, {})
+    here.run(f"{GRANT} --account physics --amount 100")
+    here.set_clock(1748736000)  # so that the two debits differ in nothing but their amounts
+    debit = f"debit --ledger {as_role(here, 'postgres')} --account physics --reason use --amount"
+    with collectors(here, "a", []):
+        here.run(f"{debit} 5")
+        wait_until(lambda: published_use(here, "a") == 6, "the first debit")
+        try:
+            as_admin(here, "ALTER ROLE tollgate NOLOGIN")
+            as_admin(here, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'tollgate'")
+            as_admin(here, "SET session_replication_role = replica; DELETE FROM entries WHERE id = 2")
+            here.run(f"{debit} 7")
+        finally:
+            as_admin(here, "ALTER ROLE tollgate LOGIN")
+        wait_until(lambda: published_use(here, "a") == 8, "the other debit in its place")
+
+
+def test_a_month_waits_for_each_cluster_and_names_one_that_was_taken_back(here):
+    import_rows(here, {})
+    february, april = 1738800000, 1743800000
+    here.sql(f"INSERT INTO clusters VALUES ('a', 'a', 'a', {february}, 0, 1, 0), ('b', 'b', 'b', {april}, 0, 1, 0)")
+    late = "the cluster {} has not reported past the end of {}"
+    assert here.run("close --ledger l.db 2025-01").stderr == ""
+    assert late.format("a", "2025-02") in here.run("close --ledger l.db 2025-02", 1).stderr
+    here.run("clusters --ledger l.db --take-back a --force")
+    assert late.format("a", "2025-02") in here.run("close --ledger l.db 2025-02").stderr
+    assert here.run("close --ledger l.db 2025-03").stderr == ""
+    assert late.format("b", "2025-04") in here.run("close --ledger l.db 2025-04", 1).stderr
+    assert late.format("b", "2025-04") in here.run("close --ledger l.db 2025-04 --force").stderr
+
+
 def test_a_wrong_address_is_named_with_its_cause(here):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -203,7 +236,13 @@ def test_a_wrong_address_is_named_with_its_cause(here):
         for address, cause in causes.items():
             message = here.run(f"report --ledger {address}", 2).stderr
             assert address in message and cause in message and message.count("\n") == 1
-    assert "starts with postgresql://" in here.run("report --ledger mysql://127.0.0.1/centre", 2).stderr
+    import_rows(here, {})
+    for address in ("mysql://127.0.0.1/centre", "postgresql:/127.0.0.1/centre", "'host=127.0.0.1 dbname=centre'"):
+        assert "starts with postgresql://" in here.run(f"copy l.db {address}", 2).stderr
+    postgres().sql(
+        "CREATE DATABASE latin OWNER tollgate ENCODING LATIN1 LC_CTYPE 'C' LC_COLLATE 'C' TEMPLATE template0"
+    )
+    assert "--encoding=UTF8" in here.run("copy l.db postgresql://tollgate@127.0.0.1/latin", 2).stderr
 
 
 @pytest.mark.parametrize(
@@ -219,6 +258,10 @@ def test_a_wrong_address_is_named_with_its_cause(here):
 )
 def test_a_password_in_the_address_is_refused_and_not_shown(here, address):
     import_rows(here, {})
+    here.write("etc/slurm.conf", f"ClusterName=a\nStateSaveLocation={here.folder}\n")
+    here.write("named.yaml", POLICY.replace("billing:\n", f"billing:\n  ledger: {address}\n"))
+    checked = here.run("check --policy named.yaml --cluster cluster.yaml", 1)
+    assert "~/.pgpass" in checked.stderr and SECRET not in checked.stdout + checked.stderr
     lines = ["report --ledger {}", "status --ledger {}", "collect --once --journal . --policy prices.yaml --ledger {}"]
     for line in (*lines, "copy {} l.db", "copy l.db {}", "copy --dry-run l.db {}"):
         result = here.run(line.format(address), 2)
@@ -256,7 +299,7 @@ def give_password(here, password):
 
 def test_a_password_comes_from_its_file_and_a_wrong_one_is_not_shown(here, guarded):
     line = f"report --ledger {guarded}"
-    assert "no password supplied" in here.run(line, 2).stderr
+    assert "no password supplied; put it in ~/.pgpass" in here.run(line, 2).stderr
     give_password(here, f"not-{SECRET}")
     message = here.run(line, 2).stderr
     assert "password authentication failed" in message and SECRET not in message

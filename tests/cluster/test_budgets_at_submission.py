@@ -14,7 +14,7 @@ import pytest
 
 from harness.budgets import Bank, budget_policy, figures, wait_for_figures
 from harness.cli import tollgate
-from harness.clusters import kept_cluster, resume_nodes
+from harness.clusters import kept_cluster, mend_what_slurm_forgot, resume_nodes
 from harness.gate import STATE, with_gate
 from harness.ledgers import JOBCOMP
 from harness.policies import install_policy
@@ -155,19 +155,6 @@ def test_rules_see_the_budget_the_cost_and_the_users_jobs(booted, bank, alice):
     wait_until(lambda: "You have 3." in alice.sbatch("-t1 --gres=gpu:1").stderr, "three pending jobs")
     alice.submit("-t1 --hold")
     assert_refused(alice.sbatch("-t1"), "flood")
-
-
-def mend_what_slurm_forgot():
-    """A controller that is killed loses the starts and ends of its last seconds."""
-    resume_nodes()
-    for line in run("squeue", "--noheader", "--format=%i %M %r").stdout.splitlines():
-        job, used, reason = line.split(maxsplit=2)
-        if reason == "BeginTime":
-            run("scontrol", "update", f"JobId={job}", "StartTime=now", check=False)
-        elif reason.startswith("launch failed"):
-            run("scontrol", "release", job, check=False)
-        elif used >= "0:08":
-            run("scancel", job, check=False)
 
 
 def test_after_kills_the_controller_and_the_ledger_agree(clusters, alice):

@@ -1,13 +1,14 @@
 """Boots a site, plays its tour, and offers a shell on the cluster."""
 
 import argparse
+import contextlib
 import subprocess
 import sys
 
 from minislurm import Cluster, CommandFailed, Site, TimedOut, paths
 
 from .stage import heading, show
-from .tours import TOURS
+from .tours import CENTRES, TOURS
 
 
 def offer_shell(cluster: Cluster) -> None:
@@ -27,8 +28,9 @@ def play(site: Site) -> None:
         for step in TOURS.get(site.name, []):
             heading(step.title)
             step.play()
-        if sys.stdin.isatty() and sys.stdout.isatty():
-            offer_shell(cluster)
+        with CENTRES[site.name].played(cluster) if site.name in CENTRES else contextlib.nullcontext():
+            if sys.stdin.isatty() and sys.stdout.isatty():
+                offer_shell(cluster)
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """What the demo shows for each site. A site with no tour just boots."""
 
+from .centre import Shared
 from .steps import Accepted, Billed, Funded, PriceChange, Quoted, Receipted, Refused, Reported, Step, Stopped
 
 _REPORT = "Each run is charged exactly, by the prices that were in force at its start"
@@ -49,3 +50,5 @@ TOURS: dict[str, list[Step]] = {
         Refused("17 GPUs would need a third", "-p GPU-h100 --gpus=17"),
     ],
 }
+
+CENTRES = {"capella": Shared("vega", "--gres=gpu:4 --time=12:00:00")}

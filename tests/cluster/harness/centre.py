@@ -25,6 +25,7 @@ class Member:
     def __init__(self, name, conf, controller):
         self.name = name
         self.controller = controller
+        self.state = controller.log.path.parents[1] / paths.STATE.name
         self.env = ["env", f"SLURM_CONF={conf}"]
         self.start_collector()
 

@@ -72,4 +72,18 @@ def resume_nodes(*env):
     for line in run(*env, "sinfo", "--noheader", "--list-reasons", "--format=%N %E").stdout.splitlines():
         nodes, reason = line.split(" ", 1)
         assert reason == "Duplicate jobid"
-        run(*env, "scontrol", "update", f"NodeName={nodes}", "State=RESUME")
+        # After a further crash, a node may have the reason and not be drained.
+        run(*env, "scontrol", "update", f"NodeName={nodes}", "State=RESUME", check=False)
+
+
+def mend_what_slurm_forgot(*env):
+    """A controller that is killed loses the starts and ends of its last seconds. No job may need 8 s."""
+    resume_nodes(*env)
+    for line in run(*env, "squeue", "--noheader", "--format=%i %M %r").stdout.splitlines():
+        job, used, reason = line.split(maxsplit=2)
+        if reason == "BeginTime":
+            run(*env, "scontrol", "update", f"JobId={job}", "StartTime=now", check=False)
+        elif reason.startswith("launch failed"):
+            run(*env, "scontrol", "release", job, check=False)
+        elif used >= "0:08":
+            run(*env, "scancel", job, check=False)

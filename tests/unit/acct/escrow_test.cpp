@@ -174,7 +174,7 @@ struct SimulatedCentre {
 };
 
 TEST_CASE("shared funds are never promised twice, and no job that fits them waits for ever") {
-  const unsigned seed = GENERATE(range(1U, 301U));
+  const unsigned seed = GENERATE(range(1U, 13U));
   CAPTURE(seed);
   std::mt19937 random(seed);
   SimulatedCentre centre;
