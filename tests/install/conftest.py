@@ -48,6 +48,21 @@ def traces_of_tollgate():
 
 
 @pytest.fixture
+def turn_on(admin):
+    """Gives a function that follows docs/start.md, and checks that each installed plugin is at work."""
+
+    def follow():
+        admin.follow("docs/start.md")
+        wait_until(lambda: "CPU=1" in billing_weights("capella"), "the weights")
+        quoted = sbatch("--quote --nodes=1 --ntasks=4 --time=3:00:00", "alice", "sleep 2")
+        assert "quote: at most 12 CPU-hour" in quoted.stderr
+        job = submitted_job(quoted)
+        wait_until(lambda: "cpu: 4 x 1" in admin.shell(f"tollgate report --job {job.id}").stdout, "the job's charge")
+
+    return follow
+
+
+@pytest.fixture
 def bare_slurm():
     """A cluster that has never seen tollgate. Gives a function that backs out, and checks that it still works."""
     assert not traces_of_tollgate() and not shutil.which("g++")
