@@ -27,9 +27,31 @@ std::string rounded_down(const Fraction& amount, int places) {
                              places);
 }
 
+/// A share is set against what was used in its own period.
+std::string describe_member(const BalanceRow::Member& member, int places) {
+  const auto amount = [places](const Fraction& value) { return acct::format_amount(value, places); };
+  std::string use = fmt::format("{} has used {}", member.user, amount(member.used));
+  if (!member.share) {
+    return use;
+  }
+  if (!member.share_used) {
+    return fmt::format("{}, and has a share of {}", use, amount(*member.share));
+  }
+  if (member.share_used == member.used) {
+    return fmt::format("{} of a share of {}", use, amount(*member.share));
+  }
+  return fmt::format("{} of these funds, and {} of a share of {} that counts from {}", use, amount(*member.share_used),
+                     amount(*member.share), short_time(member.share_from));
+}
+
 Names details_of(const BalanceRow& row, int places) {
   const auto amount = [places](const Fraction& value) { return acct::format_amount(value, places); };
   Names lines;
+  if (row.limit && row.limit->spendable != row.available) {
+    lines.push_back(fmt::format(
+        "{} allows {}{}", row.limit->holder, rounded_down(row.limit->spendable, places),
+        row.has_grants ? fmt::format(", although the account has {}", rounded_down(row.available, places)) : ""));
+  }
   for (const BalanceRow::ValidGrant& grant : row.grants) {
     lines.push_back(fmt::format("grant {}: {} of {} left, {}{}{}{}", grant.number, amount(grant.left),
                                 amount(grant.granted),
@@ -44,39 +66,45 @@ Names details_of(const BalanceRow& row, int places) {
   for (const auto& [cluster, held] : row.held_on) {
     lines.push_back(fmt::format("jobs on {} hold {}", cluster, amount(held)));
   }
-  if (row.limit && row.limit->spendable != row.available) {
-    lines.push_back(fmt::format("{} allows {}", row.limit->holder, rounded_down(row.limit->spendable, places)));
-  }
   if (!row.runs_out.is_never()) {
     lines.push_back("at the recent pace it runs out on " +
                     cctz::format("%E4Y-%m-%d", row.runs_out.instant, row.runs_out.zone));
   }
   if (row.members) {
     for (const BalanceRow::Member& member : *row.members) {
-      lines.push_back(fmt::format("{} has used {}{}", member.user, amount(member.used),
-                                  member.share ? " of a share of " + amount(*member.share) : ""));
+      lines.push_back(describe_member(member, places));
     }
   }
   return lines;
 }
 
-void print_balance_rows(const std::vector<BalanceRow>& rows) {
-  if (rows.empty()) {
-    fmt::print("Nothing has been granted or charged.\n");
-    return;
+/// Only an account with a grant counts the charges of those below it, and users see only their own accounts.
+std::string why_no_rows(const std::string& account, bool is_from_ledger) {
+  if (!account.empty()) {
+    return fmt::format(
+        "Account {0} has no grant, and no charge of its own. For accounts below it, see `tollgate report --under {0}`.",
+        printable(account));
   }
+  return is_from_ledger ? "Nothing has been granted or charged."
+                        : "You are in no account that has a grant, or a charge of its own.";
+}
+
+void print_balance_rows(const std::vector<BalanceRow>& rows) {
   std::vector<Fraction> sizes;
   for (const BalanceRow& row : rows) {
     sizes.insert(sizes.end(), {row.granted, row.used});
   }
   const int places = acct::decimals_for(sizes);
-  std::vector<Names> table{{"account", "granted", "used", "held", "available", "unit"}};
+  std::vector<Names> table{{"account", "spendable", "granted", "used", "held", "unit"}};
   for (const BalanceRow& row : rows) {
-    table.push_back({row.account, row.has_grants ? acct::format_amount(row.granted, places) : "-",
-                     acct::format_amount(row.used, places), acct::format_amount(row.held, places),
-                     row.has_grants ? rounded_down(row.available, places) : "-", row.unit});
+    table.push_back({row.account, row.limit ? rounded_down(row.limit->spendable, places) : "-",
+                     row.has_grants ? acct::format_amount(row.granted, places) : "-",
+                     acct::format_amount(row.used, places), acct::format_amount(row.held, places), row.unit});
   }
   print_figures(table, 1, 4);
+  if (!std::ranges::all_of(rows, &BalanceRow::has_grants)) {
+    fmt::print("The use of an account with no grant leaves out any accounts below it.\n");
+  }
   for (const BalanceRow& row : rows) {
     if (const Names lines = details_of(row, places); !lines.empty()) {
       fmt::print("\n{} ({})\n", printable(row.account), printable(row.unit));
@@ -136,8 +164,9 @@ Exit run_balance(const Arguments& arguments) {
   }
   const std::string account = to_lower(arguments.get("--account").value_or(""));
   Balances balances;
-  if (arguments.has("--ledger") || arguments.has("--at") ||
-      (!local_slurm_conf() && is_on_server(ledger_path(arguments)))) {
+  const bool is_from_ledger = arguments.has("--ledger") || arguments.has("--at") ||
+                              (!local_slurm_conf() && is_on_server(ledger_path(arguments)));
+  if (is_from_ledger) {
     balances.rows = balances_from_ledger(arguments, account);
   } else {
     balances = or_throw(balances_from_controller(account));
@@ -147,15 +176,19 @@ Exit run_balance(const Arguments& arguments) {
   } else if (arguments.has("--csv") || arguments.has("--spreadsheet")) {
     fmt::print("{}", balance_rows_csv(balances.rows, arguments.has("--spreadsheet")));
   } else {
-    print_balance_rows(balances.rows);
+    if (balances.rows.empty()) {
+      fmt::print("{}\n", why_no_rows(account, is_from_ledger));
+    } else {
+      print_balance_rows(balances.rows);
+    }
     print_latest_charges(balances.charges);
   }
   return Exit::yes;
 }
 
 const Registered kBalance({"balance",
-                           "Show what your accounts were granted, have used and have available",
-                           {{"--account", "NAME", "Only this one"},
+                           "Show what you can spend, and what your accounts were granted and have used",
+                           {{"--account", "NAME", "Only this one, and only its jobs"},
                             {"--ledger", "LEDGER", "Read this ledger, and do not ask the controller"},
                             {"--at", "TIME", "As of then, from the ledger"},
                             {"--period", "MONTH", "The figures of that closed month's statements, from the ledger"},

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -69,10 +68,8 @@ LogFilter filter_argument(const Arguments& arguments, const TimeZone& zone) {
                    .query = {moment_argument(arguments, "--from", zone, current_instant()),
                              moment_argument(arguments, "--to", zone, current_instant())}};
   for (const std::string& name : filter.users) {
-    if (const auto number = parse_integer(name)) {
-      filter.uids.push_back(static_cast<std::uint32_t>(*number));
-    } else if (const passwd* entry = ::getpwnam(name.c_str())) {
-      filter.uids.push_back(entry->pw_uid);
+    if (const auto uid = uid_named(name)) {
+      filter.uids.push_back(*uid);
     }
   }
   if (const auto verdict = arguments.get("--verdict")) {
@@ -140,9 +137,8 @@ class LogReport {
       }
     });
     if (!unreadable) {
-      throw in_lines(
-          Failure(unreadable.error().text() +
-                  (is_named_ ? "" : "\nRun this as root on the controller. Users have `tollgate why JOBID`.")));
+      throw in_lines(Failure(unreadable.error().text() +
+                             (is_named_ ? "" : "\nRun this as root on the controller. Users have `tollgate why`.")));
     }
     unreadable_ = *unreadable;
     read_lost();
@@ -233,7 +229,7 @@ const Registered kLog(
      "List or count the controller's decisions",
      {{"--user", "NAME", "Only for jobs of this owner; or several", false, true},
       {"--rule", "ID", "Only those with a finding, rewrite or exception of this rule; or several", false, true},
-      {"--verdict", "WORD", "accept or refuse"},
+      {"--verdict", "WORD", "accept or refuse; Slurm may still refuse what tollgate accepts"},
       {"--from", "TIME", "Such as 2027-03-01T14:00, 14:00 for today, or 2h for two hours ago"},
       {"--to", "TIME", "Up to but not including this"},
       {"--by", "WHAT", "Count by user, rule, verdict, day, hour, hook, partition, account or policy; or several", false,

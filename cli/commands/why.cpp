@@ -9,6 +9,7 @@
 #include "cli/live/submitted_job.h"
 #include "cli/support/decisions.h"
 #include "cli/support/output.h"
+#include "cli/support/refusals.h"
 #include "state/decision_files.h"
 
 namespace tollgate::cli {
@@ -35,9 +36,6 @@ bool can_read_the_log() {
 }
 
 JobHistory history_of_job(const Arguments& arguments, const JobQuestion& question) {
-  if (!arguments.has("--log")) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(250));  // for a decision of this moment to reach the log
-  }
   if (arguments.has("--log") || can_read_the_log()) {
     return or_throw(find_job_history(log_argument(arguments), question, std::nullopt));
   }
@@ -78,7 +76,27 @@ void print_history(const JobHistory& history) {
   }
 }
 
+/// Only an operator names a user, and then also sees audits and rules' errors.
+Exit run_why_refused(const Arguments& arguments) {
+  const auto user = arguments.get("--user");
+  const auto uid = user ? uid_named(*user) : ::getuid();
+  if (!uid) {
+    throw Failure(fmt::format("there is no user `{}`", printable(*user)));
+  }
+  print_refusals(or_throw(find_refusals(log_argument(arguments), *uid, user.has_value())), arguments.json());
+  return Exit::yes;
+}
+
 Exit run_why(const Arguments& arguments) {
+  if (arguments.has("JOBID") && arguments.has("--user")) {
+    throw Failure("give only one of JOBID and --user");
+  }
+  if (!arguments.has("--log")) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(250));  // for a decision of this moment to reach the log
+  }
+  if (!arguments.has("JOBID")) {
+    return run_why_refused(arguments);
+  }
   const std::string named = *arguments.get("JOBID");
   const JobHistory history = history_of_job(arguments, question_about_job(named));
   if (history.decisions.empty()) {
@@ -89,8 +107,10 @@ Exit run_why(const Arguments& arguments) {
 }
 
 const Registered kWhy({"why",
-                       "Show what one of your jobs asked for, and what the rules made of it",
-                       {{"JOBID", "", "Such as 1234, 1234_5 or 1234+1", true}, kLogOption},
+                       "Show your latest refusals, or what the rules made of one of your jobs",
+                       {{"JOBID", "", "Such as 1234, 1234_5 or 1234+1"},
+                        {"--user", "NAME", "This user's refusals; for operators"},
+                        kLogOption},
                        run_why});
 
 }  // namespace

@@ -17,8 +17,16 @@
 namespace tollgate::cli {
 namespace {
 
+/// Slurm has its own say on a submission or an update after tollgate, and the log never learns the outcome.
+std::string_view verdict_in_words(const DecisionRecord& record) {
+  if (!record.accepted) {
+    return "refused";
+  }
+  return record.hook == "start" ? "accepted" : "passed on to Slurm";
+}
+
 std::string heading_of(const DecisionRecord& record, const TimeZone& zone) {
-  std::string what = fmt::format("{} {}", record.hook, record.accepted ? "accepted" : "refused");
+  std::string what = fmt::format("{} {}", record.hook, verdict_in_words(record));
   if (record.caller_uid != record.uid) {
     what += ", sent by " + name_of_uid(record.caller_uid);
   }
@@ -93,6 +101,14 @@ std::string name_of_uid(std::uint32_t uid) {
     place->second = entry != nullptr ? entry->pw_name : std::to_string(uid);
   }
   return place->second;
+}
+
+std::optional<std::uint32_t> uid_named(const std::string& name) {
+  if (const auto number = parse_integer(name); number >= 0 && number <= UINT32_MAX) {
+    return static_cast<std::uint32_t>(*number);
+  }
+  const passwd* entry = ::getpwnam(name.c_str());
+  return entry != nullptr ? std::optional(entry->pw_uid) : std::nullopt;
 }
 
 std::string owner_name(const DecisionRecord& record) {

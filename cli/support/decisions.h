@@ -26,6 +26,8 @@ inline constexpr Option kLogOption{"--log", "FILE", "A decisions.jsonl; by defau
 /// The name that the record or the name service has for the owner, or else the uid.
 [[nodiscard]] std::string owner_name(const DecisionRecord& record);
 [[nodiscard]] std::string name_of_uid(std::uint32_t uid);
+/// `name` may be the number itself.
+[[nodiscard]] std::optional<std::uint32_t> uid_named(const std::string& name);
 
 /// A heading, the command, and a line for each rewrite, exception and finding.
 void print_decision(const DecisionRecord& record, const TimeZone& zone);

@@ -4,6 +4,7 @@
 
 #include "admission/fixes/command_line_edit.h"
 #include "admission/fixes/gpu_type.h"
+#include "admission/fixes/shorter_time.h"
 #include "admission/funds.h"
 #include "admission/membership.h"
 #include "admission/rules/wording.h"
@@ -37,25 +38,12 @@ Decision decide_job(const QuoteContext& context, const Submission& submission, c
   return decision;
 }
 
-/// Options with which the job passes. Rules may treat a shorter job differently, so each limit is proved by judging it.
-Names options_that_fit(const QuoteContext& context, const MaxCost& cap, Request asked, PricedJob job,
-                       const UserOptions& options) {
-  const std::optional<std::chrono::minutes> time_min = asked.time_min;
-  for (std::optional limit = kUnlimitedTime; (limit = cap.longest_time(job, *limit));) {
-    asked.time_limit = limit;
-    asked.time_min = std::min(time_min, limit);
+Rejudge rejudge_with(const QuoteContext& context, const UserOptions& options) {
+  return [&context, &options](const Request& request) {
     Decision rerun = decide_job(
-        context, {.request = asked, .owner = context.owner, .now = context.now, .seeks_fix = false}, options);
-    if (!rerun.accepted || rerun.job == job.job()) {
-      break;
-    }
-    job = PricedJob(std::move(rerun.job));
-    if (cap.fits_at_its_time(job)) {
-      const std::string time = format_slurm_duration(*limit);
-      return time_min > limit ? Names{"--time=" + time, "--time-min=" + time} : Names{"--time=" + time};
-    }
-  }
-  return {};
+        context, {.request = request, .owner = context.owner, .now = context.now, .seeks_fix = false}, options);
+    return rerun.accepted ? std::optional(std::move(rerun.job)) : std::nullopt;
+  };
 }
 
 /// Where the quote is for more nodes than the job needs, the option that holds it to those.
@@ -94,7 +82,8 @@ std::string advise_on_cost(const QuoteContext& context, const MaxCost& cap, Requ
       job = std::move(narrowed);
     }
   }
-  const Names shorter = options_that_fit(context, cap, asked, job, options);
+  const Names shorter =
+      time_options_that_fit(std::bind_front(&MaxCost::fits, &cap), rejudge_with(context, options), asked, job);
   if (shorter.empty()) {
     return "No time limit would make it fit.";
   }
@@ -117,6 +106,25 @@ void check_max_cost(const QuoteContext& context, const Request& asked, const Pri
     std::string advice;
     try_advice([&] { advice = advise_on_cost(context, cap, asked, job, options, decision); });
     decision.findings.push_back({Finding::Kind::refusal, id, one_line(sentences({*violation, advice}))});
+  }
+}
+
+/// The later components of a heterogeneous job are not known yet, and will need funds too.
+void check_funds_of_new_job(const QuoteContext& context, const Request& asked, const PricedJob& job,
+                            const UserOptions& options, std::span<const PricedJob> earlier, Decision& decision) {
+  Names shorter;
+  const TimeAdvice advise = [&](const FitsAt& fits) -> std::string {
+    shorter = time_options_that_fit(fits, rejudge_with(context, options), asked, job);
+    if (shorter.empty()) {
+      return "";
+    }
+    return asked.heterogeneous
+               ? fmt::format("The components so far fit now with {} or less for each.", join(shorter, " "))
+               : fmt::format("It fits now with {} or less.", join(shorter, " "));
+  };
+  check_funds(context, job, earlier, nullptr, advise, decision);
+  if (!decision.accepted) {
+    decision.options_to_add = std::move(shorter);
   }
 }
 
@@ -181,7 +189,7 @@ Admission judge_and_price(const Policy& policy, Memo& memo, const Submission& su
     check_max_cost(context, submission.request, priced, options, whole.components, admission.decision);
   }
   if (admission.decision.accepted && admission.is_budgeted) {
-    check_funds(context, priced, whole.components, nullptr, admission.decision);
+    check_funds_of_new_job(context, submission.request, priced, options, whole.components, admission.decision);
   }
   if (admission.decision.accepted && quotes) {
     add_quote(context, priced, options.quote ? Working::shown : Working::omitted, whole.components, admission);

@@ -150,7 +150,9 @@ UpdateOutcome admit_update_counted(const Policy& policy, const Cluster& cluster,
       outcome.decision.accepted && !update.by_operator && !update.started &&
       is_held_to_funds(context, outcome.decision.job)) {
     const PricedJob old(update.job);
-    check_funds(context, PricedJob(outcome.decision.job), {}, &old, outcome.decision);
+    const PricedJob after(outcome.decision.job);
+    const TimeAdvice advise = [&](const FitsAt& fits) { return time_advice_for_update(fits, after); };
+    check_funds(context, after, {}, &old, advise, outcome.decision);
   }
   if (outcome.decision.accepted) {
     outcome.admitted =

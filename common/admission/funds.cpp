@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "admission/rules/wording.h"
+#include "core/work.h"
 #include "model/defaults.h"
 #include "policy/fields/readers.h"
 
@@ -72,6 +73,52 @@ std::optional<Shortfall> find_unbounded(std::span<const TaskCost> costs, const F
     }
   }
   return std::nullopt;
+}
+
+bool refuses_when_short(const QuoteContext& context) {
+  return context.policy.budgets()->when_short_on(context.memo.forecaster.cluster().has_gate) ==
+         BudgetTerms::WhenShort::refuse;
+}
+
+/// With a `limit`, the job and the components before it have that time limit.
+std::optional<Shortfall> shortfall_of(const QuoteContext& context, const PricedJob& job,
+                                      std::span<const PricedJob> earlier, const PricedJob* old,
+                                      std::optional<std::chrono::minutes> limit) {
+  const std::string account = account_of(context, job);
+  const bool refuses = refuses_when_short(context);
+  const std::int64_t tasks = refuses ? tasks_of(context, job) : 1;
+  const auto add_need = [&](const PricedJob& other, std::optional<std::chrono::minutes> its_limit, std::int64_t times,
+                            Costs& needs) {
+    const std::vector<TaskCost> costs =
+        account_of(context, other) == account ? other.task_costs(context, its_limit) : std::vector<TaskCost>();
+    if (const TaskCost* dearest = dearest_of(costs)) {
+      needs[dearest->unit] += *dearest->most * times;
+    }
+  };
+  Costs before;
+  std::ranges::for_each(earlier, [&](const PricedJob& other) { add_need(other, limit, 1, before); });
+  Costs held_already;
+  if (old != nullptr && refuses) {
+    add_need(*old, std::nullopt, tasks, held_already);
+  }
+  std::vector<TaskCost> costs = job.task_costs(context, limit);
+  for (TaskCost& cost : costs) {
+    if (cost.most && !before.empty()) {
+      *cost.most += before[cost.unit];
+    }
+  }
+  const FundsIn funds_in = [&](const TaskCost& cost) {
+    auto funds = context.owner.funds(account, cost.partition, cost.unit);
+    if (funds && held_already.contains(cost.unit)) {
+      // An update that costs no more always passes.
+      funds->available = std::max<Fraction>(funds->available, 0) + held_already[cost.unit];
+    }
+    return funds;
+  };
+  if (auto unbounded = find_unbounded(costs, funds_in, context.memo.forecaster.cluster().has_gate)) {
+    return unbounded;
+  }
+  return find_shortfall(costs, tasks, funds_in);
 }
 
 /// It begins with a capital, unless it begins with a user's name.
@@ -161,52 +208,25 @@ bool is_held_to_funds(const QuoteContext& context, const Request& job) {
 }
 
 void check_funds(const QuoteContext& context, const PricedJob& job, std::span<const PricedJob> earlier,
-                 const PricedJob* old, Decision& decision) {
-  const bool refuses = context.policy.budgets()->when_short_on(context.memo.forecaster.cluster().has_gate) ==
-                       BudgetTerms::WhenShort::refuse;
-  const std::string account = account_of(context, job);
-  const std::int64_t tasks = refuses ? tasks_of(context, job) : 1;
-  const auto add_need = [&](const PricedJob& other, std::int64_t times, Costs& needs) {
-    const std::vector<TaskCost> costs =
-        account_of(context, other) == account ? other.task_costs(context) : std::vector<TaskCost>();
-    if (const TaskCost* dearest = dearest_of(costs)) {
-      needs[dearest->unit] += *dearest->most * times;
-    }
-  };
-  Costs before;
-  std::ranges::for_each(earlier, [&](const PricedJob& other) { add_need(other, 1, before); });
-  Costs held_already;
-  if (old != nullptr && refuses) {
-    add_need(*old, tasks, held_already);
-  }
-  std::vector<TaskCost> costs = job.task_costs(context);
-  for (TaskCost& cost : costs) {
-    if (cost.most && !before.empty()) {
-      *cost.most += before[cost.unit];
-    }
-  }
-  const FundsIn funds_in = [&](const TaskCost& cost) {
-    auto funds = context.owner.funds(account, cost.partition, cost.unit);
-    if (funds && held_already.contains(cost.unit)) {
-      // An update that costs no more always passes.
-      funds->available = std::max<Fraction>(funds->available, 0) + held_already[cost.unit];
-    }
-    return funds;
-  };
-  auto shortfall = find_unbounded(costs, funds_in, context.memo.forecaster.cluster().has_gate);
-  if (!shortfall) {
-    shortfall = find_shortfall(costs, tasks, funds_in);
-  }
+                 const PricedJob* old, const TimeAdvice& advise, Decision& decision) {
+  const auto shortfall = shortfall_of(context, job, earlier, old, std::nullopt);
   if (!shortfall) {
     return;
   }
   const std::string text = shortfall_sentence(*shortfall);
   const bool can_wait = !shortfall->funds.is_known && context.memo.forecaster.cluster().has_gate;
-  const bool is_refused = (refuses && !can_wait) || !shortfall->needed;
+  const bool is_refused = (refuses_when_short(context) && !can_wait) || !shortfall->needed;
   const std::string outcome = outcome_of(*shortfall, is_refused);
+  const FitsAt fits = [&](const PricedJob& it, std::optional<std::chrono::minutes> limit) {
+    return !shortfall_of(context, it, earlier, old, limit);
+  };
+  std::string advice;
+  if (shortfall->funds.is_known) {
+    try_aside([&] { advice = advise(fits); });  // a job that waits is accepted, and has more work ahead
+  }
   decision.accepted = !is_refused;
   decision.findings.push_back({is_refused ? Finding::Kind::refusal : Finding::Kind::warning, std::string(kBudgetId),
-                               one_line(sentences({text, outcome}))});
+                               one_line(sentences({text, outcome, advice}))});
 }
 
 Names describe_available(const QuoteContext& context, const PricedJob& job) {

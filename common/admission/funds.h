@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "admission/decision.h"
+#include "admission/fixes/shorter_time.h"
 #include "policy/fields/job_view.h"
 #include "pricing/quote/quote.h"
 
@@ -44,10 +45,13 @@ using FundsIn = std::function<std::optional<Funds>(const TaskCost&)>;
 /// Whether the job's account has a budget, and the policy does more than keep count.
 [[nodiscard]] bool is_held_to_funds(const QuoteContext& context, const Request& job);
 
+/// A sentence on the time limit with which the job fits; empty if there is none.
+using TimeAdvice = std::function<std::string(const FitsAt&)>;
+
 /// Refuses a job whose funds are short, or says that it will wait, as the policy's budgets have it. The job must be
 /// held to funds. `earlier` are the components before it, and `old` is the job before an update.
 void check_funds(const QuoteContext& context, const PricedJob& job, std::span<const PricedJob> earlier,
-                 const PricedJob* old, Decision& decision);
+                 const PricedJob* old, const TimeAdvice& advise, Decision& decision);
 
 /// "quote: account physics has 5200 SU available"; empty where no budget applies.
 [[nodiscard]] Names describe_available(const QuoteContext& context, const PricedJob& job);

@@ -268,7 +268,7 @@ Balance balance_of(const Book& book, std::string_view unit, Instant at, const Us
       result.shares[share.user] = {
           share.is_percentage ? result.granted * share.amount / 100 : share.amount,
           use_by(book.use, share.user, unit, from, at) + use_by(charges, share.user, unit, from, at),
-          use_by(holds, share.user, unit, from, at)};
+          use_by(holds, share.user, unit, from, at), from};
     }
   }
   return result;

@@ -32,6 +32,8 @@ struct Share {
   Fraction granted;
   Fraction used;
   Fraction held;
+  /// The runs that started since then count.
+  Instant from = {};
 
   [[nodiscard]] Fraction available() const { return granted - used - held; }
 };

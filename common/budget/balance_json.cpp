@@ -42,7 +42,9 @@ RowJson upcoming_grant_json(const BalanceRow::UpcomingGrant& grant) {
 RowJson member_json(const BalanceRow::Member& member) {
   return {{"user", member.user},
           {"used", member.used.exact()},
-          {"share", member.share ? RowJson(member.share->exact()) : RowJson()}};
+          {"share", member.share ? RowJson(member.share->exact()) : RowJson()},
+          {"share_used", member.share_used ? RowJson(member.share_used->exact()) : RowJson()},
+          {"share_from", time_json(member.share_from)}};
 }
 
 RowJson latest_charge_json(const Balances::Charge& charge) {
@@ -148,8 +150,10 @@ BalanceRow::UpcomingGrant read_upcoming_grant(const AnswerPart& grant) {
 }
 
 BalanceRow::Member read_account_member(const AnswerPart& member) {
-  return {member.text("user"), member.amount("used"),
-          member.has("share") ? std::optional(member.amount("share")) : std::nullopt};
+  const auto if_any = [&](const char* key) {
+    return member.has(key) ? std::optional(member.amount(key)) : std::nullopt;
+  };
+  return {member.text("user"), member.amount("used"), if_any("share"), if_any("share_used"), member.time("share_from")};
 }
 
 Balances::Charge read_latest_charge(const AnswerPart& charge) {

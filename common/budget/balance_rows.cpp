@@ -52,7 +52,7 @@ std::vector<BalanceRow::UpcomingGrant> upcoming_grants(const Book& book, const s
 }
 
 std::vector<BalanceRow::Member> members_of(const Book& book, const Use& besides, const std::string& unit,
-                                           const Balance& balance) {
+                                           const Balance& balance, const TimeZone& zone) {
   std::map<std::string, Sum> totals;
   for (const Use* use : {&book.use, &besides}) {
     for (const auto& [key, amount] : *use) {
@@ -64,9 +64,12 @@ std::vector<BalanceRow::Member> members_of(const Book& book, const Use& besides,
   std::ranges::for_each(balance.shares, [&](const auto& share) { totals[share.first]; });
   std::vector<BalanceRow::Member> list;
   for (auto member = totals.begin(); member != totals.end() && list.size() < kMostMembersShown; ++member) {
-    const auto share = balance.shares.find(member->first);
-    list.push_back({member->first, member->second.value(),
-                    share == balance.shares.end() ? std::nullopt : std::optional(share->second.granted)});
+    if (const auto found = balance.shares.find(member->first); found != balance.shares.end()) {
+      const Share& share = found->second;
+      list.push_back({member->first, member->second.value(), share.granted, share.used, {share.from, zone}});
+    } else {
+      list.push_back({member->first, member->second.value(), std::nullopt});
+    }
   }
   return list;
 }
@@ -115,7 +118,8 @@ void add_balance_rows(Budgets& budgets, const std::string& account, const Balanc
       row.limit = BalanceRow::Limit{funds->available, funds->holder, funds->holder_kind};
     }
     if (view.members != nullptr) {
-      row.members = members_of(*view.members, Budgets::charges_besides(*line.front(), view.now), unit, balance);
+      row.members =
+          members_of(*view.members, Budgets::charges_besides(*line.front(), view.now), unit, balance, view.zone);
     }
     spend(Work::balance_row, row.grants.size() + row.upcoming.size() + (row.members ? row.members->size() : 0));
     rows.push_back(std::move(row));

@@ -44,8 +44,12 @@ struct BalanceRow {
   };
   struct Member {
     std::string user;
+    /// Of the account's valid grants.
     Fraction used;
     std::optional<Fraction> share;
+    /// A share may count from another time than those grants. Release 0.1.0 sends neither of these.
+    std::optional<Fraction> share_used = std::nullopt;
+    ZonedTime share_from = {};
   };
   /// The least that the account, its parents and the user's share allow, as in Funds.
   struct Limit {

@@ -39,10 +39,13 @@ std::string format_receipt(const Receipt& receipt, const std::vector<Result<Char
 }  // namespace
 
 std::map<std::string, std::string> job_variables(const RunRate& rate, const Names& gpu_types) {
-  const auto& [per_hour, unit, gpu_memory, gpu_share] = kJobVariables;
+  const auto& [per_hour, unit, gpu_memory, gpu_share, is_estimate] = kJobVariables;
   std::map<std::string, std::string> variables;
   if (rate.per_hour) {
     variables = {{per_hour, rate.per_hour->exact()}, {unit, rate.unit}};
+  }
+  if (rate.per_hour && rate.policy.empty()) {
+    variables[is_estimate] = "1";
   }
   std::optional<GpuType> smallest;
   for (const std::string& name : gpu_types) {

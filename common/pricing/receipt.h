@@ -13,8 +13,8 @@
 // What a job is told of its real allocation.
 namespace tollgate {
 
-inline constexpr std::array<const char*, 4> kJobVariables{"TOLLGATE_RATE", "TOLLGATE_UNIT", "TOLLGATE_GPU_MEMORY",
-                                                          "TOLLGATE_GPU_SHARE"};
+inline constexpr std::array<const char*, 5> kJobVariables{"TOLLGATE_RATE", "TOLLGATE_UNIT", "TOLLGATE_GPU_MEMORY",
+                                                          "TOLLGATE_GPU_SHARE", "TOLLGATE_RATE_IS_ESTIMATE"};
 
 /// Those of kJobVariables that have a value. `gpu_types` are the job's on this node; the smallest is described.
 [[nodiscard]] std::map<std::string, std::string> job_variables(const RunRate& rate, const Names& gpu_types);
@@ -28,7 +28,7 @@ struct Receipt {
   std::string job;
   /// One for each component of a heterogeneous job.
   std::vector<Run> runs;
-  /// Why the runs may not be what the job held; empty if they are.
+  /// Why the runs or their prices may not be what the job is charged for; empty if they are.
   std::string doubt;
 };
 

@@ -69,7 +69,8 @@ std::string format_run_rate(const RunRate& rate) {
                                {"whole", rate.is_whole_price},
                                {"receipts", rate.receipts},
                                {"tres", format_tres_counts(rate.tres)},
-                               {"gpus", gpus}};
+                               {"gpus", gpus},
+                               {"policy", rate.policy}};
   return json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
@@ -83,6 +84,7 @@ std::optional<RunRate> parse_run_rate(std::string_view text) {
     RunRate rate{json.at("job"),      fraction_in(json.at("per_hour")),
                  json.at("unit"),     json.at("whole"),
                  json.at("receipts"), *tres};
+    rate.policy = json.value("policy", "");
     for (const auto& gpu : json.at("gpus").items()) {
       rate.gpu_types[gpu.key()] = {fraction_in(gpu.value().at(0)), fraction_in(gpu.value().at(1)).value_or(1)};
     }

@@ -23,6 +23,8 @@ struct RunRate {
   bool receipts = false;
   TresCounts tres;
   std::map<std::string, GpuType, std::less<>> gpu_types;
+  /// The hash of the controller's policy. It is empty for a rate that a node has worked out from its own copy.
+  std::string policy = {};
 };
 
 [[nodiscard]] RunRate rate_of(const Policy& policy, Run run);

@@ -108,6 +108,11 @@ DecisionRecord record_in(const nlohmann::json& line, Instant at) {
 
 }  // namespace
 
+void hide_from_owner(DecisionRecord& record) {
+  std::erase_if(record.findings, [](const RecordedNote& it) { return it.kind == "audit" || it.kind == "error"; });
+  record.comparison.reset();
+}
+
 std::string format_decision(const DecisionRecord& record) {
   constexpr std::size_t kMostKeys = 28;
   OrderedJson line = OrderedJson::object();

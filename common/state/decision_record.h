@@ -99,6 +99,9 @@ struct DecisionRecord {
   bool operator==(const DecisionRecord&) const = default;
 };
 
+/// Takes out what is for admins alone: audits, rules' errors and tollgate_before's comparison.
+void hide_from_owner(DecisionRecord& record);
+
 /// JSON with no newline. It is ASCII, so that no control character reaches the terminal of whoever reads the log.
 [[nodiscard]] std::string format_decision(const DecisionRecord& record);
 [[nodiscard]] std::string format_outcome(const RecordedOutcome& outcome);

@@ -40,7 +40,7 @@ void fit_for_owner(JobHistory& history) {
     return size > kLargestHistory;
   });
   for (DecisionRecord& record : history.decisions) {
-    std::erase_if(record.findings, [](const RecordedNote& it) { return it.kind == "audit" || it.kind == "error"; });
+    hide_from_owner(record);
   }
 }
 

@@ -47,6 +47,7 @@ Names answer_balance(BudgetKeeper& keeper, std::uint32_t uid, const std::string&
   if (const auto line = published->users.find(user); line != published->users.end()) {
     std::ranges::move(parse_user_line(line->second), std::back_inserter(charges));
   }
+  std::erase_if(charges, [&](const LatestCharge& charge) { return !only.empty() && charge.account != only; });
   charges.resize(std::min(charges.size(), kLatestCharges));
   // With no database, an account is the user's if they have run in it.
   if (!has_database) {

@@ -88,7 +88,10 @@ RunRate rate_at_start(const Policy& policy, Run run) {
   return rate;
 }
 
-void set_rate(Service& service, const Policy& policy, tg_record& job, std::chrono::minutes time_limit) {
+std::string hash_of(const PolicyState& state) { return state.loaded ? state.loaded->hash : ""; }
+
+void set_rate(Service& service, const PolicyState& state, tg_record& job, std::chrono::minutes time_limit) {
+  const Policy& policy = *state.policy;
   WorkBudget budget;
   const WorkScope scope(budget);
   const tg_run facts = slurm::plugin.describe_run(&job);
@@ -102,6 +105,7 @@ void set_rate(Service& service, const Policy& policy, tg_record& job, std::chron
   service.budgets.note_start(job, run, time_limit);
   RunRate rate = rate_at_start(policy, run);
   rate.job_id = facts.id;
+  rate.policy = hash_of(state);
   if (bills && rate.per_hour) {
     const Fraction billing = *rate.per_hour * policy.billing->slurm_scale;
     slurm::plugin.set_billing(&job,
@@ -109,8 +113,6 @@ void set_rate(Service& service, const Policy& policy, tg_record& job, std::chron
   }
   slurm::tell_rate(job, format_run_rate(rate));
 }
-
-std::string hash_of(const PolicyState& state) { return state.loaded ? state.loaded->hash : ""; }
 
 LoggedDecision decision_on(tg_record& job, Hook hook, const PolicyState& state, Decision decision) {
   const tg_run facts = slurm::plugin.describe_run(&job);
@@ -264,7 +266,7 @@ void on_count_allocation(Service& service, ThreadState& thread, tg_record& job) 
   thread.starting_job = nullptr;
   const auto state = service.policy.state();
   try {
-    set_rate(service, *state->policy, job, thread.starting_time_limit);
+    set_rate(service, *state, job, thread.starting_time_limit);
   } catch (const std::exception& error) {
     service.log(decision_on(job, Hook::start, *state, failed_start(error)));
   }

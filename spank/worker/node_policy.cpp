@@ -53,7 +53,7 @@ Result<NodePolicy> load_node_policy(const Host& host, const Names& arguments) {
   if (!policy) {
     return policy.error();
   }
-  return NodePolicy{*policy, pack_policy_files(files)};
+  return NodePolicy{*policy, pack_policy_files(files), files.hash()};
 }
 
 Result<std::shared_ptr<const Policy>> unpack_node_policy(std::string_view packed) {

@@ -15,6 +15,8 @@ struct NodePolicy {
   std::shared_ptr<const Policy> policy;
   /// All the bytes that it was made from.
   std::string packed;
+  /// As the controller would have it.
+  std::string hash;
 };
 
 /// `arguments` are those of the plugin's line in plugstack.conf.

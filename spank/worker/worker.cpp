@@ -46,7 +46,8 @@ Names survey_step(const Host& host, const Names& arguments) {
     // Only the policy knows minimums, rounding and what depends on the job's end.
     const bool needs_policy = is_batch && rate.receipts && !std::ranges::all_of(rates, &RunRate::is_whole_price);
     const auto loaded = needs_policy ? load_node_policy(host, arguments) : Error{};
-    packed = loaded && loaded->policy->billing ? loaded->packed : pack_rates(rates);
+    const auto is_from_copy = [&](const RunRate& it) { return it.policy == loaded->hash; };
+    packed = loaded && std::ranges::all_of(rates, is_from_copy) ? loaded->packed : pack_rates(rates);
   } else {
     const auto loaded = load_node_policy(host, arguments);
     log_once(host, job->spool_folder, loaded ? "" : loaded.error().text());
@@ -71,11 +72,14 @@ std::string receipt_text(const Host& host, const std::string& survey, std::time_
   const std::string packed_prices = survey.substr(line_end + 1);
   const std::vector<RunRate> rates = unpack_rates(packed_prices);
   const auto policy = rates.empty() ? unpack_node_policy(packed_prices) : std::shared_ptr<const Policy>();
-  const auto receipt = policy
-                           ? describe_ended_job(host, policy->get(), rates, held, instant_of(script_began), wait_status)
-                           : policy.error();
+  auto receipt = policy ? describe_ended_job(host, policy->get(), rates, held, instant_of(script_began), wait_status)
+                        : policy.error();
   if (!receipt) {
     throw std::runtime_error(receipt.error().text());
+  }
+  // With the gate, survey_step has kept the node's copy only if it is the controller's policy.
+  if (receipt->doubt.empty() && rates.empty() && rates_from_gate(host, host.step().job_id).empty()) {
+    receipt->doubt = "the prices are from this node's copy of the policy";
   }
   return rates.empty() ? write_receipt(**policy, *receipt) : write_receipt(rates, *receipt);
 }

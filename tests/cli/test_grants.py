@@ -28,6 +28,29 @@ def balance(here, at="2025-02-01", account="physics"):
     return row
 
 
+def test_a_share_is_set_against_the_use_of_its_own_period(here):
+    import_rows(
+        here, {"JobID": "9", "AllocTRES": "cpu=3", "Start": "2025-01-25T10:00:00", "End": "2025-01-25T11:00:00"}
+    )
+    here.run(f"{GRANT} --account physics --amount 1000 {YEAR}")
+    here.run(f"{GRANT} --account physics --user alice --amount 10 --from 2025-01-20 --reason share")
+    here.run(f"{GRANT} --account physics --user bob --amount 5% --from 2025-01-20 --reason share")
+    members = [[it[key] for key in ("used", "share", "share_used")] for it in balance(here)["members"]]
+    assert members == [["83", "10", "3"], ["20", "50", "20"]]
+    assert here.run("balance --ledger l.db --account physics --at 2025-02-01").stdout.splitlines()[-2:] == [
+        "  alice has used 83.00 of these funds, and 3.00 of a share of 10.00 that counts from 2025-01-20",
+        "  bob has used 20.00 of a share of 50.00",
+    ]
+
+
+def test_a_parent_with_no_grant_is_not_told_that_nothing_was_charged(here):
+    shown = here.run("balance --ledger l.db --account root").stdout
+    assert "no charge of its own" in shown and "report --under root" in shown
+    assert here.json("report --ledger l.db --under root")["rows"][0]["exact"] == "100"
+    here.run(f"{GRANT} --account root --amount 1000 {YEAR}")
+    assert "leaves out any accounts below it" in here.run("balance --ledger l.db --at 2025-02-01").stdout
+
+
 def test_a_balance_as_of_any_time(here):
     here.run(f"{GRANT} --account physics --amount 1000 --every quarter --carry-over 50% {YEAR}")
     row = balance(here)

@@ -1,6 +1,7 @@
 """`log` and `why` on a decision log that is named."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,7 @@ LOG = "--log decisions.jsonl"
 
 
 def line(user, time, verdict="accept", **more):
-    uid = {"ann": 70001, "ben": 70002}[user]
+    uid = {"ann": 70001, "ben": 70002, "me": os.getuid()}[user]
     start = {"version": 1, "time": f"2027-03-01T{time}:00+00:00", "hook": "submit", "verdict": verdict, "user": user}
     return json.dumps({**start, "uid": uid, "caller_uid": uid, **more}, separators=(",", ":")) + "\n"
 
@@ -101,14 +102,82 @@ def test_why_needs_no_slurm_where_the_gate_linked_the_job(logged):
     assert logged.run(f"why 12 {LOG}").stdout.splitlines() == [
         "The match is exact.",
         "",
-        "2027-03-01 15:00:00  ben  submit accepted  no policy",
+        "2027-03-01 15:00:00  ben  submit passed on to Slurm  no policy",
         "  sbatch",
         "  [walltime] rewrite: time=8h",
         "  Neither an option nor a rule named a partition, so Slurm chose it.",
         "",
-        "2027-03-01 16:00:00  ben  update accepted  job 12  policy 9c1f",
+        "2027-03-01 16:00:00  ben  update passed on to Slurm  job 12  policy 9c1f",
     ]
     assert "nothing on job 1 " in logged.run(f"why 1 {LOG}", 1).stderr
+
+
+def refusal_of(user, time, text, **more):
+    return line(user, time, "refuse", findings=[{"kind": "refusal", "rule": "walltime", "message": text}], **more)
+
+
+def causes(here, options=""):
+    found = here.json(f"why {LOG} {options}")["refusals"]
+    return [[note["message"] for note in record["findings"]] for record in found]
+
+
+def test_why_with_no_job_shows_the_callers_latest_refusals(here):
+    here.write("decisions/20270301T120000Z.jsonl", "".join(refusal_of("me", f"10:0{n}", str(n)) for n in range(6)))
+    here.write(
+        "decisions.jsonl",
+        line("me", "13:00") + refusal_of("me", "13:01", "update", hook="update") + refusal_of("ann", "13:02", "hers"),
+    )
+    assert causes(here) == [["2"], ["3"], ["4"], ["5"], ["update"]]
+    assert causes(here, "--user 70001") == [["hers"]]
+    assert "no refusal by tollgate for 7000." in here.run(f"why {LOG} --user 7000").stdout
+    assert here.json(f"why {LOG}")["passed_on"] is None
+
+
+def test_every_refusal_has_a_cause_and_only_operators_see_audits_and_errors(here):
+    def outcome(verdict):
+        return {"verdict": verdict, "rules": ["secret"], "fields": {}}
+
+    notes = [{"kind": kind, "rule": "secret", "message": kind} for kind in ("audit", "error")]
+    here.write(
+        "decisions.jsonl",
+        line("me", "10:00", "refuse", findings=notes)
+        + line("me", "11:00", "refuse", now=outcome("refuse"), alone=outcome("accept"))
+        + line("me", "12:00", findings=notes, now=outcome("accept"), alone=outcome("refuse")),
+    )
+    (fault,), (script,) = causes(here)
+    assert "could not judge" in fault and "Another of Slurm's plugins" in script
+    assert "secret" not in here.run(f"why {LOG} --json").stdout
+    assert causes(here, f"--user {os.getuid()}")[0] == ["audit", "error", fault]
+
+
+def test_an_old_refusal_is_not_taken_for_the_cause_of_a_later_failure(logged):
+    logged.write("decisions/lost.json", '{"version": 1, "lost": [{"uid": 70001, "last": 1803902400, "count": 7}]}')
+    logged.write("decisions.jsonl", refusal_of("ann", "13:00", "Too long.") + line("ann", "14:00", command=["srun"]))
+    result = logged.run(f"why {LOG} --user 70001")
+    assert result.stdout.splitlines() == [
+        "The latest refusals for 70001, the newest last:",
+        "",
+        "2027-03-01 14:00:00  ann  submit refused  no policy",
+        "  [walltime] refusal: Too long.",
+        "",
+        "tollgate let the latest submission pass. If that failed, Slurm itself refused it, and gave the cause.",
+        "",
+        "2027-03-01 15:00:00  ann  submit passed on to Slurm  no policy",
+        "  srun",
+    ]
+    assert "lost 7 decisions of 70001" in result.stderr
+
+
+def test_the_latest_submission_has_the_job_that_the_gate_linked(logged):
+    assert logged.json(f"why {LOG} --user 70002")["passed_on"]["job_id"] == 12
+
+
+def test_why_reads_only_the_newest_files_and_says_so(logged):
+    logged.write("decisions/20270301T120000Z.jsonl", refusal_of("ben", "11:00", "Old."))
+    assert causes(logged, "--user 70002") == [["Old."]]
+    with open(logged.folder / "decisions/20270301T123000Z.jsonl", "wb") as large:
+        large.truncate(128 << 20)
+    assert "no refusal by tollgate for 70002 since 2027-03-01 13:00:00." in logged.run(f"why {LOG} --user 70002").stdout
 
 
 @pytest.mark.parametrize(
@@ -122,6 +191,8 @@ def test_why_needs_no_slurm_where_the_gate_linked_the_job(logged):
         (f"log {LOG} --by ,", "--by names nothing"),
         ("log --log elsewhere/decisions.jsonl", "there is no decision log"),
         (f"why 12.batch {LOG}", "is not a job id"),
+        (f"why 12 --user ann {LOG}", "only one of JOBID and --user"),
+        (f"why --user nobody-here {LOG}", "there is no user `nobody-here`"),
         ("why 12", "name a decision log with --log"),
     ],
 )

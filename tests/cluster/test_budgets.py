@@ -222,6 +222,14 @@ def test_parents_shares_and_what_each_user_may_see(bank, alice):
     own = json.loads(alice.run("tollgate balance --json").stdout)
     assert own["charges"][0]["job"] == job.id and parent not in [row["account"] for row in own["rows"]]
     assert f"account {parent} allows" in alice.run("tollgate balance").stdout
+    header, row = (
+        line.split() for line in User("bob").run(f"tollgate balance --account={account}").stdout.split("\n")[:2]
+    )
+    assert (header[:3], row[:3]) == (["account", "spendable", "granted"], [account, "50.00", "1,000.00"])
+    assert job.id not in [
+        it["job"] for it in json.loads(alice.run("tollgate balance --json --account=physics").stdout)["charges"]
+    ]
+    assert "You are in no account" in tollgate("balance", user="nobody").stdout
     assert "members" not in balance_row(account, "alice") and balance_row(account, "carol") is None
     assert "available" not in User("carol").sbatch(f"-A {account} -t60 --quote").stderr
     run("sacctmgr", "--immediate", "add", "coordinator", f"account={account}", "names=bob")

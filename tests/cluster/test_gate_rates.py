@@ -33,6 +33,8 @@ billing:
         - {match: {time_of_day: ["00:00-12:00", "12:00-00:00"]}, times: 1/2}
 """
 IN_A_STEP = f"/bin/sh -c '{PRINT_VARIABLES}'"
+# It is there only where a test writes it.
+NODES_COPY = paths.CONFIG / "nodes-copy.yaml"
 SLICE = "-p capella-interactive --gres=gpu:1"
 
 
@@ -41,7 +43,7 @@ def booted(clusters):
     facts = {**with_gate(Site("capella").facts()), "qos": ["normal", "high"]}
     conf = [JOBCOMP, "PriorityDecayHalfLife=0", "PriorityUsageResetPeriod=NONE"]
     cluster = clusters.boot(facts, POLICY, extra_conf=conf)
-    (paths.CONFIG / "plugstack.conf").write_text("optional spank_tollgate.so policy=/nowhere.yaml\n")
+    (paths.CONFIG / "plugstack.conf").write_text(f"optional spank_tollgate.so policy={NODES_COPY}\n")
     return cluster
 
 
@@ -102,7 +104,7 @@ def test_a_node_with_no_policy_gives_variables_and_a_receipt(alice):
     output = output_of(alice.submit(SLICE, f"{PRINT_VARIABLES}; srun --export=NONE {IN_A_STEP}; sleep 1"))
     assert variables_in(output) == ["11/7|SU|11264|1/7"] * 2
     (receipt,) = receipts_in(output)
-    assert not receipt.is_estimate and receipt.cost == Fraction(11, 7) * receipt.seconds / 3600 > 0
+    assert not receipt.doubt and receipt.cost == Fraction(11, 7) * receipt.seconds / 3600 > 0
     assert "without TOLLGATE_" not in (paths.LOGS / "slurmd-m1.log").read_text()
 
 
@@ -125,12 +127,26 @@ def test_an_array_task_on_two_nodes_knows_all_that_it_held(alice):
     job = alice.submit("--array=1 -N2 --ntasks-per-node=3 --mem=20G")
     wait_for_end(job)
     (receipt,) = receipts_in(output_path(f"{job.id}_1").read_text())
-    assert (receipt.is_estimate, receipt.per_hour) == (False, 10)
+    assert (receipt.doubt, receipt.per_hour) == ("", 10)
 
 
 def test_a_minimum_makes_the_receipt_an_estimate(cluster, alice):
     install_policy(cluster, POLICY + "      minimum: 5m\n")
-    assert receipts_in(output_of(alice.submit("")))[0].is_estimate
+    assert receipts_in(output_of(alice.submit("")))[0].doubt
+
+
+@pytest.mark.parametrize("is_stale", [False, True])
+def test_a_node_uses_its_copy_of_the_policy_only_if_that_is_the_controllers(cluster, alice, is_stale):
+    policy = POLICY + "      minimum: 1h\n"
+    install_policy(cluster, policy)
+    NODES_COPY.write_text(policy.replace("times: 1/2", "times: 50") if is_stale else policy)
+    try:
+        output = output_of(alice.submit("-c4", 'echo "vars $TOLLGATE_RATE|$TOLLGATE_RATE_IS_ESTIMATE"'))
+    finally:
+        NODES_COPY.unlink()
+    (receipt,) = receipts_in(output)
+    assert (variables_in(output), receipt.per_hour) == (["2|"], 2)
+    assert ("a minimum" in receipt.doubt, receipt.cost == 2) == (is_stale, not is_stale)
 
 
 def test_the_receipt_goes_to_standard_error(alice):

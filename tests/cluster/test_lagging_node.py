@@ -8,6 +8,7 @@ import pytest
 
 from harness.gate import with_gate
 from harness.receipts import (
+    OWN_COPY,
     PRINT_VARIABLES,
     output_of,
     output_path,
@@ -45,7 +46,7 @@ def test_a_job_has_its_options_variables_and_receipt(clusters, old_plugin, alice
     output = output_of(alice.submit("-p capella-interactive --gres=gpu:1", script))
     (receipt,) = receipts_in(output)
     assert variables_in(output) == [SLICE, SLICE]
-    assert receipt.per_hour == Fraction(1, 7) and not receipt.is_estimate
+    assert receipt.per_hour == Fraction(1, 7) and receipt.doubt == ("" if has_gate else OWN_COPY)
 
     wide = output_of(alice.submit("-N2 --gres=gpu:1", f"srun /bin/sh -c '{PRINT_VARIABLES}'"))
     assert variables_in(wide) == ["2|GPU-hour|96256|1" if has_gate else "|||"] * 2

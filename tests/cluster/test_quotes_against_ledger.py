@@ -104,8 +104,8 @@ def test_quotes_bound_the_ledger_and_receipts_match_it(clusters, alice, tmp_path
         per_hour = charge * 3600 / (600 if has_minimum else int(seconds))
         assert charge <= per_hour / 6 <= quote, case
         reached += per_hour / 6 * (1 if "FAILED" in row else Fraction(5, 4)) == quote
-        estimates += receipt.is_estimate
-        if receipt.is_estimate:
+        estimates += receipt.doubts_the_run
+        if receipt.doubts_the_run:
             assert "--array" in options and "node=1," not in tres + ",", case
             continue
         assert receipt.per_hour == per_hour and 1 <= receipt.seconds <= int(seconds), case

@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 
 from harness.receipts import (
+    OWN_COPY,
     PRINT_VARIABLES,
     output_of,
     output_path,
@@ -41,7 +42,7 @@ def test_a_job_and_its_steps_know_the_real_gpu_and_ask_the_controller_once(alice
     assert variables_in(output) == [SLICE] * 3
     [receipt] = receipts_in(output)
     assert receipt.held == ["1 node, 1 CPU, 1000MiB, 1 x h100_1g.12gb in capella-interactive"]
-    assert receipt.cost == Fraction(receipt.seconds, 7 * 3600) and not receipt.is_estimate
+    assert receipt.cost == Fraction(receipt.seconds, 7 * 3600) and not receipt.doubts_the_run
 
 
 def test_array_tasks_ask_the_controller_nothing(alice):
@@ -54,8 +55,8 @@ def test_array_tasks_ask_the_controller_nothing(alice):
     assert questions_to_controller() == before
     outputs = [path.read_text() for path in paths]
     assert [variables_in(output) for output in outputs] == [[SLICE], [SLICE], ["3|GPU-hour|96256|1"]]
-    assert [receipts_in(output)[0].is_estimate for output in outputs] == [False, False, True]
-    assert f"receipt for job {single.id}_2\n" in outputs[1]
+    assert [receipts_in(output)[0].doubts_the_run for output in outputs] == [False, False, True]
+    assert f"receipt for job {single.id}_2 (" in outputs[1]
 
 
 @pytest.mark.parametrize("launcher", ["srun --export=NONE {} {}", "salloc {} srun {}"])
@@ -73,7 +74,7 @@ def test_a_heterogeneous_job_has_a_rate_for_each_component_and_one_receipt(alice
     )
     assert variables_in(output) == [H100, SLICE]
     [receipt] = receipts_in(output)
-    assert (len(receipt.held), receipt.per_hour, receipt.is_estimate) == (2, Fraction(8, 7), False)
+    assert (len(receipt.held), receipt.per_hour, receipt.doubts_the_run) == (2, Fraction(8, 7), False)
 
 
 def test_each_run_of_a_requeued_job_has_a_receipt_and_only_the_first_asks(alice):
@@ -100,7 +101,12 @@ def test_a_stopped_array_tasks_receipt_is_an_estimate_if_the_reason_matters(cape
     job = alice.submit("--array=0-1", 'if [ "$SLURM_ARRAY_TASK_ID" = 1 ]; then kill -TERM $$; fi')
     wait_for_end(job)
     completed, stopped = (receipts_in(output_path(f"{job.id}_{task}").read_text())[0] for task in (0, 1))
-    assert not completed.is_estimate and "depends on why the job was stopped" in stopped.text
+    assert not completed.doubts_the_run and "depends on why the job was stopped" in stopped.text
+
+
+def test_without_the_gate_a_node_cannot_know_that_its_prices_are_the_controllers(alice):
+    output = output_of(alice.submit("--gres=gpu:1", 'echo "vars $TOLLGATE_RATE_IS_ESTIMATE"'))
+    assert (variables_in(output), receipts_in(output)[0].doubt) == (["1"], OWN_COPY)
 
 
 def test_the_receipt_of_a_resized_job_is_an_estimate(alice):

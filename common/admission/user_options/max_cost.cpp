@@ -4,29 +4,13 @@
 
 #include <algorithm>
 
+#include "admission/fixes/shorter_time.h"
 #include "admission/rules/wording.h"
 #include "core/work.h"
 #include "model/update.h"
 #include "model/user_options.h"
 
 namespace tollgate {
-namespace {
-
-using std::chrono::minutes;
-
-/// No charge falls as the time limit grows, so halving finds the last that fits.
-template <typename Fits>
-std::optional<minutes> longest_that(Fits fits, minutes below) {
-  minutes good{0};
-  while (below - good > minutes(1)) {
-    // Most answers are far below the first bound, which may be no limit at all.
-    const minutes middle = std::min(good + (below - good) / 2, 8 * (good + minutes(8)));
-    (fits(middle) ? good : below) = middle;
-  }
-  return good > minutes(0) ? std::optional(good) : std::nullopt;
-}
-
-}  // namespace
 
 bool MaxCost::covers(const Result<Costs>& costs, const Costs& tolerated) const {
   return costs && std::ranges::all_of(*costs, [&](const auto& cost) {
@@ -45,21 +29,13 @@ std::string MaxCost::describe_excess(const Result<Costs>& costs) const {
 
 Result<Costs> MaxCost::total(const PricedJob& job) const { return total_costs(context_, job.costs(context_), others_); }
 
-Result<Costs> MaxCost::total_for(const PricedJob& job, minutes limit) const {
-  return total_costs(context_, job.costs_for(context_, limit), others_, limit);
-}
-
 std::optional<std::string> MaxCost::violation_by(const PricedJob& job) const {
   const Result<Costs> costs = total(job);
   return covers(costs) ? std::nullopt : std::optional(describe_excess(costs));
 }
 
-bool MaxCost::fits_at_its_time(const PricedJob& job) const {
-  return covers(job.job().time_limit ? total_for(job, *job.job().time_limit) : total(job));
-}
-
-std::optional<minutes> MaxCost::longest_time(const PricedJob& job, minutes below) const {
-  return longest_that([&](minutes limit) { return covers(total_for(job, limit)); }, below);
+bool MaxCost::fits(const PricedJob& job, std::optional<std::chrono::minutes> limit) const {
+  return covers(limit ? total_costs(context_, job.costs_for(context_, *limit), others_, limit) : total(job));
 }
 
 void MaxCost::check_update(const Request& job, const Request& change, bool unforeseeable, Decision& decision) const {
@@ -74,15 +50,13 @@ void MaxCost::check_update(const Request& job, const Request& change, bool unfor
   };
   const PricedJob after(merge_update(job, change));
   if (const auto costs = total(after); !covers(costs, *before)) {
-    const auto fits = [&](minutes limit) {
-      return covers(total_costs(context_, after.costs_for(context_, limit), others_), *before);
+    const FitsAt fits_alone = [&](const PricedJob& it, std::optional<std::chrono::minutes> limit) {
+      return covers(limit ? total_costs(context_, it.costs_for(context_, *limit), others_) : total(it), *before);
     };
     std::string advice;
-    try_advice([&] {
-      const auto limit = longest_that(fits, after.job().time_limit.value_or(kUnlimitedTime));
-      advice = limit ? fmt::format("It fits with TimeLimit={} or less.", format_slurm_duration(*limit))
-                     : "Submit a new job instead.";
-    });
+    if (try_advice([&] { advice = time_advice_for_update(fits_alone, after); }) && advice.empty()) {
+      advice = "Submit a new job instead.";
+    }
     refuse(describe_excess(costs), advice);
     return;
   }

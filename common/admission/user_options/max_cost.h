@@ -20,12 +20,8 @@ class MaxCost {
   /// A sentence that says why `job` could cost more, if it could.
   [[nodiscard]] std::optional<std::string> violation_by(const PricedJob& job) const;
 
-  /// Whether `job` is within the amount once the other components have its time limit too.
-  [[nodiscard]] bool fits_at_its_time(const PricedJob& job) const;
-
-  /// The longest time limit under `below` that would keep all components of a new job within the amount.
-  [[nodiscard]] std::optional<std::chrono::minutes> longest_time(const PricedJob& job,
-                                                                 std::chrono::minutes below) const;
+  /// Whether `job` is within the amount. With a `limit`, it and the other components have that time limit.
+  [[nodiscard]] bool fits(const PricedJob& job, std::optional<std::chrono::minutes> limit) const;
 
   /// Refuses an accepted update if `change`, or a part that Slurm may be left with, makes `job` dearer and takes it
   /// over the amount. `unforeseeable` is as for partial_updates.
@@ -33,7 +29,6 @@ class MaxCost {
 
  private:
   [[nodiscard]] Result<Costs> total(const PricedJob& job) const;
-  [[nodiscard]] Result<Costs> total_for(const PricedJob& job, std::chrono::minutes limit) const;
   [[nodiscard]] bool covers(const Result<Costs>& costs, const Costs& tolerated = {}) const;
   [[nodiscard]] std::string describe_excess(const Result<Costs>& costs) const;
 

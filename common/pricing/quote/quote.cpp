@@ -74,6 +74,13 @@ Result<Costs> costs_of(const MaxCharge& max_charge, std::span<const RunBounds> r
   }
 }
 
+std::vector<RunBounds> with_time_limit(std::vector<RunBounds> runs, std::chrono::minutes limit) {
+  for (RunBounds& bounds : runs) {
+    bounds.set_limit(limit);
+  }
+  return runs;
+}
+
 /// Keeps the highest for each partition and unit.
 void raise_cost(std::vector<TaskCost>& costs, TaskCost cost) {
   const auto same = std::ranges::find_if(
@@ -131,14 +138,11 @@ Result<Costs> PricedJob::costs_for(const QuoteContext& context, std::chrono::min
   if (!ahead) {
     return ahead.error();
   }
-  std::vector<RunBounds> runs = ahead->runs;
-  for (RunBounds& bounds : runs) {
-    bounds.set_limit(limit);
-  }
-  return costs_of(ahead->max_charge, runs, ahead->tasks);
+  return costs_of(ahead->max_charge, with_time_limit(ahead->runs, limit), ahead->tasks);
 }
 
-std::vector<TaskCost> PricedJob::task_costs(const QuoteContext& context) const {
+std::vector<TaskCost> PricedJob::task_costs(const QuoteContext& context,
+                                            std::optional<std::chrono::minutes> limit) const {
   std::vector<TaskCost> costs;
   if (!context.policy.billing) {
     return costs;
@@ -151,7 +155,9 @@ std::vector<TaskCost> PricedJob::task_costs(const QuoteContext& context) const {
     }
     return costs;
   }
-  for (const RunBounds& run : ahead->runs) {
+  const std::vector<RunBounds> limited = limit ? with_time_limit(ahead->runs, *limit) : std::vector<RunBounds>();
+  const std::vector<RunBounds>& runs = limit ? limited : ahead->runs;
+  for (const RunBounds& run : runs) {
     const std::string& partition = run.most.partition;
     try {
       for (Result<Charge>& charge : ahead->max_charge.charges(run, Working::omitted)) {

@@ -61,7 +61,9 @@ class PricedJob {
   [[nodiscard]] const Result<Costs>& costs(const QuoteContext& context) const;
   [[nodiscard]] Result<Costs> costs_for(const QuoteContext& context, std::chrono::minutes limit) const;
   /// What one task may cost in each partition. A cost has no bound if any run that it may have there has no price.
-  [[nodiscard]] std::vector<TaskCost> task_costs(const QuoteContext& context) const;
+  /// A `limit` takes the place of the job's time limit.
+  [[nodiscard]] std::vector<TaskCost> task_costs(const QuoteContext& context,
+                                                 std::optional<std::chrono::minutes> limit = std::nullopt) const;
   /// How `costs`, which must be amounts, come about.
   [[nodiscard]] Names working(const QuoteContext& context) const;
 

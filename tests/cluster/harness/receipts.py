@@ -9,6 +9,7 @@ from pathlib import Path
 from minislurm import run, wait_until
 
 PRINT_VARIABLES = 'echo "vars $TOLLGATE_RATE|$TOLLGATE_UNIT|$TOLLGATE_GPU_MEMORY|$TOLLGATE_GPU_SHARE"'
+OWN_COPY = "the prices are from this node's copy of the policy"
 _AMOUNT = r"([\d.]+) \S+(?: \(exactly ([\d/]+)\))?"
 
 
@@ -28,18 +29,24 @@ def variables_in(text):
 @dataclass(frozen=True)
 class Receipt:
     text: str
-    is_estimate: bool
+    # Why it is an estimate; empty if it is none.
+    doubt: str
     held: list[str]
     per_hour: Fraction
     seconds: int
     cost: Fraction
+
+    @property
+    def doubts_the_run(self):
+        """Without the gate, every receipt doubts its prices."""
+        return self.doubt not in ("", OWN_COPY)
 
 
 def _receipt(text):
     times = re.findall(r"time: (?:(\d+)m)?(?:(\d+)s)? at ([\d./]+) ", text)
     return Receipt(
         text,
-        is_estimate="(an estimate: " in text,
+        doubt="".join(re.findall(r"\(an estimate: (.*)\)", text)),
         held=re.findall(r"held: (.*)", text),
         per_hour=sum(Fraction(rate) for *_, rate in times),
         seconds=int(times[0][0] or 0) * 60 + int(times[0][1] or 0),

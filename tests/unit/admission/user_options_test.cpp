@@ -263,6 +263,7 @@ TEST_CASE("a job is told of its real allocation") {
   const Run run = run_of("node=1,cpu=2,mem=4G,gres/gpu=2,gres/gpu:h100_1g.12gb=2", "90m");
   CHECK(job_variables(rate_of(*policy, run), {"h100", "h100_1g.12gb"}) ==
         std::map<std::string, std::string>{{"TOLLGATE_RATE", "2/7"},
+                                           {"TOLLGATE_RATE_IS_ESTIMATE", "1"},
                                            {"TOLLGATE_UNIT", "GPU-hour"},
                                            {"TOLLGATE_GPU_MEMORY", "11264"},
                                            {"TOLLGATE_GPU_SHARE", "1/7"}});
