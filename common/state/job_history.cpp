@@ -32,7 +32,7 @@ bool is_alike(const DecisionRecord& one, const DecisionRecord& other) {
 
 void fit_for_owner(JobHistory& history) {
   for (DecisionRecord& record : history.decisions) {
-    std::erase_if(record.findings, [](const RecordedNote& it) { return it.kind == "audit" || it.kind == "error"; });
+    hide_from_owner(record);
   }
 }
 

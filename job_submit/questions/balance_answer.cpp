@@ -33,6 +33,7 @@ MessageJson answer_balance(Service& service, const Asker& asker, const MessageJs
   if (const auto line = published->users.find(user); line != published->users.end()) {
     std::ranges::move(parse_user_line(line->second), std::back_inserter(charges));
   }
+  std::erase_if(charges, [&](const LatestCharge& charge) { return !only.empty() && charge.account != only; });
   charges.resize(std::min(charges.size(), kLatestCharges));
   Asker member = asker;
   // With no database, an account is the user's if they have run in it.
