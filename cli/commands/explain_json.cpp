@@ -107,6 +107,7 @@ Json simulation_json(const SimulationResult& result) {
     json[key] = result.rules_with(kind);
   }
   json.update({{"invalid", result.invalid ? Json(*result.invalid) : Json()},
+               {"cannot_run", result.cannot_run},
                {"messages", result.messages()},
                {"notes", result.notes},
                {"fixes", fixes_json(result)},

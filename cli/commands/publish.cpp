@@ -11,17 +11,23 @@ namespace {
 
 Submitter submitter_argument(const Arguments& arguments, const Policy& policy) {
   const auto name = arguments.get("--user");
-  ClusterFile facts = cluster_argument(arguments, arguments.all("--user"));
-  const User user = name ? user_named(facts, *name) : ordinary_user(facts.cluster);
-  if (user.default_account.empty()) {
+  // The live cluster's QOS are read with any user.
+  ClusterFile facts = cluster_argument(arguments, {name.value_or("root")});
+  if (!name) {
+    keep_ordinary_user(facts);
+  } else if (const User user = user_named(facts, *name); !user.default_account.empty()) {
+    facts.users = {user};
+  } else {
     throw Failure(fmt::format("--user: `{}` has no account on this cluster", printable(user.name)));
   }
-  facts.users = {user};
   return {std::move(facts), time_argument(arguments, policy.zone), arguments.get("--work-dir").value_or("/")};
 }
 
 /// Tells the admin what the page leaves out, and stops if that is everything.
 void report_gaps(const Survey& found) {
+  for (const PartitionSurvey& one : found.withheld) {
+    print_note(fmt::format("`{}` is left out. {}", printable(one.partition->name), one.refusal));
+  }
   for (const PartitionSurvey& one : found.partitions) {
     if (one.kinds.empty()) {
       print_note(fmt::format("`{}` took none of the jobs tried: {}", printable(one.partition->name), one.refusal));

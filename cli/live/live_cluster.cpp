@@ -134,6 +134,26 @@ Partition live_partition(const SlurmRecord& record, std::vector<NodeGroup> nodes
       .qos = record.text("QoS") == "N/A" ? "" : to_lower(record.text("QoS"))};
 }
 
+Restrictions live_restrictions(const SlurmRecord& config) {
+  const Names enforced = split(config.text("AccountingStorageEnforce"), ',');
+  return {.enforces_qos = contains(enforced, "qos"),
+          .enforces_safe = contains(enforced, "safe"),
+          .needs_all_partitions = config.text("EnforcePartLimits") == "ALL",
+          .max_array_size = config.number("MaxArraySize")};
+}
+
+PartitionRestrictions live_partition_restrictions(const SlurmRecord& record) {
+  const auto state = std::ranges::find(kPartitionStates, to_lower(record.text("State")));
+  return {.state = state != kPartitionStates.end() ? static_cast<PartitionState>(state - kPartitionStates.begin())
+                                                   : PartitionState::up,
+          .hidden = record.text("Hidden") == "YES",
+          .root_only = record.text("RootOnly") == "YES",
+          .needs_reservation = record.text("ReqResv") == "YES",
+          .allow_groups = record.text("AllowGroups") == "ALL" ? Names{} : split(record.text("AllowGroups"), ','),
+          .deny_qos = split(to_lower(record.text("DenyQos")), ','),
+          .alternate = record.text("Alternate")};
+}
+
 Reservation live_reservation(const SlurmRecord& record) {
   const auto instant = [&](std::string_view key) { return instant_of(record.number(key).value_or(0)); };
   return {.name = record.text("ReservationName"),
@@ -174,11 +194,13 @@ LiveCluster read_live_cluster() {
   live.config = record_of(or_throw(output_of({"scontrol", "show", "config"})), '\n');
   ClusterFile& facts = live.facts;
   facts.cluster = live_settings(live.config);
+  facts.restrictions = live_restrictions(live.config);
   const auto nodes = add_live_nodes(facts);
   for (const SlurmRecord& record : show_records("partition", "PartitionName")) {
     const std::string name = record.text("PartitionName");
     facts.cluster.partitions.push_back(
         live_partition(record, or_throw(facts.select_nodes(shown_nodes(record, nodes)))));
+    facts.restrictions.partitions[name] = live_partition_restrictions(record);
     const SlurmRecord& setter = contains({"NONE", ""}, record.text("OverTimeLimit")) ? live.config : record;
     const std::string over_time = setter.text("OverTimeLimit");  // the cluster's is like "60 min"
     facts.cluster.partitions.back().over_time =
@@ -194,6 +216,13 @@ LiveCluster read_live_cluster() {
       facts.cluster.default_partition = name;
     }
   }
+  for (auto& [name, partition] : facts.restrictions.partitions) {
+    // Slurm takes any name for an Alternate.
+    if (facts.cluster.find_partition(partition.alternate) == nullptr) {
+      partition.alternate.clear();
+    }
+  }
+  facts.cluster.alternates = facts.restrictions.alternates();
   for (const SlurmRecord& record : show_records("reservation", "ReservationName")) {
     facts.cluster.reservations.push_back(live_reservation(record));
     const std::string& reserved = facts.reserved_nodes[record.text("ReservationName")] = shown_nodes(record, nodes);

@@ -59,60 +59,132 @@ std::optional<std::chrono::minutes> wall_in(const std::string& cell) {
   return wall ? std::optional(std::chrono::ceil<std::chrono::minutes>(*wall)) : std::nullopt;
 }
 
-/// Each account's own GrpWall, or else that of the nearest above it. sacctmgr shows only MaxWall as inherited.
-std::map<std::string, std::optional<std::chrono::minutes>> grp_walls_of_accounts(const Cluster& cluster) {
-  std::map<std::string, Names> accounts;
-  for (Names& row :
-       database_rows({"associations", "cluster=" + cluster.name}, {"User", "Account", "ParentName", "GrpWall"})) {
-    if (row[0].empty()) {
-      accounts[row[1]] = row;
+/// The rows of a query by column: `columns`, and those of the limits that such a holder can have.
+std::vector<SlurmRecord> records_with_limits(const Names& query, Names columns, LimitKind::Of holder,
+                                             const Cluster& cluster) {
+  columns.insert(columns.end(), {"MaxWall", "GrpWall"});
+  for (const LimitKind& kind : kLimitKinds) {
+    if (kind.is_for(holder) && cluster.release >= kind.since) {
+      columns.emplace_back(kind.name);
     }
   }
-  std::map<std::string, std::optional<std::chrono::minutes>> walls;
-  for (const auto& [name, row] : accounts) {
-    auto above = accounts.find(name);
-    for (std::size_t depth = 0; depth < accounts.size() && above != accounts.end() && !walls[name]; ++depth) {
-      walls[name] = wall_in(above->second[3]);
-      above = accounts.find(above->second[2]);
+  std::vector<SlurmRecord> records;
+  for (const Names& row : database_rows(query, columns)) {
+    SlurmRecord& record = records.emplace_back();
+    for (std::size_t index = 0; index < columns.size(); ++index) {
+      if (!row[index].empty()) {
+        record.values.emplace(columns[index], row[index]);
+      }
     }
   }
-  return walls;
+  return records;
+}
+
+/// Keeps the lower of two limits on the same thing.
+void add_limit(LimitTable& limits, const LimitKind& kind, const SlurmRecord& record) {
+  for (const auto& [tres, amount] : or_throw(parse_limit(kind, record.text(kind.name)), "sacctmgr")) {
+    Fraction& held = limits[kind.key].try_emplace(tres, amount).first->second;
+    held = std::min(held, amount);
+  }
+}
+
+LimitTable limits_in(const SlurmRecord& record) {
+  LimitTable limits;
+  for (const LimitKind& kind : kLimitKinds) {
+    add_limit(limits, kind, record);
+  }
+  return limits;
+}
+
+using AccountRecords = std::map<std::string, const SlurmRecord*>;
+
+/// sacctmgr shows the Max limits that an association inherits, but not the Grp limits above it.
+Association add_association(ClusterFile& facts, const SlurmRecord& record, const AccountRecords& accounts) {
+  const Names qos = split(record.text("QOS"), ',');
+  Association association{record.text("Account"),
+                          record.text("Partition"),
+                          qos_by_default(record.text("DefaultQOS"), qos),
+                          qos,
+                          {wall_in(record.text("MaxWall")), wall_in(record.text("GrpWall"))}};
+  AssociationRestrictions restrictions{limits_in(record)};
+  auto above = accounts.find(association.account);
+  for (std::size_t depth = 0; depth < accounts.size() && above != accounts.end(); ++depth) {
+    const auto& [name, account] = *above;
+    if (name != association.account && name != kRootAccount) {
+      restrictions.parents.push_back(name);
+    }
+    if (!association.walls.grp_wall) {
+      association.walls.grp_wall = wall_in(account->text("GrpWall"));
+    }
+    for (const LimitKind& kind : kLimitKinds) {
+      if (kind.is_of_group()) {
+        add_limit(restrictions.limits, kind, *account);
+      }
+    }
+    above = accounts.find(account->text("ParentName"));
+  }
+  facts.restrictions.associations[{record.text("User"), association.account, association.partition}] =
+      std::move(restrictions);
+  return association;
+}
+
+void read_associations(ClusterFile& facts, const Names& wanted, std::map<std::string, User>& users) {
+  const std::vector<SlurmRecord> records = records_with_limits(
+      {"associations", "cluster=" + facts.cluster.name},
+      {"User", "Account", "Partition", "ParentName", "QOS", "DefaultQOS"}, LimitKind::Of::association, facts.cluster);
+  AccountRecords accounts;
+  for (const SlurmRecord& record : records) {
+    if (record.text("User").empty()) {
+      accounts[record.text("Account")] = &record;
+    }
+  }
+  if (const auto root = accounts.find(std::string(kRootAccount)); root != accounts.end()) {
+    facts.root_account = add_association(facts, *root->second, accounts);
+  }
+  for (const SlurmRecord& record : records) {
+    const std::string user = record.text("User");
+    const std::string partition = record.text("Partition");
+    // An association outlives its partition.
+    if (!user.empty() && (wanted.empty() || contains(wanted, user)) &&
+        (partition.empty() || facts.cluster.find_partition(partition) != nullptr)) {
+      users[user].associations.push_back(add_association(facts, record, accounts));
+    }
+  }
+}
+
+void read_qos(ClusterFile& facts) {
+  for (const SlurmRecord& record : records_with_limits({"qos"}, {"Name", "Flags", "LimitFactor", "UsageFactor"},
+                                                       LimitKind::Of::qos, facts.cluster)) {
+    const std::string name = record.text("Name");
+    add_once(facts.qos, name);
+    if (const WallLimits walls{wall_in(record.text("MaxWall")), wall_in(record.text("GrpWall"))};
+        walls != WallLimits()) {
+      facts.cluster.qos_limits[name].walls = walls;
+    }
+    QosRestrictions& restrictions = facts.restrictions.qos[name] = {limits_in(record)};
+    if (const auto factor = parse_fraction(record.text("LimitFactor"))) {
+      restrictions.limit_factor = *factor;
+    }
+    if (const auto factor = parse_fraction(record.text("UsageFactor"))) {
+      restrictions.usage_factor = *factor;
+    }
+    for (const std::string& flag : split(record.text("Flags"), ',')) {
+      facts.add_qos_flag(name, flag);
+    }
+  }
+  std::ranges::sort(facts.qos);
 }
 
 void read_database_users(ClusterFile& facts, const Names& wanted, std::map<std::string, User>& users) {
-  const auto of_wanted = [&](Names query, const char* key) {
-    if (!wanted.empty()) {
-      query.push_back(key + join(wanted, ","));
-    }
-    return query;
-  };
-  auto grp_walls = grp_walls_of_accounts(facts.cluster);
-  for (const Names& row : database_rows(of_wanted({"associations", "cluster=" + facts.cluster.name}, "users="),
-                                        {"User", "Account", "Partition", "QOS", "DefaultQOS", "MaxWall", "GrpWall"})) {
-    // An association outlives its partition.
-    if (!row[0].empty() && (row[2].empty() || facts.cluster.find_partition(row[2]) != nullptr)) {
-      const Names qos = split(row[3], ',');
-      const WallLimits walls{wall_in(row[5]), row[6].empty() ? grp_walls[row[1]] : wall_in(row[6])};
-      users[row[0]].associations.push_back({row[1], row[2], qos_by_default(row[4], qos), qos, walls});
-    }
-  }
-  for (const Names& row : database_rows(of_wanted({"users"}, "names="), {"User", "DefaultAccount", "AdminLevel"})) {
+  read_associations(facts, wanted, users);
+  const Names query = wanted.empty() ? Names{"users"} : Names{"users", "names=" + join(wanted, ",")};
+  for (const Names& row : database_rows(query, {"User", "DefaultAccount", "AdminLevel"})) {
     if (const auto user = users.find(row[0]); user != users.end()) {
       user->second.default_account = row[1];
       user->second.is_operator = row[2] == "Operator" || row[2] == "Administrator";
     }
   }
-  for (const Names& row : database_rows({"qos"}, {"Name", "MaxWall", "GrpWall", "Flags"})) {
-    add_once(facts.qos, row[0]);
-    QosLimits limits{.walls = {wall_in(row[1]), wall_in(row[2])}};
-    for (const std::string& flag : split(row[3], ',')) {
-      apply_qos_flag(limits, flag);
-    }
-    if (limits != QosLimits()) {
-      facts.cluster.qos_limits[row[0]] = limits;
-    }
-  }
-  std::ranges::sort(facts.qos);
+  read_qos(facts);
 }
 
 }  // namespace

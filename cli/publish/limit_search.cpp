@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <functional>
+
+#include "cli/simulate/slurm_limits.h"
+#include "model/defaults.h"
 
 namespace tollgate::cli::publish {
 namespace {
@@ -30,7 +32,7 @@ constexpr auto kMeasures = std::to_array<Measure>({
     {"memory_per_node", "Memory per node", "--mem={0}M", kMuchMemory},
     {"memory_per_cpu", "Memory per CPU", "--mem-per-cpu={0}M", kMuchMemory},
     {"memory_per_gpu", "Memory per GPU", "--mem-per-gpu={0}M", kMuchMemory, true},
-    {"array_size", "Array tasks", "--array=1-{0}", kManyInJob},
+    {"array_size", "Array tasks", "--array=0-{2}", kManyInJob},
 });
 
 /// The search submits no heterogeneous job, so a total stands for its quantity.
@@ -81,9 +83,72 @@ std::optional<Policy> checking_only(std::string_view field, Policy policy) {
   return is_checked ? std::optional(std::move(policy)) : std::nullopt;
 }
 
-using Passes = std::function<bool(std::int64_t)>;
+Allowed within_both(const Allowed& one, const Allowed& other) {
+  return {std::max(one.least, other.least),
+          one.most && other.most ? std::min(one.most, other.most) : std::max(one.most, other.most)};
+}
 
-/// The last count that passes, on the way from one that does to one that does not.
+/// The measure that one of Slurm's limits is on, if any. Those on time are found by trying jobs.
+std::string field_limited_by(const SlurmLimit& limit, const std::optional<std::string>& gpu) {
+  if (limit.counted == Counted::submitted_jobs) {
+    return "array_size";
+  }
+  std::map<std::string, std::string> fields{{"cpu", "cpus"}, {"mem", "memory"}, {"node", "nodes"}};
+  if (gpu) {
+    fields[std::string(kGpuTres)] = fields[std::string(kTypedGpuTres) + to_lower(*gpu)] = "gpus";
+  }
+  if (limit.counted == Counted::minutes || !fields.contains(limit.tres)) {
+    return {};
+  }
+  return fields.at(limit.tres) + (limit.counted == Counted::held_per_node ? "_per_node" : "");
+}
+
+Limits allowed_by_slurm(const Request& job, const Partition& partition, const std::optional<std::string>& gpu,
+                        const Submitter& submitter) {
+  const KnownOwner owner(submitter.user());
+  const std::string qos = effective_qos(job, submitter.facts.cluster, owner, partition);
+  Limits limits;
+  for (const SlurmLimit& limit : slurm_limits_on(job, qos, partition, submitter.facts, owner).all) {
+    const auto* const measure = std::ranges::find(kMeasures, field_limited_by(limit, gpu), &Measure::field);
+    const bool is_minimum = limit.counted == Counted::least_held;
+    if (measure != kMeasures.end() && (!is_minimum || limit.amount > 1)) {
+      Allowed& allowed = limits[measure->field];
+      allowed = within_both(allowed, is_minimum ? Allowed{.least = limit.amount} : Allowed{.most = limit.amount});
+    }
+  }
+  return limits;
+}
+
+Allowed allowed_by_policy(const Measure& measure, const Policy& policy, const Submitter& submitter,
+                          const PlainJob& plain, const Partition& partition, const std::string& gpu) {
+  const auto amount_in = [&](const Request& job) { return amount_of(measure.field, job, partition, submitter); };
+  // What a job has that asks for `count`; nothing if it is refused or capped.
+  const auto granted = [&](std::int64_t count) -> std::optional<std::int64_t> {
+    const SimulationResult result =
+        submitter.submit(policy, with_options(plain.command, {option_for(measure, count, gpu)}));
+    if (measure.field == "time" ? !runs_in(result, partition) : !is_accepted_in(result, partition)) {
+      return std::nullopt;
+    }
+    const std::int64_t amount = amount_in(result.components.front().decision.job);
+    return amount >= std::min(count, amount_in(result.components.front().request)) ? std::optional(amount)
+                                                                                   : std::nullopt;
+  };
+  const Passes passes = [&](std::int64_t count) { return granted(count).has_value(); };
+  const std::int64_t likely = std::clamp<std::int64_t>(amount_in(plain.job), 1, measure.boundless);
+  const auto most = most_of(likely, measure.boundless, passes);
+  const std::int64_t passing = passes(likely) ? likely : most.value_or(measure.boundless);
+  const bool has_least = !passes(1) && passes(passing);
+  return {has_least ? granted(edge_between(passing, 1, passes)) : std::nullopt, most ? granted(*most) : std::nullopt};
+}
+
+}  // namespace
+
+std::span<const Measure> measures() { return kMeasures; }
+
+std::string option_for(const Measure& measure, std::int64_t count, const std::string& gpu) {
+  return fmt::format(fmt::runtime(measure.option), count, gpu.empty() ? "" : gpu + ":", count - 1);
+}
+
 std::int64_t edge_between(std::int64_t passing, std::int64_t failing, const Passes& passes) {
   while (std::abs(failing - passing) > 1) {
     const std::int64_t middle = passing + ((failing - passing) / 2);
@@ -92,70 +157,16 @@ std::int64_t edge_between(std::int64_t passing, std::int64_t failing, const Pass
   return passing;
 }
 
-/// `likely` is a count that may pass. The search comes from above, so that a gap in what passes is no limit.
-Allowed search_counts(std::int64_t likely, std::int64_t boundless, const Passes& passes) {
+// The search comes from above, so that a gap in what passes is no limit.
+std::optional<std::int64_t> most_of(std::int64_t likely, std::int64_t boundless, const Passes& passes) {
   const std::int64_t known = passes(likely) ? likely : 0;
   std::int64_t power = boundless;
   while (power > known && !passes(power)) {
     power /= 2;
   }
   const std::int64_t passing = std::max(power, known);
-  Allowed allowed;
-  if (passing > 0 && passing < boundless) {
-    allowed.most = edge_between(passing, 2 * power, passes);
-  }
-  if (passing > 0 && !passes(1)) {
-    allowed.least = edge_between(known > 0 ? known : passing, 1, passes);
-  }
-  return allowed;
+  return passing > 0 && passing < boundless ? std::optional(edge_between(passing, 2 * power, passes)) : std::nullopt;
 }
-
-/// What slurm.conf allows of a size. Its limits on time are in the simulation's `cannot_run`.
-Allowed allowed_by_slurm(std::string_view field, const Partition& partition, const Cluster& cluster) {
-  if (field == "nodes") {
-    return {partition.min_nodes > 1 ? std::optional(partition.min_nodes) : std::nullopt, partition.max_nodes};
-  }
-  if (field == "cpus_per_node") {
-    return {.most = partition.max_cpus_per_node};
-  }
-  if (field == "memory_per_node") {
-    const bool has_own = partition.defaults.max_mem_per_node || partition.defaults.max_mem_per_cpu;
-    return {.most = (has_own ? partition.defaults : cluster.defaults).max_mem_per_node};
-  }
-  return {};
-}
-
-Allowed within_both(const Allowed& one, const Allowed& other) {
-  return {std::max(one.least, other.least),
-          one.most && other.most ? std::min(one.most, other.most) : std::max(one.most, other.most)};
-}
-
-Allowed allowed_by_policy(const Measure& measure, const Policy& policy, const Submitter& submitter,
-                          const PlainJob& plain, const Partition& partition, const std::string& gpu) {
-  const bool is_time = measure.field == "time";
-  const auto amount_in = [&](const Request& job) {
-    return (range_of(measure.field, job, partition, submitter).least / (is_time ? 60 : 1)).to_integer();
-  };
-  // What a job has that asks for `count`; nothing if it is refused or capped.
-  const auto granted = [&](std::int64_t count) -> std::optional<std::int64_t> {
-    const std::string option = fmt::format(fmt::runtime(measure.option), count, gpu.empty() ? "" : gpu + ":");
-    const SimulationResult result = submitter.submit(policy, with_options(plain.command, {option}));
-    if (!is_accepted_in(result, partition) || (is_time && result.cannot_run)) {
-      return std::nullopt;
-    }
-    const std::int64_t amount = amount_in(result.components.front().decision.job);
-    return amount >= std::min(count, amount_in(result.components.front().request)) ? std::optional(amount)
-                                                                                   : std::nullopt;
-  };
-  const auto [least, most] =
-      search_counts(std::clamp<std::int64_t>(amount_in(plain.job), 1, measure.boundless), measure.boundless,
-                    [&](std::int64_t count) { return granted(count).has_value(); });
-  return {least ? granted(*least) : std::nullopt, most ? granted(*most) : std::nullopt};
-}
-
-}  // namespace
-
-std::span<const Measure> measures() { return kMeasures; }
 
 LimitSearch::LimitSearch(const Policy& policy, const Submitter& submitter) : submitter_(&submitter) {
   // A longer job is no larger, so every check can stay.
@@ -169,15 +180,15 @@ LimitSearch::LimitSearch(const Policy& policy, const Submitter& submitter) : sub
 
 Limits LimitSearch::limits_of(const PlainJob& plain, const Partition& partition,
                               const std::optional<std::string>& gpu) const {
-  Limits limits;
+  Limits limits = allowed_by_slurm(plain.job, partition, gpu, *submitter_);
   for (const Measure& measure : measures()) {
-    Allowed allowed = allowed_by_slurm(measure.field, partition, submitter_->facts.cluster);
+    Allowed allowed = limits.contains(measure.field) ? limits.at(measure.field) : Allowed{};
     if (const auto policy = policies_.find(measure.field); policy != policies_.end() && (gpu || !measure.needs_gpu)) {
       allowed = within_both(
           allowed, allowed_by_policy(measure, policy->second, *submitter_, plain, partition, gpu.value_or("")));
     }
     if (allowed.least || allowed.most) {
-      limits.emplace(measure.field, allowed);
+      limits[measure.field] = allowed;
     }
   }
   return limits;

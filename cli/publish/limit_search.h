@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -15,7 +16,7 @@ namespace tollgate::cli::publish {
 struct Measure {
   std::string_view field;
   std::string_view heading;
-  /// The option that asks for {0} of it. {1} is the GPU's type and a colon.
+  /// The option that asks for {0} of it. {1} is the GPU's type and a colon, and {2} is one less than {0}.
   std::string_view option;
   /// A power of two that sbatch still takes. A job that may have this much has no limit.
   std::int64_t boundless;
@@ -24,6 +25,17 @@ struct Measure {
 
 /// In the order of the page's columns; the time is first.
 [[nodiscard]] std::span<const Measure> measures();
+
+/// `gpu` is the job's type of GPU, and may be empty.
+[[nodiscard]] std::string option_for(const Measure& measure, std::int64_t count, const std::string& gpu);
+
+using Passes = std::function<bool(std::int64_t)>;
+
+/// The last count that passes, on the way from one that does to one that does not.
+[[nodiscard]] std::int64_t edge_between(std::int64_t passing, std::int64_t failing, const Passes& passes);
+
+/// The highest count that passes; nothing if none does, or `boundless` does. `likely` is one that may.
+[[nodiscard]] std::optional<std::int64_t> most_of(std::int64_t likely, std::int64_t boundless, const Passes& passes);
 
 /// What a job may ask for. An absent end is open.
 struct Allowed {

@@ -9,12 +9,6 @@ Json or_null(const std::optional<T>& value) {
 }
 
 Json kind_json(const JobKind& kind) {
-  Json defaults = Json::object();
-  for (const auto& [field, range] : kind.defaults) {
-    const bool is_unlimited = field == "time" && range.least >= kUnlimitedTime.count();
-    defaults[std::string(field)] =
-        is_unlimited ? Json() : Json{{"least", number_json(range.least)}, {"most", number_json(range.most)}};
-  }
   Json limits = Json::object();
   for (const auto& [field, allowed] : kind.limits) {
     limits[std::string(field)] = {{"least", or_null(allowed.least)}, {"most", or_null(allowed.most)}};
@@ -28,12 +22,22 @@ Json kind_json(const JobKind& kind) {
   }
   return {{"gpu", or_null(kind.gpu)},
           {"required", kind.required},
-          {"defaults", defaults},
+          {"defaults", defaults_json(kind)},
           {"limits", limits},
           {"example", example}};
 }
 
 }  // namespace
+
+Json defaults_json(const JobKind& kind) {
+  Json defaults = Json::object();
+  for (const auto& [field, range] : kind.defaults) {
+    const bool is_unlimited = field == "time" && range.least >= kUnlimitedTime.count();
+    defaults[std::string(field)] =
+        is_unlimited ? Json() : Json{{"least", number_json(range.least)}, {"most", number_json(range.most)}};
+  }
+  return defaults;
+}
 
 Json page_json(const Survey& found) {
   Json partitions = Json::array();

@@ -15,6 +15,9 @@ struct PlainJob {
   Request job;
 };
 
+/// Why Slurm lets the submitter into the partition with none of their accounts and QOS, if that is so.
+[[nodiscard]] std::optional<SlurmObstacle> bar_to_all_jobs(const Partition& partition, const Submitter& submitter);
+
 /// Adds to `options` what sites commonly insist on, such as a time or an account, and what a refusal suggests. Nothing
 /// if no such job runs in the partition.
 [[nodiscard]] std::optional<PlainJob> find_plain_job(const Policy& policy, const Submitter& submitter,

@@ -9,14 +9,17 @@
 namespace tollgate::cli::publish {
 namespace {
 
-std::map<std::string_view, Range> defaults_of(const PlainJob& plain, const Partition& partition,
+std::map<std::string_view, Range> defaults_of(const PlainJob& plain, const Limits& limits, const Partition& partition,
                                               const Submitter& submitter) {
   const auto was_given = [&](std::string_view start) {
     return std::ranges::any_of(plain.required, [&](const std::string& name) { return name.starts_with(start); });
   };
   std::map<std::string_view, Range> defaults;
   if (!was_given("--time")) {
-    const Fraction minutes = range_of("time", plain.job, partition, submitter).least / 60;
+    // Slurm fits the time to a limit on TRES minutes.
+    const auto most = limits.contains("time") ? limits.at("time").most : std::nullopt;
+    const Fraction minutes =
+        std::min(amount_of("time", plain.job, partition, submitter), most.value_or(kUnlimitedTime.count()));
     defaults["time"] = {minutes, minutes};
   }
   if (std::ranges::any_of(Names{"--ntasks", "--cpus", "--gres", "--gpus", "--exclusive"}, was_given)) {
@@ -37,7 +40,7 @@ std::optional<Example> example_of(const PlainJob& plain, const Limits& limits, c
       std::min(std::max<std::int64_t>(allowed.least.value_or(0), 60), allowed.most.value_or(kUnlimitedTime.count())));
   Names command = with_options(plain.command, {"--time=" + format_slurm_duration(time)});
   const SimulationResult result = submitter.submit(policy, with_options(command, {"--quote"}));
-  if (!result.accepted()) {
+  if (!result.accepted() || result.cannot_run) {
     return std::nullopt;
   }
   const auto& quote = result.components.front().quote;
@@ -74,7 +77,8 @@ std::string refusal_in(const Partition& partition, const Policy& policy, const S
     }
   }
   if (said.empty()) {
-    said = result.cannot_run ? Names{result.notes.front()} : Names{"The policy sends the job elsewhere."};
+    const std::string by_slurm = result.obstacles.empty() ? "" : result.obstacles.front().text;
+    said = {result.invalid.value_or(by_slurm.empty() ? "The policy sends the job elsewhere." : by_slurm)};
   }
   return join(said, " ");
 }
@@ -91,7 +95,7 @@ PartitionSurvey survey_partition(const Partition& partition, const Policy& polic
     }
     if (const auto plain = find_plain_job(policy, submitter, partition, options)) {
       const Limits limits = search.limits_of(*plain, partition, gpu);
-      found.kinds.push_back({gpu, plain->required, defaults_of(*plain, partition, submitter), limits,
+      found.kinds.push_back({gpu, *plain, plain->required, defaults_of(*plain, limits, partition, submitter), limits,
                              example_of(*plain, limits, policy, submitter)});
     }
   }
@@ -159,8 +163,18 @@ Survey survey(const Policy& policy, const Submitter& submitter) {
   const Names defaults = default_partitions(policy, submitter);
   Survey found{&policy, &submitter};
   for (const Partition& partition : submitter.facts.cluster.partitions) {
-    found.partitions.push_back(survey_partition(partition, policy, submitter, search));
-    found.partitions.back().is_default = contains(defaults, partition.name);
+    const bool is_default = contains(defaults, partition.name);
+    if (submitter.facts.restrictions.of_partition(partition.name).hidden && !is_default) {
+      found.withheld.push_back({.partition = &partition, .refusal = "Slurm hides it."});
+      continue;
+    }
+    PartitionSurvey one = survey_partition(partition, policy, submitter, search);
+    one.is_default = is_default;
+    if (const auto bar = one.kinds.empty() ? bar_to_all_jobs(partition, submitter) : std::nullopt) {
+      found.withheld.push_back({.partition = &partition, .refusal = bar->text});
+    } else {
+      found.partitions.push_back(std::move(one));
+    }
   }
   for (const Rule& rule : policy.rules) {
     if (is_in_force(rule, submitter.facts.cluster)) {

@@ -23,6 +23,7 @@ struct Example {
 struct JobKind {
   /// Absent for a job with no GPU, and empty for a GPU with no type.
   std::optional<std::string> gpu;
+  PlainJob plain;
   /// The options that it must give.
   Names required;
   /// By field, what it gets unasked: `time` in minutes, `cpus_per_node` and `memory_per_node`.
@@ -35,7 +36,7 @@ struct PartitionSurvey {
   const Partition* partition;
   /// Those that it takes; none if it is closed to the submitter.
   std::vector<JobKind> kinds;
-  /// Why it is closed, for the admin.
+  /// Why it is closed, or withheld.
   std::string refusal;
   /// A job that names no partition comes here.
   bool is_default = false;
@@ -48,6 +49,8 @@ struct Survey {
   const Policy* policy;
   const Submitter* submitter;
   std::vector<PartitionSurvey> partitions;
+  /// Those that Slurm hides, or lets no job of the submitter's into.
+  std::vector<PartitionSurvey> withheld;
   /// Without those that are only audited, or are for another cluster or its partitions.
   std::vector<const Rule*> rules;
 };

@@ -19,26 +19,57 @@ bool displaces(const std::string& option, const std::string& other) {
          });
 }
 
-}  // namespace
-
-SimulationResult Submitter::submit(const Policy& policy, const Names& command) const {
-  return simulate(policy, facts,
-                  {.command = command, .user = user().name, .at = at, .work_dir = work_dir, .trace = false});
+/// The root account's, or else one with the QOS that all associations have.
+Association ordinary_association(const ClusterFile& facts) {
+  Association common = facts.root_account.value_or(Association{.qos = facts.qos});
+  if (facts.root_account) {
+    return common;
+  }
+  Names defaults;
+  for (const User& user : facts.users) {
+    for (const Association& association : user.associations) {
+      std::erase_if(common.qos, [&](const std::string& qos) { return !contains(association.qos, qos); });
+      add_once(defaults, association.default_qos);
+    }
+  }
+  common.default_qos = qos_by_default(defaults.size() == 1 ? defaults.front() : "", common.qos);
+  return common;
 }
 
-User ordinary_user(const Cluster& cluster) {
+}  // namespace
+
+Names Submitter::as_typed(Names command) const {
+  if (account) {
+    command = with_options(std::move(command), {"--account=" + *account});
+  }
+  return qos ? with_options(std::move(command), {"--qos=" + *qos}) : command;
+}
+
+SimulationResult Submitter::submit(const Policy& policy, const Names& command) const {
+  return simulate(
+      policy, facts,
+      {.command = as_typed(command), .user = user().name, .at = at, .host = host, .work_dir = work_dir, .trace = false});
+}
+
+void keep_ordinary_user(ClusterFile& facts) {
   const std::string name = "ordinary-user";
   Names accounts{name};
-  for (const Partition& partition : cluster.partitions) {
+  for (const Partition& partition : facts.cluster.partitions) {
     if (!partition.allow_accounts.empty()) {
       add_once(accounts, to_lower(partition.allow_accounts.front()));
     }
   }
+  Association association = ordinary_association(facts);
+  const AssociationRestrictions inherited = facts.restrictions.of_association({"", association.account, ""});
   User user{.name = name, .groups = {name}, .default_account = name};
   for (const std::string& account : accounts) {
-    user.associations.push_back({.account = account, .default_qos = "normal", .qos = {"normal"}});
+    association.account = account;
+    user.associations.push_back(association);
+    facts.restrictions.associations[{name, account, ""}] = inherited;
   }
-  return user;
+  facts.users = {user};
+  // A QOS that the policy gives to a job is taken to be its owner's.
+  facts.restrictions.enforces_qos = false;
 }
 
 std::string option_name(std::string_view option) { return std::string(option.substr(0, option.find('='))); }
@@ -56,6 +87,16 @@ std::string one_gpu(const std::string& type) { return fmt::format("--gres=gpu:{}
 bool is_accepted_in(const SimulationResult& result, const Partition& partition) {
   return result.accepted() &&
          contains(effective_partitions(result.components.front().decision.job, *result.cluster), partition.name);
+}
+
+bool runs_in(const SimulationResult& result, const Partition& partition) {
+  return is_accepted_in(result, partition) && !result.cannot_run &&
+         std::ranges::count(result.obstacles, partition.name, &SlurmObstacle::partition) == 0;
+}
+
+std::int64_t amount_of(std::string_view field, const Request& job, const Partition& partition,
+                       const Submitter& submitter) {
+  return (range_of(field, job, partition, submitter).least / (field == "time" ? 60 : 1)).to_integer();
 }
 
 Range range_of(std::string_view field, const Request& job, const Partition& partition, const Submitter& submitter) {

@@ -9,8 +9,6 @@
 
 #include "cli/support/inputs.h"
 #include "core/file.h"
-#include "forecast/forecaster.h"
-#include "forecast/partition_access.h"
 #include "model/defaults.h"
 #include "model/stored.h"
 #include "model/update.h"
@@ -49,7 +47,8 @@ void simulate_submission(SimulationResult& result, const Simulation& simulation)
     result.components.push_back({.request = request,
                                  .decision = std::move(admission.decision),
                                  .quote = std::move(admission.quote),
-                                 .quote_lines = std::move(admission.quote_lines)});
+                                 .quote_lines = std::move(admission.quote_lines),
+.written_time = admission.time_limit});
     if (!result.accepted()) {
       return;
     }
@@ -99,51 +98,37 @@ void simulate_update(SimulationResult& result, const Simulation& simulation, con
   result.components.push_back({update->change, old, outcome.decision});
 }
 
-/// In a sentence; empty if there is none.
-std::string obstacle_in(const Partition& partition, const Request& job, Forecaster& forecaster, const Owner& owner,
-                        const ClusterFile& facts) {
-  const std::string name = printable(partition.name);
-  const std::vector<Obstacle> obstacles = obstacles_in(partition, job, forecaster, owner);
-  if (!obstacles.empty() && obstacles.back().kind == Obstacle::Kind::nodes) {
-    return fmt::format("No node of `{}` can hold this job, so Slurm will not run it there.", name);
-  }
-  if (!obstacles.empty() && obstacles.back().kind == Obstacle::Kind::time) {
-    return fmt::format("The time is over the MaxTime of `{}`, {}, so Slurm will not run it there.", name,
-                       format_duration(partition.max_time));
-  }
-  // A cluster file need not list the user's accounts.
-  if (!obstacles.empty() && !owner.default_account().empty()) {
-    return fmt::format("Slurm will not run it in `{}`: {}.", name, obstacles.back().text);
-  }
-  // Slurm fits a job that gives no time to its QOS.
-  const auto qos = facts.cluster.qos_limits.find(effective_qos(job, facts.cluster, owner, partition));
-  const auto wall = qos != facts.cluster.qos_limits.end() ? qos->second.walls.max_wall : std::nullopt;
-  if (wall && (job.time_min ? job.time_min : job.time_limit) > wall) {
-    return fmt::format("The time is over the MaxWall of the QOS `{}`, {}, so Slurm will not run it.",
-                       printable(qos->first), format_duration(*wall));
-  }
-  return {};
-}
-
 /// Where Slurm's own checks, which come after the policy's, will stand in the job's way.
-void note_obstacles(SimulationResult& result, const Request& job, const ClusterFile& facts) {
-  const Cluster& cluster = facts.cluster;
-  Forecaster forecaster(cluster);
-  const Names partitions = effective_partitions(job, cluster);
-  std::size_t closed = 0;
+void note_obstacles(SimulationResult& result, const ComponentResult& component, const ClusterFile& facts) {
+  Request job = component.decision.job;
+  if (component.written_time) {
+    job.time_limit = component.written_time;
+  }
+  const Names partitions = effective_partitions(job, facts.cluster);
+  if (partitions.empty()) {
+    result.notes.emplace_back("The job names no partition and the cluster has no default, so Slurm will refuse it.");
+  }
+  bool has_open = false;
+  bool is_barred = false;
   for (const std::string& name : partitions) {
-    const Partition* partition = cluster.find_partition(name);
-    const std::string obstacle =
+    const Partition* partition = facts.cluster.find_partition(name);
+    const std::vector<SlurmObstacle> obstacles =
         partition != nullptr
-            ? obstacle_in(*partition, job, forecaster, result.owner, facts)
-            : fmt::format("The cluster has no partition `{}`, so Slurm will refuse it.", printable(name));
-    if (!obstacle.empty()) {
-      result.notes.push_back(obstacle);
-      closed += partition != nullptr ? 1 : partitions.size();
+            ? slurm_obstacles_in(*partition, job, facts, result.owner)
+            : std::vector<SlurmObstacle>{
+                  {.partition = name,
+                   .by = "cluster",
+                   .text = fmt::format("The cluster has no partition `{}`, so Slurm will refuse it.", printable(name)),
+                   .bars_all_partitions = true}};
+    has_open = has_open || obstacles.empty();
+    for (const SlurmObstacle& obstacle : obstacles) {
+      is_barred = is_barred || obstacle.bars_all_partitions;
+      result.notes.push_back(obstacle.text);
+      result.obstacles.push_back(obstacle);
     }
   }
   result.notes = distinct(std::move(result.notes));
-  result.cannot_run = result.cannot_run || (closed > 0 && closed >= partitions.size());
+  result.cannot_run = result.cannot_run || is_barred || !has_open;
 }
 
 std::string calling_user() {
@@ -232,7 +217,7 @@ SimulationResult simulate(const Policy& policy, const ClusterFile& facts, const 
     simulate_submission(result, simulation);
   }
   for (const ComponentResult& component : result.components) {
-    note_obstacles(result, component.decision.job, facts);
+    note_obstacles(result, component, facts);
   }
   if (!facts.cluster.not_modelled.empty()) {
     result.notes.push_back(fmt::format("The forecast does not model {}, so the job may get more than it says.",

@@ -9,6 +9,7 @@
 #include "admission/admit.h"
 #include "admission/describe.h"
 #include "admission/rules/judge.h"
+#include "cli/simulate/slurm_obstacles.h"
 #include "cli/simulate/stated_facts.h"
 #include "cli/support/command.h"
 #include "cluster_file/cluster_file.h"
@@ -45,6 +46,8 @@ struct ComponentResult {
   /// As in Admission.
   std::optional<Result<Quote>> quote;
   Names quote_lines;
+  /// The time limit that the controller writes into a job that has none.
+  std::optional<std::chrono::minutes> written_time = std::nullopt;
 
   /// The job as it would be with no policy.
   [[nodiscard]] Request asked() const;
@@ -60,7 +63,9 @@ struct SimulationResult {
   /// Like the controller's, they end with the first refusal.
   std::vector<ComponentResult> components;
   Names notes;
-  /// Slurm's own checks stand in the job's way in every partition.
+  /// What Slurm's own checks find, in any of the job's partitions.
+  std::vector<SlurmObstacle> obstacles;
+  /// They leave it none.
   bool cannot_run = false;
   /// What the requests' `script` views.
   std::shared_ptr<const std::string> script;

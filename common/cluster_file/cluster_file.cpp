@@ -21,6 +21,15 @@ Names with_job_default_keys(Names keys) {
   return keys;
 }
 
+Names with_limit_keys(Names keys, LimitKind::Of holder) {
+  for (const LimitKind& kind : kLimitKinds) {
+    if (kind.is_for(holder)) {
+      keys.emplace_back(kind.key);
+    }
+  }
+  return keys;
+}
+
 class ClusterFileReader {
  public:
   explicit ClusterFileReader(Diagnostics& diagnostics) : yaml_(diagnostics) {}
@@ -28,7 +37,7 @@ class ClusterFileReader {
   ClusterFile read(const YamlNode& top) {
     if (!yaml_.map(&top, "a cluster file",
                    {"version", "name", "slurm_version", "settings", "nodes", "partitions", "qos", "qos_max_wall",
-                    "qos_grp_wall", "qos_flags", "users", "licenses", "reservations"},
+                    "qos_grp_wall", "qos_flags", "qos_limits", "root_account", "users", "licenses", "reservations"},
                    {"version", "name", "nodes", "partitions"})) {
       return {};
     }
@@ -49,6 +58,13 @@ class ClusterFileReader {
     read_settings(top.find("settings"));
     for (const YamlNode& partition : yaml_.items(top.find("partitions"))) {
       read_partition(partition);
+    }
+    for (const YamlNode& partition : yaml_.items(top.find("partitions"))) {
+      defined_partition(partition.find("alternate"));
+    }
+    file_.cluster.alternates = file_.restrictions.alternates();
+    if (const YamlNode* root = top.find("root_account")) {
+      file_.root_account = read_association(*root, "", file_.qos, "");
     }
     for (const YamlNode& user : yaml_.items(top.find("users"))) {
       read_user(user);
@@ -151,9 +167,8 @@ class ClusterFileReader {
   }
 
   void read_qos_limits(const YamlNode& top) {
-    const auto limits_of = [this](const YamlEntry& qos) -> QosLimits& {
-      return file_.cluster.qos_limits[join(defined_qos(&qos.key, {}), ",")];
-    };
+    const auto name_of = [this](const YamlEntry& qos) { return join(defined_qos(&qos.key, {}), ","); };
+    const auto limits_of = [&](const YamlEntry& qos) -> QosLimits& { return file_.cluster.qos_limits[name_of(qos)]; };
     for (const YamlEntry& qos : yaml_.entries(top.find("qos_max_wall"))) {
       limits_of(qos).walls.max_wall = finite_minutes(&qos.value);
     }
@@ -162,12 +177,34 @@ class ClusterFileReader {
     }
     for (const YamlEntry& qos : yaml_.entries(top.find("qos_flags"))) {
       for (const std::string& flag : yaml_.names(&qos.value)) {
-        if (!apply_qos_flag(limits_of(qos), flag)) {
+        if (!file_.add_qos_flag(name_of(qos), flag)) {
+          Names known{"PartitionTimeLimit", "OverPartQOS"};
+          std::ranges::for_each(kQosFlags, [&](const QosFlag& it) { known.emplace_back(it.name); });
           yaml_.error(qos.value.span, fmt::format("a QOS cannot have `{}` here", printable(flag)),
-                      "it takes PartitionTimeLimit and OverPartQOS");
+                      suggest(flag, known));
         }
       }
     }
+    for (const YamlEntry& qos : yaml_.entries(top.find("qos_limits"))) {
+      if (yaml_.map(&qos.value, "a QOS's limits",
+                    with_limit_keys({"limit_factor", "usage_factor"}, LimitKind::Of::qos))) {
+        QosRestrictions& restrictions = file_.restrictions.qos[name_of(qos)];
+        restrictions.limits = read_limits(qos.value);
+        restrictions.limit_factor = yaml_.number(qos.value.find("limit_factor"));
+        restrictions.usage_factor = yaml_.number(qos.value.find("usage_factor")).value_or(1);
+      }
+    }
+  }
+
+  LimitTable read_limits(const YamlNode& owner) {
+    LimitTable limits;
+    for (const LimitKind& kind : kLimitKinds) {
+      const auto parse = [&](const std::string& text) { return parse_limit(kind, text); };
+      if (auto limit = yaml_.parsed(owner.find(std::string(kind.key)), "a limit", parse); limit && !limit->empty()) {
+        limits[kind.key] = std::move(*limit);
+      }
+    }
+    return limits;
   }
 
   void read_settings(const YamlNode* settings) {
@@ -176,9 +213,16 @@ class ClusterFileReader {
     if (yaml_.map(settings, "the settings",
                   with_job_default_keys({"select_type_parameters", "priority_flags", "allow_spec_resources_usage",
                                          "accounting_storage_tres", "enforce_associations", "enforce_limits",
+"enforce_qos", "enforce_safe", "enforce_part_limits", "max_array_size",
                                          "over_time_limit", "gate", "not_modelled"}))) {
       cluster.enforces_associations = yaml_.boolean(settings->find("enforce_associations")).value_or(true);
       cluster.enforces_limits = yaml_.boolean(settings->find("enforce_limits")).value_or(cluster.enforces_associations);
+      Restrictions& restrictions = file_.restrictions;
+      restrictions.enforces_qos = yaml_.boolean(settings->find("enforce_qos")).value_or(cluster.enforces_associations);
+      restrictions.enforces_safe = yaml_.boolean(settings->find("enforce_safe")).value_or(false);
+      restrictions.needs_all_partitions =
+          yaml_.choice<int>(settings->find("enforce_part_limits"), {"all", "any", "no"}) == 0;
+      restrictions.max_array_size = yaml_.count(settings->find("max_array_size"));
       over_time_ = over_time(*settings);
       cluster.has_gate = yaml_.boolean(settings->find("gate")).value_or(false);
       cluster.not_modelled = yaml_.names(settings->find("not_modelled"));
@@ -266,7 +310,7 @@ class ClusterFileReader {
             &node, "a partition",
             with_job_default_keys({"name", "nodes", "default", "max_time", "default_time", "min_nodes", "max_nodes",
                                    "max_cpus_per_node", "exclusive", "allow_accounts", "deny_accounts", "allow_qos",
-                                   "select_type_parameters", "qos", "over_time_limit"}),
+                                   "select_type_parameters", "qos", "over_time_limit", "state", "hidden", "root_only", "req_resv", "allow_groups", "deny_qos", "alternate"}),
             {"name", "nodes"})) {
       return;
     }
@@ -285,6 +329,14 @@ class ClusterFileReader {
                                   .allow_qos = database_names(node.find("allow_qos")),
                                   .qos = named_qos(node, "qos"),
                                   .over_time = over_time(node)});
+    file_.restrictions.partitions[cluster.partitions.back().name] = {
+        .state = yaml_.choice<PartitionState>(node.find("state"), kPartitionStates).value_or(PartitionState::up),
+        .hidden = yaml_.boolean(node.find("hidden")).value_or(false),
+        .root_only = yaml_.boolean(node.find("root_only")).value_or(false),
+        .needs_reservation = yaml_.boolean(node.find("req_resv")).value_or(false),
+        .allow_groups = yaml_.names(node.find("allow_groups")),
+        .deny_qos = database_names(node.find("deny_qos")),
+        .alternate = yaml_.text(node.find("alternate")).value_or("")};
     if (const auto word = yaml_.text(node.find("select_type_parameters"))) {
       if (!(cluster.partitions.back().select_type = parse_partition_select_type(*word))) {
         yaml_.error(node.find("select_type_parameters")->span,
@@ -327,6 +379,32 @@ class ClusterFileReader {
     return yaml_.is_scalar(node, "a QOS") ? join(defined_qos(node, {}), ",") : "";
   }
 
+  /// `qos` and `default_qos` are the user's, for an association that has none of its own.
+  Association read_association(const YamlNode& entry, const std::string& user, const Names& qos,
+                               const std::string& default_qos) {
+    const bool in_full = entry.kind == YamlNode::Kind::map;
+    if (in_full) {
+      yaml_.map(&entry, "an association",
+                with_limit_keys({"name", "partition", "qos", "default_qos", "max_wall", "grp_wall", "parents"},
+                                LimitKind::Of::association),
+                {"name"});
+    }
+    Association association{.account = to_lower(yaml_.text(in_full ? entry.find("name") : &entry).value_or("")),
+                            .partition = defined_partition(entry.find("partition")),
+                            .default_qos = named_qos(entry, "default_qos"),
+                            .qos = defined_qos(entry.find("qos"), qos),
+                            .walls = {finite_minutes(entry.find("max_wall")), finite_minutes(entry.find("grp_wall"))}};
+    if (association.default_qos.empty()) {
+      const bool inherited = contains(association.qos, default_qos);
+      association.default_qos = qos_by_default(inherited ? default_qos : "", association.qos);
+    }
+    if (in_full) {
+      file_.restrictions.associations[{user, association.account, association.partition}] = {
+          read_limits(entry), database_names(entry.find("parents"))};
+    }
+    return association;
+  }
+
   void read_user(const YamlNode& node) {
     if (!yaml_.map(&node, "a user", {"name", "groups", "accounts", "qos", "default_qos", "admin"}, {"name"})) {
       return;
@@ -336,22 +414,7 @@ class ClusterFileReader {
     const Names users_qos = defined_qos(node.find("qos"), file_.qos);
     const std::string users_default = named_qos(node, "default_qos");
     for (const YamlNode& entry : YamlReader::one_or_more(node.find("accounts"))) {
-      const bool in_full = entry.kind == YamlNode::Kind::map;
-      if (in_full) {
-        yaml_.map(&entry, "an association", {"name", "partition", "qos", "default_qos", "max_wall", "grp_wall"},
-                  {"name"});
-      }
-      Association association{
-          .account = to_lower(yaml_.text(in_full ? entry.find("name") : &entry).value_or("")),
-          .partition = defined_partition(entry.find("partition")),
-          .default_qos = named_qos(entry, "default_qos"),
-          .qos = defined_qos(entry.find("qos"), users_qos),
-          .walls = {finite_minutes(entry.find("max_wall")), finite_minutes(entry.find("grp_wall"))}};
-      if (association.default_qos.empty()) {
-        const bool inherited = contains(association.qos, users_default);
-        association.default_qos = qos_by_default(inherited ? users_default : "", association.qos);
-      }
-      user.associations.push_back(std::move(association));
+      user.associations.push_back(read_association(entry, user.name, users_qos, users_default));
     }
     user.default_account = user.associations.empty() ? "" : user.associations.front().account;
     file_.users.push_back(std::move(user));

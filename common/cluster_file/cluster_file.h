@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cluster_file/restrictions.h"
 #include "core/diagnostic.h"
 #include "core/result.h"
 #include "model/cluster.h"
@@ -20,6 +21,9 @@ namespace tollgate {
 struct ClusterFile {
   Cluster cluster;
   std::vector<User> users;
+  Restrictions restrictions;
+  /// What a new account inherits. Absent where that is not known.
+  std::optional<Association> root_account;
 
   /// No verdict depends on the rest, but a copy of the cluster needs it.
   std::vector<NodeGroup> nodes;
@@ -28,6 +32,8 @@ struct ClusterFile {
   /// A host list for each reservation's name.
   std::map<std::string, std::string> reserved_nodes;
 
+  /// Takes in one of a QOS's flags, in any letter case. False for one that nothing depends on.
+  bool add_qos_flag(const std::string& name, std::string_view flag);
   /// Adds nodes to the group of their shape, and to the cluster's count.
   void add_nodes(const NodeShape& shape, const Names& names);
   /// The nodes of a host list, or of `ALL`, by shape. A name that is not among `nodes` is an error.
@@ -56,9 +62,6 @@ void apply_select_parameter(Cluster& cluster, std::string_view word);
 
 /// What the words of PriorityFlags say of billing.
 [[nodiscard]] BillingMode billing_mode_of(const Names& priority_flags);
-
-/// Takes in one of a QOS's flags, in any letter case. False for one that no verdict depends on.
-bool apply_qos_flag(QosLimits& limits, std::string_view flag);
 
 /// The QOS of a job that names none: the association's default, else its only QOS, else "normal".
 [[nodiscard]] std::string qos_by_default(const std::string& named_default, const Names& allowed);

@@ -140,12 +140,16 @@ BillingMode billing_mode_of(const Names& priority_flags) {
   return contains(flags, "max_tres") ? BillingMode::max_tres : BillingMode::sum;
 }
 
-bool apply_qos_flag(QosLimits& limits, std::string_view flag) {
+bool ClusterFile::add_qos_flag(const std::string& name, std::string_view flag) {
   const std::string lower = to_lower(flag);
+  const auto* const known =
+      std::ranges::find_if(kQosFlags, [&](const QosFlag& it) { return to_lower(it.name) == lower; });
   if (lower == "partitiontimelimit") {
-    limits.lifts_max_time = true;
+    cluster.qos_limits[name].lifts_max_time = true;
   } else if (lower == "overpartqos") {
-    limits.overrides_partition = true;
+    cluster.qos_limits[name].overrides_partition = true;
+  } else if (known != kQosFlags.end()) {
+    restrictions.qos[name].*known->member = true;
   } else {
     return false;
   }

@@ -68,7 +68,7 @@ std::string select_parameter_of(const SelectType& select_type) {
   return (select_type.allocates_memory ? with_memory : without).at(static_cast<std::size_t>(select_type.unit));
 }
 
-void emit_settings(YAML::Emitter& out, const Cluster& cluster) {
+void emit_settings(YAML::Emitter& out, const Cluster& cluster, const Restrictions& restrictions) {
   emit_key(out, "settings", YAML::BeginMap);
   emit_key(out, "select_type_parameters",
            select_parameter_of({cluster.allocation_unit, cluster.allocates_memory}) +
@@ -81,6 +81,12 @@ void emit_settings(YAML::Emitter& out, const Cluster& cluster) {
   emit_key(out, "accounting_storage_tres", cluster.tracked_tres);
   emit_unless(out, "enforce_associations", cluster.enforces_associations, true);
   emit_unless(out, "enforce_limits", cluster.enforces_limits, cluster.enforces_associations);
+  emit_unless(out, "enforce_qos", restrictions.enforces_qos, cluster.enforces_associations);
+  emit_unless(out, "enforce_safe", restrictions.enforces_safe, false);
+  if (restrictions.needs_all_partitions) {
+    emit_key(out, "enforce_part_limits", "all");
+  }
+  emit_count(out, "max_array_size", restrictions.max_array_size);
   emit_unless(out, "gate", cluster.has_gate, false);
   emit_unless(out, "not_modelled", cluster.not_modelled, {});
   emit_job_defaults(out, cluster.defaults);
@@ -128,10 +134,34 @@ void emit_partition(YAML::Emitter& out, const Partition& partition, bool is_defa
   emit_job_defaults(out, partition.defaults);
 }
 
-void emit_association(YAML::Emitter& out, const Association& association, const Names& all_qos) {
+void emit_partition_restrictions(YAML::Emitter& out, const PartitionRestrictions& restrictions) {
+  emit_unless(out, "state", kPartitionStates.at(static_cast<std::size_t>(restrictions.state)), "up");
+  emit_unless(out, "alternate", restrictions.alternate, "");
+  emit_unless(out, "hidden", restrictions.hidden, false);
+  emit_unless(out, "root_only", restrictions.root_only, false);
+  emit_unless(out, "req_resv", restrictions.needs_reservation, false);
+  emit_unless(out, "allow_groups", restrictions.allow_groups, {});
+  emit_unless(out, "deny_qos", restrictions.deny_qos, {});
+}
+
+std::map<std::string, std::string> spelt_limits(const LimitTable& limits) {
+  std::map<std::string, std::string> spelt;
+  for (const LimitKind& kind : kLimitKinds) {
+    if (const auto found = limits.find(kind.key); found != limits.end()) {
+      spelt.emplace(kind.key, format_limit(kind, found->second));
+    }
+  }
+  return spelt;
+}
+
+void emit_association(YAML::Emitter& out, const std::string& user, const Association& association,
+                      const ClusterFile& file) {
+  const Names& all_qos = file.qos;
+  const AssociationRestrictions& restrictions =
+      file.restrictions.of_association({user, association.account, association.partition});
   const std::string implied_qos = qos_by_default("", association.qos);
   if (association.partition.empty() && association.qos == all_qos && association.default_qos == implied_qos &&
-      association.walls == WallLimits()) {
+      association.walls == WallLimits() && restrictions == AssociationRestrictions()) {
     out << association.account;
     return;
   }
@@ -142,10 +172,14 @@ void emit_association(YAML::Emitter& out, const Association& association, const 
   emit_unless(out, "default_qos", association.default_qos, implied_qos);
   emit_time(out, "max_wall", association.walls.max_wall);
   emit_time(out, "grp_wall", association.walls.grp_wall);
+  for (const auto& [key, limit] : spelt_limits(restrictions.limits)) {
+    emit_key(out, key.c_str(), limit);
+  }
+  emit_unless(out, "parents", restrictions.parents, {});
   out << YAML::EndMap;
 }
 
-void emit_user(YAML::Emitter& out, User user, const Names& all_qos) {
+void emit_user(YAML::Emitter& out, User user, const ClusterFile& file) {
   emit_key(out, "name", user.name);
   emit_unless(out, "groups", user.groups, {});
   if (user.is_operator) {
@@ -156,12 +190,12 @@ void emit_user(YAML::Emitter& out, User user, const Names& all_qos) {
   emit_key(out, "accounts", YAML::Flow);
   out << YAML::BeginSeq;
   for (const Association& association : user.associations) {
-    emit_association(out, association, all_qos);
+    emit_association(out, user.name, association, file);
   }
   out << YAML::EndSeq;
 }
 
-void emit_qos_limits(YAML::Emitter& out, const Cluster& cluster) {
+void emit_qos_limits(YAML::Emitter& out, const Cluster& cluster, const Restrictions& restrictions) {
   std::map<std::string, std::string> max_walls;
   std::map<std::string, std::string> grp_walls;
   std::map<std::string, Names> flags;
@@ -179,9 +213,28 @@ void emit_qos_limits(YAML::Emitter& out, const Cluster& cluster) {
       flags[qos].emplace_back("OverPartQOS");
     }
   }
+  std::map<std::string, std::map<std::string, std::string>> others;
+  for (const auto& [name, qos] : restrictions.qos) {
+    for (const QosFlag& flag : kQosFlags) {
+      if (qos.*flag.member) {
+        flags[name].emplace_back(flag.name);
+      }
+    }
+    auto spelt = spelt_limits(qos.limits);
+    if (qos.limit_factor) {
+      spelt["limit_factor"] = qos.limit_factor->readable();
+    }
+    if (qos.counts_usage) {
+      spelt["usage_factor"] = qos.usage_factor.readable();
+    }
+    if (!spelt.empty()) {
+      others[name] = std::move(spelt);
+    }
+  }
   emit_unless(out, "qos_max_wall", max_walls, {});
   emit_unless(out, "qos_grp_wall", grp_walls, {});
   emit_unless(out, "qos_flags", flags, {});
+  emit_unless(out, "qos_limits", others, {});
 }
 
 void emit_reservation(YAML::Emitter& out, const Reservation& reservation, const std::string& nodes) {
@@ -203,15 +256,20 @@ std::string format_cluster_file(const ClusterFile& file) {
   emit_key(out, "name", cluster.name);
   emit_key(out, "slurm_version", YAML::DoubleQuoted);
   out << fmt::format("{}.{:02}", cluster.release.year, cluster.release.month);
-  emit_settings(out, cluster);
+  emit_settings(out, cluster, file.restrictions);
   emit_maps(out, "nodes", file.nodes, [&](const NodeGroup& group) { emit_node_group(out, group); });
   emit_maps(out, "partitions", cluster.partitions, [&](const Partition& partition) {
     emit_partition(out, partition, partition.name == cluster.default_partition);
+    emit_partition_restrictions(out, file.restrictions.of_partition(partition.name));
   });
   emit_key(out, "qos", file.qos);
-  emit_qos_limits(out, cluster);
+  emit_qos_limits(out, cluster, file.restrictions);
+  if (file.root_account) {
+    emit_key(out, "root_account", YAML::Flow);
+    emit_association(out, "", *file.root_account, file);
+  }
   emit_unless(out, "licenses", file.licenses, {});
-  emit_maps(out, "users", file.users, [&](const User& user) { emit_user(out, user, file.qos); });
+  emit_maps(out, "users", file.users, [&](const User& user) { emit_user(out, user, file); });
   emit_maps(out, "reservations", cluster.reservations, [&](const Reservation& reservation) {
     emit_reservation(out, reservation, file.reserved_nodes.at(reservation.name));
   });

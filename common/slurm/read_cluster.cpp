@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cluster_file/cluster_file.h"
+#include "model/alternates.h"
 #include "slurm/run_time.h"
 #include "slurm/visit.h"
 
@@ -112,20 +113,6 @@ Cluster read_settings() {
           .has_gate = slurm.has_gate,
           .preempts = slurm.preempts,
           .default_partition = text_of(slurm.default_partition)};
-}
-
-/// `closed` maps each partition that takes no jobs to its Alternate, which may be closed too, even in a circle.
-auto follow_alternates(const std::map<std::string, std::string>& closed) {
-  decltype(Cluster::alternates) alternates;
-  for (auto [name, target] : closed) {
-    for (std::size_t hops = 0; hops < closed.size() && closed.contains(target); ++hops) {
-      target = closed.at(target);
-    }
-    if (!target.empty() && !closed.contains(target)) {
-      alternates[name] = target;
-    }
-  }
-  return alternates;
 }
 
 }  // namespace
