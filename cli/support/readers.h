@@ -16,7 +16,7 @@ struct Readers {
 /// In the order of `--help`. Each command stands once.
 inline const std::vector<Readers>& all_readers() {
   static const std::vector<Readers> kAll{
-      {"For users", {"explain", "why", "balance", "price", "report", "export", "publish"}},
+      {"For users", {"limits", "explain", "why", "balance", "price", "report", "export", "publish"}},
       {"For group leaders and the allocations office",
        {"statements", "grant", "transfer", "close", "refund", "correct", "move", "credit", "debit", "replay"}},
       {"For those who write the policy",

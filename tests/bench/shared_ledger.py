@@ -1,4 +1,4 @@
-"""A ledger in PostgreSQL: `import` against psql's \\copy, `report` against a GROUP BY, and how soon a charge spreads."""
+"""A ledger in PostgreSQL: `import` against psql's \\copy, `report` against a GROUP BY, and a charge's delay."""
 
 import json
 import os
