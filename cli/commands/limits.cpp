@@ -130,8 +130,8 @@ std::vector<Names> measure_rows(const Measure& measure, const PartitionReach& re
     (same != kinds_by_cells.end() ? *same : kinds_by_cells.emplace_back(cells, Names()))
         .second.push_back(kind_words(reach.survey->kinds[index]));
   }
-  const auto applicable = std::ranges::count_if(reach.survey->kinds,
-                                                [&](const JobKind& kind) { return kind.gpu || !measure.needs_gpu; });
+  const auto applicable =
+      std::ranges::count_if(reach.survey->kinds, [&](const JobKind& kind) { return kind.gpu || !measure.needs_gpu; });
   std::vector<Names> rows;
   for (const auto& [cells, kinds] : kinds_by_cells) {
     const std::string scope = std::ssize(kinds) == applicable ? "" : ", with " + join(kinds, " or ");
@@ -189,11 +189,14 @@ const Registered kLimits({"limits",
                           {{"--account", "NAME", "The jobs' account; by default yours, or the first that may be used"},
                            {"--qos", "NAME", "Their QOS; by default the account's, or the first that may be used"},
                            {"--user", "NAME", "Their owner; by default you"},
+                           {"--host", "NAME", "The host that they are submitted on; by default this one"},
                            {"--work-dir", "DIR", "Where they are submitted; by default here"},
                            kPolicyOption,
                            kClusterOption,
                            kAtOption},
-                          run_limits});
+                          run_limits,
+                          {},
+                          enclose_place});
 
 }  // namespace
 }  // namespace tollgate::cli::publish

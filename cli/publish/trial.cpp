@@ -46,9 +46,13 @@ Names Submitter::as_typed(Names command) const {
 }
 
 SimulationResult Submitter::submit(const Policy& policy, const Names& command) const {
-  return simulate(
-      policy, facts,
-      {.command = as_typed(command), .user = user().name, .at = at, .host = host, .work_dir = work_dir, .trace = false});
+  return simulate(policy, facts,
+                  {.command = as_typed(command),
+                   .user = user().name,
+                   .at = at,
+                   .host = host,
+                   .work_dir = work_dir,
+                   .trace = false});
 }
 
 void keep_ordinary_user(ClusterFile& facts) {

@@ -49,7 +49,7 @@ void simulate_submission(SimulationResult& result, const Simulation& simulation)
                                  .decision = std::move(admission.decision),
                                  .quote = std::move(admission.quote),
                                  .quote_lines = std::move(admission.quote_lines),
-.written_time = admission.time_limit});
+                                 .written_time = admission.time_limit});
     if (!result.accepted()) {
       return;
     }
@@ -297,13 +297,17 @@ Simulation simulation_argument(const Arguments& arguments, const Policy& policy,
       .facts = stated};
 }
 
-void enclose_simulation(const Arguments& arguments, Enclosures& enclosures) {
+void enclose_place(const Arguments& arguments, Enclosures& enclosures) {
   if (!arguments.has("--host")) {
     enclosures.options.push_back("--host=" + short_host_name());
   }
   if (!arguments.has("--work-dir")) {
     enclosures.options.push_back("--work-dir=" + std::filesystem::current_path().string());
   }
+}
+
+void enclose_simulation(const Arguments& arguments, Enclosures& enclosures) {
+  enclose_place(arguments, enclosures);
   const CommandContext context{.now = current_instant(),
                                .read_file = [&](const std::string& name) -> Result<std::string> {
                                  return enclosures.files[name] = or_throw(read_file(name));

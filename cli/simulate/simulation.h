@@ -104,5 +104,7 @@ inline constexpr auto kFindingKeys = std::to_array<FindingKey>({
                                              const ClusterFile& facts);
 /// Adds the host, the folder and the files that simulation_argument would find here.
 void enclose_simulation(const Arguments& arguments, Enclosures& enclosures);
+/// Only the host and the folder.
+void enclose_place(const Arguments& arguments, Enclosures& enclosures);
 
 }  // namespace tollgate::cli

@@ -141,8 +141,8 @@ SlurmLimits slurm_limits_on(const Request& job, const std::string& qos, const Pa
   const Restrictions& restrictions = facts.restrictions;
   SlurmLimits limits{limits_in_slurm_conf(partition, restrictions.of_qos(qos), facts.cluster)};
   if (restrictions.max_array_size > 0) {
-    limits.all.push_back(
-        {"cluster", "the cluster's MaxArraySize", Counted::submitted_jobs, "", restrictions.max_array_size.value_or(0)});
+    limits.all.push_back({"cluster", "the cluster's MaxArraySize", Counted::submitted_jobs, "",
+                          restrictions.max_array_size.value_or(0)});
   }
   if (!facts.cluster.enforces_limits) {
     return limits;

@@ -251,7 +251,8 @@ class SlurmChecks {
   }
 
   [[nodiscard]] static std::string time_option(std::int64_t most) {
-    return "--time=" + format_slurm_duration(std::chrono::minutes(std::clamp<std::int64_t>(most, 1, kMinutesOfSmallJob)));
+    return "--time=" +
+           format_slurm_duration(std::chrono::minutes(std::clamp<std::int64_t>(most, 1, kMinutesOfSmallJob)));
   }
 
   /// The time that counts towards the limits of a QOS or an association.
@@ -306,7 +307,8 @@ class SlurmChecks {
   }
 
   void check(const SlurmLimit& limit, bool fits) {
-    const bool is_of_node = limit.counted == Counted::held_per_node && (limit.by == "partition" || limit.by == "cluster");
+    const bool is_of_node =
+        limit.counted == Counted::held_per_node && (limit.by == "partition" || limit.by == "cluster");
     // The forecast knows when MaxCPUsPerNode holds, and MaxMemPerNode is for what a job asks.
     const bool is_waived = is_of_node && (limit.tres == "cpu" ? fits : !job_.memory);
     if (limit.is_soft || is_waived || (!limit.tres.empty() && !Holding::knows(limit.tres))) {
@@ -316,9 +318,8 @@ class SlurmChecks {
     if (const Fraction counted = counted_for(limit); is_minimum ? counted >= limit.amount : counted <= limit.amount) {
       return;
     }
-    const std::string reason =
-        fmt::format("{} is {} {}, {}", limit.counted == Counted::wall ? "the time" : "the job",
-                    is_minimum ? "under" : "over", limit.name, amount_words(limit));
+    const std::string reason = fmt::format("{} is {} {}, {}", limit.counted == Counted::wall ? "the time" : "the job",
+                                           is_minimum ? "under" : "over", limit.name, amount_words(limit));
     SlurmObstacle& obstacle = found_.emplace_back(obstacle_since(reason, partition_, limit.by));
     obstacle.is_of_access = limit.amount == 0 && contains({"", "cpu", "node"}, limit.tres);
     obstacle.bars_all_partitions = limits_.denies && limit.by != "partition";
@@ -358,7 +359,8 @@ std::optional<SlurmObstacle> closure_of(const Partition& partition, const Cluste
   const PartitionRestrictions& restrictions = facts.restrictions.of_partition(partition.name);
   const auto closed_since = [&](std::string_view reason) { return no_access_since(reason, partition, "partition"); };
   if (restrictions.state != PartitionState::up) {
-    return closed_since("the partition's state is " + kPartitionStates.at(static_cast<std::size_t>(restrictions.state)));
+    return closed_since("the partition's state is " +
+                        kPartitionStates.at(static_cast<std::size_t>(restrictions.state)));
   }
   if (owner.name() == "root") {
     return std::nullopt;
@@ -392,9 +394,8 @@ std::vector<SlurmObstacle> slurm_obstacles_in(const Partition& partition, const 
   }
   for (SlurmObstacle& obstacle : found) {
     const bool is_tested_at_once = obstacle.by == "partition" && state == PartitionState::up;
-    obstacle.bars_all_partitions =
-        !is_struck_off &&
-        (obstacle.bars_all_partitions || (facts.restrictions.needs_all_partitions && is_tested_at_once));
+    obstacle.bars_all_partitions = !is_struck_off && (obstacle.bars_all_partitions ||
+                                                      (facts.restrictions.needs_all_partitions && is_tested_at_once));
   }
   return found;
 }

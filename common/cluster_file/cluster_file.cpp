@@ -213,7 +213,7 @@ class ClusterFileReader {
     if (yaml_.map(settings, "the settings",
                   with_job_default_keys({"select_type_parameters", "priority_flags", "allow_spec_resources_usage",
                                          "accounting_storage_tres", "enforce_associations", "enforce_limits",
-"enforce_qos", "enforce_safe", "enforce_part_limits", "max_array_size",
+                                         "enforce_qos", "enforce_safe", "enforce_part_limits", "max_array_size",
                                          "over_time_limit", "gate", "not_modelled"}))) {
       cluster.enforces_associations = yaml_.boolean(settings->find("enforce_associations")).value_or(true);
       cluster.enforces_limits = yaml_.boolean(settings->find("enforce_limits")).value_or(cluster.enforces_associations);
@@ -306,12 +306,30 @@ class ClusterFileReader {
   }
 
   void read_partition(const YamlNode& node) {
-    if (!yaml_.map(
-            &node, "a partition",
-            with_job_default_keys({"name", "nodes", "default", "max_time", "default_time", "min_nodes", "max_nodes",
-                                   "max_cpus_per_node", "exclusive", "allow_accounts", "deny_accounts", "allow_qos",
-                                   "select_type_parameters", "qos", "over_time_limit", "state", "hidden", "root_only", "req_resv", "allow_groups", "deny_qos", "alternate"}),
-            {"name", "nodes"})) {
+    if (!yaml_.map(&node, "a partition",
+                   with_job_default_keys({"name",
+                                          "nodes",
+                                          "default",
+                                          "max_time",
+                                          "default_time",
+                                          "min_nodes",
+                                          "max_nodes",
+                                          "max_cpus_per_node",
+                                          "exclusive",
+                                          "allow_accounts",
+                                          "deny_accounts",
+                                          "allow_qos",
+                                          "select_type_parameters",
+                                          "qos",
+                                          "over_time_limit",
+                                          "state",
+                                          "hidden",
+                                          "root_only",
+                                          "req_resv",
+                                          "allow_groups",
+                                          "deny_qos",
+                                          "alternate"}),
+                   {"name", "nodes"})) {
       return;
     }
     Cluster& cluster = file_.cluster;

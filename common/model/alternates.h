@@ -7,7 +7,8 @@
 
 namespace tollgate {
 
-/// `closed` maps each partition that takes no jobs to its Alternate, which may be empty or closed too, even in a circle.
+/// `closed` maps each partition that takes no jobs to its Alternate, which may be empty or closed too, even in a
+/// circle.
 [[nodiscard]] decltype(Cluster::alternates) follow_alternates(const std::map<std::string, std::string>& closed);
 
 }  // namespace tollgate

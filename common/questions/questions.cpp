@@ -19,7 +19,7 @@ const std::vector<Question>& all_questions() {
   static const std::vector<Question> kAll{
       {.name = "balance", .source = memory},
       {.name = "funds", .source = memory},
-      {.name = "limits", .source = policy, .options = {"--account", "--qos", "--user", "--at", "--work-dir"}},
+      {.name = "limits", .source = policy, .options = {"--account", "--qos", "--user", "--at", "--host", "--work-dir"}},
       {.name = "explain",
        .source = policy,
        .options = {"--user", "--at", "--fact", "--host", "--work-dir", "--job"},

@@ -132,7 +132,8 @@ def test_a_transfer_takes_what_ends_first_and_keeps_its_end(here):
         "id,project,amount,start,end,PI\n"
         '"a1","physics","10,000.00",2025/01/01,2025-12-31 00:00:00,"Doe, ""J""\nDept"\n',
         "id\taccount\tamount\tfrom\tto\na1\tphysics\t1E+04\t2025-01\t2026-01",
-        "sep=;\rid;account;amount;start_date;end_date;Status\ra1;physics;10000;2025-01-01;2025-12-31 23:59:59;Expired\r",
+        "sep=;\rid;account;amount;start_date;end_date;Status\r"
+        "a1;physics;10000;2025-01-01;2025-12-31 23:59:59;Expired\r",
         "ID,Project,Amount,Currency,Start date,Valid until\na1,physics,10 000,SU,2025-01-01,2025-12-31\n",
     ],
 )

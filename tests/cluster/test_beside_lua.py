@@ -69,7 +69,7 @@ def adopt(site, flags=""):
     draft = paths.BOOT / "policy.yaml"
     draft.write_text(run("tollgate", "init").stdout)
     run("tollgate", "apply", draft)
-    restart(site, "JobSubmitPlugins=lua,tollgate", flags)
+    restart(site, "JobSubmitPlugins=tollgate_before,lua,tollgate", flags)
     return draft
 
 
@@ -128,3 +128,17 @@ def test_in_audit_mode_users_see_only_the_script_and_the_log_shows_what_it_lets_
     draft.write_text(draft.read_text().replace("\nmode: audit\n", "\n"))
     run("tollgate", "apply", draft)
     assert_refused(alice.sbatch("--hold"), "walltime-capella", "the script chose three days")
+
+
+def test_a_script_that_demands_an_account_stops_no_question(site, alice):
+    demand = LUA.replace('job.name == "forbidden"', "job.account == nil")
+    (paths.CONFIG / "job_submit.lua").write_text(demand)
+    adopt(site)
+    assert "the script refuses" in alice.sbatch("--hold").stderr
+    wait_until(lambda: "Lua script" in tollgate("why", user="alice").stdout, "the refusal in the log")
+    assert "capella-interactive" in tollgate("limits", user="alice").stdout
+
+    restart(site, "JobSubmitPlugins=lua,tollgate")
+    assert "the script refuses" in tollgate("why", user="alice").stderr
+    (finding,) = json.loads(tollgate("doctor", "--json").stdout)["findings"]
+    assert finding["fix"] == "JobSubmitPlugins=tollgate_before,lua,tollgate"

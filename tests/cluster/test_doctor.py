@@ -141,8 +141,8 @@ def test_status_shows_the_policy_and_what_it_has_decided(cluster, alice):
 @pytest.mark.parametrize(
     "listed, fault, fix",
     [
-        ("require_timelimit", "plugin-not-listed", "require_timelimit,tollgate"),
-        ("tollgate,lua", "plugin-order", "lua,tollgate"),
+        ("require_timelimit", "plugin-not-listed", "tollgate_before,require_timelimit,tollgate"),
+        ("tollgate,lua", "plugin-order", "tollgate_before,lua,tollgate"),
     ],
 )
 def test_the_list_of_plugins(cluster, listed, fault, fix):

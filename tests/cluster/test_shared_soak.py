@@ -21,7 +21,7 @@ SITE = {"most_time": 3600, "most_cpus": 64, "over_time": 0, "kill_wait": 2, "fre
 
 class AuditAfterKills(Audit):
     """A controller that is killed forgets that a job has ended. It then ends that run a second time, or runs the job
-    again, and sacct keeps only the last word. So for those jobs the runs are the first ends that Slurm told the journal.
+    again, and sacct keeps only the last word. So for those jobs the runs are the first ends in the journal.
     """
 
     def ended_twice(self):

@@ -65,7 +65,7 @@ class TestWithoutTheGate:
         other = tollgate("why", job.id, user="bob")
         assert (other.status, other.stdout) == (1, "") and "nothing on job" in other.stderr
         other = tollgate("log", user="alice")
-        assert (other.status, other.stdout) == (2, "") and "Users have `tollgate why`" in other.stderr
+        assert (other.status, other.stdout) == (2, "") and "`tollgate why` shows your own" in other.stderr
 
     def test_a_name_of_two_lines_and_a_part_that_does_not_exist(self, alice):
         job = alice.submit("--hold --job-name='two\nlines'")
