@@ -59,15 +59,15 @@ bool in_hook(char** reply, Hook hook) noexcept {
   return false;
 }
 
-/// Whatever goes wrong in the gate, the job starts.
-template <typename Hook>
-bool in_gate(Hook hook) noexcept {
+/// Whatever goes wrong in the gate, the job does not start unchecked. `on_fault` gives the answer then.
+template <typename Hook, typename OnFault>
+bool in_gate(Hook hook, OnFault on_fault) noexcept {
   try {
     Service* service = running_service;
     return service == nullptr || hook(*service);
   } catch (...) {
-    slurm::plugin.log(true, "tollgate: a job starts unchecked after an internal error");
-    return true;
+    slurm::plugin.log(true, "tollgate: the gate met an internal error");
+    return on_fault();
   }
 }
 
@@ -106,22 +106,28 @@ void before_update(tg_request* change, tg_record* job, std::uint32_t caller) noe
 }
 
 bool may_queue(tg_record* job, char** reply) noexcept {
-  return in_gate([&](Service& service) { return on_create(service, thread_state, *job, reply); });
+  return in_gate([&](Service& service) { return on_create(service, thread_state, *job, reply); }, [] { return true; });
 }
 
 bool has_funds(tg_record* job) noexcept {
-  return in_gate([&](Service& service) { return before_placement(service, *job); });
+  return in_gate([&](Service& service) { return before_placement(service, *job); }, [] { return false; });
 }
 
 bool may_start(tg_record* job) noexcept {
-  return in_gate([&](Service& service) { return on_start(service, thread_state, *job); });
+  return in_gate([&](Service& service) { return on_start(service, thread_state, *job); },
+                 [&] {
+                   slurm::plugin.forget_allocation(job);
+                   return false;
+                 });
 }
 
 void count_allocation(tg_record* job) noexcept {
-  in_gate([&](Service& service) {
-    on_count_allocation(service, thread_state, *job);
-    return true;
-  });
+  in_gate(
+      [&](Service& service) {
+        on_count_allocation(service, thread_state, *job);
+        return true;
+      },
+      [] { return true; });
 }
 
 }  // namespace

@@ -248,6 +248,12 @@ bool Ledger::has_name(std::string_view column, const std::string& name) {
   return database_.prepare(fmt::format(R"(SELECT 1 FROM entries WHERE "{}" = ? LIMIT 1)", column)).with(name).step();
 }
 
+std::optional<Instant> Ledger::last_live_end(const std::string& cluster) {
+  SqlStatement last = database_.prepare(
+      R"(SELECT "end" FROM entries WHERE cluster = ? AND source IN ('journal', 'reconcile') ORDER BY id DESC LIMIT 1)");
+  return last.with(cluster).step() ? std::optional(last.instant(0)) : std::nullopt;
+}
+
 Names Ledger::names_in(std::string_view column) {
   Names names;
   SqlStatement rows =

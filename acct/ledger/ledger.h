@@ -53,6 +53,8 @@ class Ledger {
   /// Whether an entry has that name in a column such as "account", and all the names there.
   [[nodiscard]] bool has_name(std::string_view column, const std::string& name);
   [[nodiscard]] Names names_in(std::string_view column);
+  /// The end of the last run that the journal or `reconcile` has brought from that cluster.
+  [[nodiscard]] std::optional<Instant> last_live_end(const std::string& cluster);
   /// How far each segment of the journal has been entered.
   [[nodiscard]] std::map<std::string, std::int64_t> journal_positions();
 

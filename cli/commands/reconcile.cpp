@@ -50,7 +50,6 @@ Exit run_reconcile(const Arguments& arguments) {
   const TimeZone zone = prices.newest().policy->zone;
   const acct::Selection period = span_argument(arguments, zone);
   const Instant to = period.to.value_or(current_instant() + std::chrono::seconds(1));
-  const Instant from = period.from.value_or(to - kReconcileSpan);
 
   acct::Ledger ledger = ledger_to_write(arguments, acct::Access::create);
   const bool dry_run = arguments.has("--dry-run");
@@ -60,6 +59,12 @@ Exit run_reconcile(const Arguments& arguments) {
   acct::IntakeSummary summary;
   acct::SkippedRows skipped;
   const acct::StopSettings stop_settings = local_stop_settings();
+  Instant from = period.from.value_or(to - kReconcileSpan);
+  if (!period.from && !period.to) {  // so a timer that was off for weeks loses no run
+    for (const std::string& cluster : period.clusters.empty() ? Names{stop_settings.cluster} : period.clusters) {
+      from = std::min(from, ledger.last_live_end(cluster).value_or(from));
+    }
+  }
   for (Instant begin = from; begin < to; begin += kReconcileSpan) {
     const Instant end = std::min(begin + kReconcileSpan, to);
     acct::Progress progress(fmt::format("asking sacct, from {}", format_instant(begin, zone)), (to - from).count());
@@ -79,17 +84,17 @@ Exit run_reconcile(const Arguments& arguments) {
   return Exit::yes;
 }
 
-const Registered kReconcile({"reconcile",
-                             "Ask sacct for the runs of a period, and add those that the ledger lacks",
-                             {kPolicyOption,
-                              kLedgerOption,
-                              {"--from", "TIME", "The period's start; by default 7 days before its end"},
-                              {"--to", "TIME", "The period's end; by default now"},
-                              {"--cluster-name", "NAMES", "The clusters to ask about; by default this one", false,
-                               true},
-                              kNoRecordOption,
-                              kDryRunOption},
-                             run_reconcile});
+const Registered kReconcile(
+    {"reconcile",
+     "Ask sacct for the runs of a period, and add those that the ledger lacks",
+     {kPolicyOption,
+      kLedgerOption,
+      {"--from", "TIME", "The period's start; by default 7 days before its end, or the last run if that is older"},
+      {"--to", "TIME", "The period's end; by default now"},
+      {"--cluster-name", "NAMES", "The clusters to ask about; by default this one", false, true},
+      kNoRecordOption,
+      kDryRunOption},
+     run_reconcile});
 
 }  // namespace
 }  // namespace tollgate::cli

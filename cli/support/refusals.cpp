@@ -89,15 +89,11 @@ Result<std::optional<Instant>> read_recent_lines(const std::filesystem::path& lo
   return first == segments->begin() ? std::nullopt : std::optional(std::prev(first)->closed);
 }
 
-/// A refusal by another plugin has no finding, and one for a fault of tollgate's has only an error.
+/// A refusal for a fault of tollgate's has only an error, which its owner may not see.
 void add_missing_cause(DecisionRecord& record) {
-  if (std::ranges::count(record.findings, "refusal", &RecordedNote::kind) > 0) {
-    return;
+  if (std::ranges::count(record.findings, "refusal", &RecordedNote::kind) == 0) {
+    record.findings.push_back({"refusal", "", "tollgate could not judge this job. Please tell the cluster's admins."});
   }
-  const bool is_ours = !record.comparison || std::ranges::count(record.findings, "error", &RecordedNote::kind) > 0;
-  record.findings.push_back({"refusal", "",
-                             is_ours ? "tollgate could not judge this job. Please tell the cluster's admins."
-                                     : "Another of Slurm's plugins refused it, such as the site's Lua script."});
 }
 
 std::uint64_t count_lost(const std::vector<LostDecisions>& losses, const Refusals& refusals) {

@@ -38,3 +38,23 @@ def test_a_resized_job_pays_the_minimum_once(here):
     second = {"JobID": "1", "End": "2025-01-15T10:30:00", "Elapsed": "00:30:00"}
     import_rows(here, first, second, policy=POLICY.replace("{cpu: 1}", "{cpu: 1}\n          minimum: 1h"))
     assert totals(here) == {"physics": "1"}
+
+
+def test_reconcile_goes_back_to_its_last_run_after_a_pause_of_weeks(here):
+    here.write("etc/slurm.conf", f"ClusterName=testbed\nStateSaveLocation={here.folder}\n")
+    here.write("prices.yaml", POLICY)
+    # An sacct that has a run on each of these days of January 2025.
+    listing = """\
+#!/usr/bin/python3
+import sys
+asked = dict(word.split("=", 1) for word in sys.argv if "=" in word)
+print("JobID|JobIDRaw|Cluster|User|Account|Partition|State|Start|End|ElapsedRaw|AllocTRES")
+for day in ("01", "10", "12", "30"):
+    start, end = f"2025-01-{day}T10:00:00", f"2025-01-{day}T11:00:00"
+    if asked["--starttime"] <= end <= asked["--endtime"]:
+        print(f"1{day}|1{day}|testbed|alice|physics|cpu|COMPLETED|{start}|{end}|3600|cpu=1,node=1")
+"""
+    here.write("sacct", listing).chmod(0o755)
+    for day, added in ((11, 1), (31, 2), (31, 0)):
+        here.set_clock(1735689600 + (day - 1) * 86400)
+        assert here.json("reconcile --policy prices.yaml --ledger l.db")["added"] == added

@@ -141,11 +141,10 @@ def test_every_refusal_has_a_cause_and_only_operators_see_audits_and_errors(here
     here.write(
         "decisions.jsonl",
         line("me", "10:00", "refuse", findings=notes)
-        + line("me", "11:00", "refuse", now=outcome("refuse"), alone=outcome("accept"))
         + line("me", "12:00", findings=notes, now=outcome("accept"), alone=outcome("refuse")),
     )
-    (fault,), (script,) = causes(here)
-    assert "could not judge" in fault and "Another of Slurm's plugins" in script
+    ((fault,),) = causes(here)
+    assert "could not judge" in fault
     assert "secret" not in here.run(f"why {LOG} --json").stdout
     assert causes(here, f"--user {os.getuid()}")[0] == ["audit", "error", fault]
 

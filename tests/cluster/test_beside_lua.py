@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness.cli import tollgate
-from harness.decisions import decisions
+from harness.decisions import wait_for_decisions
 from harness.user import assert_refused
 from minislurm import Site, billing_weights, paths, run, wait_until
 
@@ -122,8 +122,8 @@ def test_in_audit_mode_users_see_only_the_script_and_the_log_shows_what_it_lets_
     )
     draft = adopt(site)
     assert seen() == before
-    findings = wait_until(lambda: [found for it in decisions() for found in it["findings"]], "the decision log")
-    assert [(found["kind"], found["rule"]) for found in findings] == [("audit", "walltime-capella")]
+    findings = [found for it in wait_for_decisions(3) for found in it["findings"]]
+    assert [(found["kind"], found["rule"]) for found in findings] == [("audit", "walltime-capella"), ("refusal", None)]
 
     draft.write_text(draft.read_text().replace("\nmode: audit\n", "\n"))
     run("tollgate", "apply", draft)
@@ -135,7 +135,7 @@ def test_a_script_that_demands_an_account_stops_no_question(site, alice):
     (paths.CONFIG / "job_submit.lua").write_text(demand)
     adopt(site)
     assert "the script refuses" in alice.sbatch("--hold").stderr
-    wait_until(lambda: "Lua script" in tollgate("why", user="alice").stdout, "the refusal in the log")
+    wait_until(lambda: "Another job_submit plugin" in tollgate("why", user="alice").stdout, "the refusal in the log")
     assert "capella-interactive" in tollgate("limits", user="alice").stdout
 
     restart(site, "JobSubmitPlugins=lua,tollgate")

@@ -1,7 +1,7 @@
 """What users ask the controller, and who may see what. Nobody here may read the policy, the ledger or the log."""
 
 import json
-import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -16,6 +16,7 @@ from harness.ledgers import JOBCOMP
 from harness.policies import install_policy
 from harness.user import User
 from minislurm import Site, paths, run, wait_until
+from minislurm.controller import Controller
 
 pytestmark = pytest.mark.core
 
@@ -54,7 +55,7 @@ def sacct_rows(runs, month, first_id):
 def booted(clusters):
     facts = with_gate(Site("capella").facts())
     facts["users"] += [{"name": "dave", "accounts": ["physics"]}, {"name": "erin"}]
-    conf = [JOBCOMP, "PartitionName=free Nodes=c[1-2]", "SlurmctldParameters=enable_configless"]
+    conf = [JOBCOMP, "PartitionName=free Nodes=c[1-2]"]
     cluster = clusters.boot(facts, POLICY, extra_conf=conf)
     for words in (
         "add account optics parent=physics",
@@ -77,8 +78,8 @@ def booted(clusters):
 
 @pytest.fixture(autouse=True)
 def cluster(booted):
-    os.chown(paths.POLICY, 0, paths.STATE.stat().st_gid)
-    paths.POLICY.chmod(0o640)
+    shutil.chown(paths.POLICY, "slurm")
+    paths.POLICY.chmod(0o600)
     yield booted
     if paths.POLICY.read_text() != POLICY:
         install_policy(booted, POLICY)
@@ -226,10 +227,10 @@ def test_the_controller_checks_what_the_command_would_not_send(question, words):
 def test_limits_follow_the_askers_exceptions():
     def most_time(user):
         partition = next(it for it in answer(user, "limits")["partitions"] if it["name"] == "free")
-        return partition["limits"]["time"]
+        return partition["limits"].get("time")
 
     assert most_time("alice") == {"most": 24 * 60, "by": "rule walltime"}
-    assert most_time("dave")["by"] != "rule walltime"
+    assert most_time("dave") is None
 
 
 def test_explain_reads_the_askers_script_and_knows_their_funds():
@@ -251,7 +252,7 @@ def test_explain_shows_each_rule_only_where_all_may_read_the_policy():
 def test_a_live_tables_values_stay_in_the_controller(cluster):
     table = paths.CONFIG / "peaks.json"
     table.write_text('{"alice": 1, "bob": 987654}')
-    rule = "[{id: peak, when: 'peaks.bob > job.cpus', warn: busy}]"
+    rule = "[{id: peak, when: 'tables.peaks.bob > job.cpus', warn: busy}]"
     install_policy(cluster, budget_policy(rules=rule) + "tables: {peaks: {file: peaks.json, live: true}}\n")
 
     def explained():
@@ -261,11 +262,27 @@ def test_a_live_tables_values_stay_in_the_controller(cluster):
     assert "987654" not in wait_until(explained, "the table")
 
 
-def test_a_configless_login_node_gets_its_answers():
-    """With this variable a client fetches slurm.conf from the controller, and no file names the cluster."""
-    for words in (["balance"], ["limits"], ["why"], ["export", "--csv"]):
-        there = run("env", "SLURM_CONF_SERVER=localhost", "SLURM_CONF=", "tollgate", *words, user="alice")
-        assert there.stdout == tollgate(*words, user="alice").stdout != ""
+@pytest.mark.usefixtures("spoils_cluster")
+def test_a_configless_login_node_gets_its_answers(cluster):
+    """Its clients have only the copy of slurm.conf that slurmd or sackd keeps, with no policy beside it."""
+    questions = (["limits"], ["why"], ["export", "--csv"], ["balance"])
+
+    def answers():
+        return [tollgate(*words, user="alice").stdout for words in questions]
+
+    before = answers()
+    cluster.controller.stop()
+    conf, cache = paths.CONFIG / "slurm.conf", Path("/run/slurm/conf")
+    cache.mkdir(parents=True)
+    shutil.copy(conf, cache)
+    hidden = conf.rename(paths.CONFIG / "controller.conf")
+    try:
+        Controller(conf=hidden).start()
+        wait_until(lambda: answers()[-1] == before[-1], "the balances")
+        assert answers() == before and all(before)
+    finally:
+        hidden.rename(conf)
+        shutil.rmtree(cache)
 
 
 def test_one_users_flood_holds_up_nobody_elses_question():

@@ -25,5 +25,5 @@ def submit_by_rest(user, **job):
     ]
     result = run(*_SLURMRESTD, user=user, stdin="\r\n".join([*head, "", body]), check=False)
     assert "{" in result.stdout, str(result)
-    print(repr(result.stdout[-300:]))
-    return json.loads(result.stdout[result.stdout.index("{") :])
+    # For a held job, a second document follows.
+    return json.JSONDecoder().raw_decode(result.stdout, result.stdout.index("{"))[0]

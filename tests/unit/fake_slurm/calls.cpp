@@ -286,6 +286,9 @@ tg_job tg_describe_job(tg_record* job, tg_request* request) {
 std::uint64_t held(const tg_record& job, const char* name) { return job.tres.contains(name) ? job.tres.at(name) : 0; }
 
 tg_run tg_describe_run(tg_record* job) {
+  if (current->is_out_of_memory) {
+    throw std::bad_alloc();
+  }
   const bool is_task = job->array_id != 0 && job->waiting_tasks == 0;
   const tg_request& request = job->request;
   const Partition* partition = current->site.cluster.find_partition(job->partition);

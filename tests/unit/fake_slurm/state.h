@@ -93,6 +93,8 @@ struct State {
   std::string state_save_location;
   std::string log;
   bool in_charge = false;
+  /// The engine is out of memory whenever it reads a job's run.
+  bool is_out_of_memory = false;
   /// In milliseconds since 1970.
   std::int64_t clock = 0;
   std::time_t cluster_changed = 0;

@@ -186,4 +186,21 @@ TEST_CASE("an account that is made and moved within one second keeps its first p
   CHECK(ledger.tree().parent_at("physics", start + 2s) == "science");
 }
 
+TEST_CASE("a job waits while the gate cannot check it") {
+  const bool is_at_start = GENERATE(false, true);
+  Testbed site;
+  site.bank.grant("physics", 1000);
+  const fake::Reply job = site.slurm.submit("alice", "-t5");
+  site.slurm.settle();
+  site.slurm.state.is_out_of_memory = !is_at_start;
+  site.slurm.on_allocation = [&](tg_record&) { site.slurm.state.is_out_of_memory = true; };
+  site.slurm.schedule();
+  site.slurm.state.is_out_of_memory = false;
+  site.slurm.on_allocation = nullptr;
+  CHECK(site.running() == 0);
+  CHECK_THAT(site.slurm.state.log, ContainsSubstring("the gate met an internal error"));
+  site.run();
+  CHECK(site.runs(job));
+}
+
 }  // namespace tollgate::examples
