@@ -3,7 +3,8 @@
 # misses a target. docs/performance.md explains the figures.
 source scripts/common.sh
 
-(($#)) || set -- worst hook before scale throughput gate budgets jobcomp idle ledger ledger_commands shared_ledger awards policy_commands decisions diff
+(($#)) || set -- worst hook before scale throughput gate budgets jobcomp idle questions \
+  ledger ledger_commands shared_ledger awards policy_commands decisions diff
 cp "$BUILD/trained/tollgate-engine.so" "$(grep '/tollgate-engine.so$' "$BUILD/install_manifest.txt")"
 figures=$(mktemp)
 for name; do

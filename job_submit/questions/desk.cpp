@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::size_t kMostTickets = 128;
 constexpr std::ptrdiff_t kMostTicketsOfUser = 4;
+/// About what Slurm spends on a request outside the hook.
+constexpr std::chrono::microseconds kSlurmsPart{500};
 
 }  // namespace
 
@@ -18,7 +20,7 @@ bool QuestionDesk::admits(std::uint32_t uid, Instant now) {
 
 void QuestionDesk::note_hook_time(std::uint32_t uid, std::chrono::microseconds time) {
   const std::lock_guard guard(mutex_);
-  hook_time_.spend(uid, static_cast<std::size_t>(time.count()));
+  hook_time_.spend(uid, static_cast<std::size_t>((time + kSlurmsPart).count()));
 }
 
 std::optional<std::string> QuestionDesk::ask(std::uint32_t uid, const std::string& ticket, std::size_t piece,
