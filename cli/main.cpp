@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <iterator>
 
@@ -101,6 +102,7 @@ Exit report_failure(std::string_view text, Exit status) {
 }
 
 Exit run_program(const Names& words) {
+  std::signal(SIGCHLD, SIG_DFL);  // if the caller ignores it, a program of Slurm's that fails would seem to succeed
   try {
     const Exit status = dispatch(words == Names{std::string(kAnswerWord)} ? begin_answering() : words);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

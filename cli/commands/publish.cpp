@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/publish/page.h"
+#include "cli/questions/passed.h"
 #include "cli/support/inputs.h"
 #include "cli/support/output.h"
 
@@ -23,7 +24,7 @@ Submitter submitter_argument(const Arguments& arguments, const Policy& policy) {
   return {std::move(facts), time_argument(arguments, policy.zone), arguments.get("--work-dir").value_or("/")};
 }
 
-/// Tells the admin what the page leaves out, and stops if that is everything.
+/// What the page leaves out is for the admins: hidden partitions, and the ids of rules.
 void report_gaps(const Survey& found) {
   for (const PartitionSurvey& one : found.withheld) {
     print_note(fmt::format("`{}` is left out. {}", printable(one.partition->name), one.refusal));
@@ -32,10 +33,6 @@ void report_gaps(const Survey& found) {
     if (one.kinds.empty()) {
       print_note(fmt::format("`{}` took none of the jobs tried: {}", printable(one.partition->name), one.refusal));
     }
-  }
-  if (std::ranges::all_of(found.partitions, [](const PartitionSurvey& one) { return one.kinds.empty(); })) {
-    throw bad_input(
-        "no partition takes a plain job; if that depends on who submits or where, give --user or --work-dir");
   }
   Names silent;
   for (const Rule* rule : found.rules) {
@@ -52,7 +49,13 @@ Exit run_publish(const Arguments& arguments) {
   const auto policy = policy_argument(arguments);
   const Submitter submitter = submitter_argument(arguments, *policy);
   const Survey found = survey(*policy, submitter);
-  report_gaps(found);
+  if (limited_asker() == nullptr) {
+    report_gaps(found);
+  }
+  if (std::ranges::all_of(found.partitions, [](const PartitionSurvey& one) { return one.kinds.empty(); })) {
+    throw bad_input(
+        "no partition takes a plain job; if that depends on who submits or where, give --user or --work-dir");
+  }
   if (!policy->live_tables.empty()) {
     print_note("the page shows nothing that rests on a live table");
   }

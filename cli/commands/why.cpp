@@ -54,14 +54,15 @@ void print_history(const JobHistory& history) {
 
 std::uint32_t asking_uid() { return answering() != nullptr ? answering()->asker.uid : ::getuid(); }
 
-/// Only an operator names a user, and then also sees audits and rules' errors.
+/// An operator who names a user also sees audits and rules' errors.
 Exit run_why_refused(const Arguments& arguments) {
   const auto user = arguments.get("--user");
   const auto uid = user ? uid_named(*user) : asking_uid();
   if (!uid) {
     throw Failure(fmt::format("there is no user `{}`", printable(*user)));
   }
-  print_refusals(or_throw(find_refusals(log_argument(arguments), *uid, user.has_value())), arguments.json());
+  const bool for_operator = user && limited_asker() == nullptr;
+  print_refusals(or_throw(find_refusals(log_argument(arguments), *uid, for_operator)), arguments.json());
   return Exit::yes;
 }
 

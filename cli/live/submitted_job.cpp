@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cli/questions/passed.h"
 #include "cli/support/command.h"
 #include "core/process.h"
 
@@ -38,6 +39,10 @@ std::vector<ListedRun> runs_listed_by(Names command) {
     run.job.at = instant_of(submitted);
     run.was_requeued = last > 0;
     runs.push_back(run);
+  }
+  // PrivateData hides no job from SlurmUser.
+  if (const Asker* asker = limited_asker()) {
+    std::erase_if(runs, [&](const ListedRun& it) { return !asker->sees_user(it.job.uid); });
   }
   return runs;
 }

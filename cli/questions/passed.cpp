@@ -1,9 +1,11 @@
 #include "cli/questions/passed.h"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "cli/live/slurm_conf.h"
 #include "cli/support/decisions.h"
@@ -69,6 +71,7 @@ bool is_public_file(const std::filesystem::path& file) {
 }  // namespace
 
 Names begin_answering() {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // only the controller keeps this process to its limits of time and size
   close_inherited_files();
   ::setpriority(PRIO_PROCESS, 0, kNiceness);
   const std::string input = or_throw(read_file("/dev/stdin", 16 * kMaxFileSize));
@@ -99,7 +102,7 @@ void admit_options(Arguments& arguments) {
   if (!question.needs.empty() && !arguments.has(question.needs)) {
     throw Failure("the controller answers questions, and changes nothing");
   }
-  if (question.source == Question::Source::policy && !(asker.is_operator && arguments.has("--user"))) {
+  if (question.is_about_asker && !(asker.is_operator && arguments.has("--user"))) {
     arguments.given["--user"] = {asker.name};
   }
 }

@@ -32,6 +32,23 @@ bool has_database_login() {
          std::ranges::any_of(current_environment(), [](const std::string& it) { return it.starts_with("PG"); });
 }
 
+/// A login may be for another database, and this node's copy of the policy may be broken.
+bool may_read_ledger(const Arguments& arguments) {
+  try {
+    const std::filesystem::path ledger = ledger_path(arguments);
+    if (!is_on_server(ledger)) {
+      return may_read_file(ledger);
+    }
+    if (!has_database_login()) {
+      return false;
+    }
+    const acct::Ledger tried(ledger, acct::Access::read);
+    return true;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
 bool has_own_source(const Question& question, const Arguments& arguments) {
   if (may_read_state()) {
     return true;
@@ -40,11 +57,7 @@ bool has_own_source(const Question& question, const Arguments& arguments) {
   if (question.source == Question::Source::policy) {
     return (::geteuid() == 0 || arguments.has("--user")) && may_read_file(policy_path(arguments));
   }
-  if (question.source != Question::Source::ledger) {
-    return false;
-  }
-  const std::filesystem::path ledger = ledger_path(arguments);
-  return is_on_server(ledger) ? has_database_login() : may_read_file(ledger);
+  return question.source == Question::Source::ledger && may_read_ledger(arguments);
 }
 
 bool is_for_controller(const Question* question, const Arguments& arguments) {

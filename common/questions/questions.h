@@ -41,6 +41,8 @@ struct Question {
   /// All that it takes besides --json. None names a file for the command to read or write on the controller's host.
   Names options = {};
   Names operators_options = {};
+  /// Its --user is by default the asker.
+  bool is_about_asker = false;
   /// Without this option, the command is no question.
   std::string_view needs = {};
   /// What makes its answer smaller.

@@ -13,6 +13,16 @@ namespace {
 
 constexpr std::size_t kAccountsInAnswer = 50;
 
+/// Only an operator learns whether it exists.
+void require_account(const std::string& account, const Asker& asker, bool is_published) {
+  if (!asker.sees_balance_of(account)) {
+    throw Failure(fmt::format("you have no account `{}`", account));
+  }
+  if (!asker.accounts.contains(account) && !is_published && slurm::account_line(account).empty()) {
+    throw Failure(fmt::format("there is no account `{}`", account));
+  }
+}
+
 }  // namespace
 
 MessageJson answer_balance(Service& service, const Asker& asker, const MessageJson& asked) {
@@ -50,11 +60,8 @@ MessageJson answer_balance(Service& service, const Asker& asker, const MessageJs
       accounts.push_back(it->first);
     }
   };
-  const bool is_known = member.accounts.contains(only) || published->accounts.contains(only);
-  if (!only.empty() && !(is_known && member.sees_balance_of(only))) {
-    throw Failure(fmt::format("you have no account `{}`", only));
-  }
   if (!only.empty()) {
+    require_account(only, member, published->accounts.contains(only));
     accounts.push_back(only);
   } else if (asker.is_operator) {
     pick(published->accounts);

@@ -12,9 +12,11 @@ MessageJson answer_funds(Service& service, const Asker& asker, const MessageJson
   service.budgets.catch_up();
   const LiveOwner owner(uid, service);
   const std::string account = text_in(asked, "account");
-  // Where Slurm enforces no association, anyone's submission shows as much.
-  const auto funds =
-      account.empty() ? std::nullopt : owner.funds(account, text_in(asked, "partition"), text_in(asked, "unit"));
+  // With no database anyone may spend from any account, and a job with no account falls under root.
+  const bool is_seen = asker.sees_balance_of(account) || account == kRootAccount || slurm::user_count() == 0;
+  const auto funds = account.empty() || !is_seen
+                         ? std::nullopt
+                         : owner.funds(account, text_in(asked, "partition"), text_in(asked, "unit"));
   return owner_facts_json({funds, owner.queue()});
 }
 

@@ -1,6 +1,7 @@
 """What users ask the controller, and who may see what. Nobody here may read the policy, the ledger or the log."""
 
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -148,16 +149,20 @@ class TestWhoSeesWhat:
     def test_balances(self, user):
         own = {STRANGER: set(), MEMBER: {"physics"}, COORDINATOR: {"physics", "optics", "staff"}}
         assert accounts_of_balance(user) == {**WHOLE_ACCOUNTS, **own}[user]
+        assert_refused(user, "balance --account=nosuch", "there is no" if user == OPERATOR else "you have no")
+        assert tollgate("balance", "--account=root", user=user).ok == (user == OPERATOR)
 
     def test_decisions(self, cluster, user):
         for owner, job in cluster.jobs.items():
             assert tollgate("why", job, user=user).ok == (user in (owner, OPERATOR))
+            assert_refused(user, f"why {job}_3", "has no part" if user in (owner, OPERATOR) else "has nothing on job")
         assert [it["job_name"] for it in answer(user, "why")["refusals"]] == (["too-long"] if user == MEMBER else [])
         if user == OPERATOR:
             assert answer(user, "why", "--user=alice")["refusals"][0]["job_name"] == "too-long"
             assert answer(user, "log", "--verdict=refuse")["matched"] == 1
         else:
             assert_refused(user, "why --user=dave", "only about yourself")
+            assert answer(user, "why", f"--user={user}") == answer(user, "why")
             assert_refused(user, "log", "for Slurm's operators")
 
     @pytest.mark.parametrize(
@@ -231,6 +236,38 @@ def test_limits_follow_the_askers_exceptions():
 
     assert most_time("alice") == {"most": 24 * 60, "by": "rule walltime"}
     assert most_time("dave") is None
+
+
+def test_everyone_gets_the_same_page_and_only_operators_hear_what_it_leaves_out():
+    pages = {user: tollgate("publish", user=user) for user in ("root", "dave", STRANGER, OPERATOR)}
+    for user, page in pages.items():
+        assert page.ok and page.stdout == pages["root"].stdout, str(page)
+        assert ("walltime" in page.stderr) == (user in ("root", OPERATOR))
+
+
+def test_a_broken_copy_of_the_policy_does_not_keep_a_question_from_the_controller():
+    folder = Path("/home/alice/stale")
+    folder.mkdir(exist_ok=True)
+    (folder / "slurm.conf").write_text((paths.CONFIG / "slurm.conf").read_text())
+    (folder / "tollgate.yaml").write_text("billing: {ledger: [")
+    result = run("env", f"SLURM_CONF={folder}/slurm.conf", "tollgate", "export", "--json", user="alice")
+    assert runs_in(json.loads(result.stdout)["entries"]) == SEEN_RUNS["alice"]
+
+
+def test_a_command_that_answers_ends_with_the_process_that_started_it():
+    waits_for_input = subprocess.Popen(
+        ["sh", "-c", "exec 3<&0; tollgate --answer <&3 & echo $!; wait"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
+    with waits_for_input as parent:
+        child = int(parent.stdout.readline())
+        wait_until(lambda: os.getpriority(os.PRIO_PROCESS, child) == 10, "the command to begin")
+        parent.kill()
+        wait_until(lambda: not Path(f"/proc/{child}").exists(), "the command to end")
+
+
+def test_a_caller_that_ignores_its_children_still_hears_that_slurm_failed():
+    words = ["env", "--ignore-signal=CHLD", "SLURM_DEBUG_FLAGS=nosuch", "tollgate", "snapshot"]
+    assert "failed: " in run(*words, check=False).stderr
 
 
 def test_explain_reads_the_askers_script_and_knows_their_funds():

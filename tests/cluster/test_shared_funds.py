@@ -134,6 +134,11 @@ def test_a_second_cluster_with_the_same_name_is_refused(centre, spoils_cluster):
     assert not result.ok and "another cluster" in result.stderr, str(result)
 
 
+def test_a_user_whose_login_is_for_another_database_asks_the_controller(centre):
+    result = centre.first.run("PGPORT=1 tollgate report", user="alice")
+    assert "only your own runs" in result.stderr
+
+
 def test_in_a_federation_balance_answers_for_the_local_cluster_and_doctor_names_who_is_apart(centre, spoils_cluster):
     alpha, beta, gamma = centre.members
     account = centre.new_account(1000)

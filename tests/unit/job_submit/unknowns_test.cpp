@@ -85,6 +85,15 @@ TEST_CASE("a backup is published only if the journal gives back the runs that it
   CHECK(acct::read_ledger_fault(folder).has_value() != has_journal);
 }
 
+TEST_CASE("a user is told the funds only of an account that he may spend from") {
+  Testbed site(testbed_policy("{when_short: refuse}"));
+  admit_stranger(site, true);
+  site.bank.grant("physics", 1000);
+  const MessageJson question{{"question", "funds"}, {"account", "physics"}, {"unit", "SU"}};
+  CHECK(site.slurm.ask("alice", question).at("answer").at("granted") == "1000");
+  CHECK(!site.slurm.ask("eve", question).at("answer").contains("granted"));
+}
+
 TEST_CASE("a user spends only where he is a member, and falls under root") {
   Testbed site(testbed_policy("{when_short: refuse}"));
   admit_stranger(site, true);
