@@ -39,25 +39,34 @@ Names environment_for_sbatch() {
   return entries;
 }
 
-Json reply_to(const Json& question, const std::string& script) {
-  const Names words{"sbatch", "--test-only", fmt::format("--job-name={}", kQuestionMark),
-                    "--comment=" + message_text(question)};
-  const auto ended = run_process({.words = words, .input = script, .environment = environment_for_sbatch()});
-  if (!ended) {
-    throw Unanswered(ended.error().text(), false);
-  }
-  // In a federation every sibling replies.
-  const Names lines = split(ended->err, '\n');
-  for (const std::string& line : lines) {
+/// In a federation every sibling replies.
+std::optional<Json> reply_of(const Json& cluster, const std::string& said) {
+  for (const std::string& line : split(said, '\n')) {
     const std::size_t mark = line.find(fmt::format("{} {{", kQuestionMark));
     Json reply = Json::parse(mark == std::string::npos ? "" : line.substr(mark + kQuestionMark.size()), nullptr, false);
-    if (reply.is_object() && reply["cluster"] == question["cluster"]) {
+    if (reply.is_object() && reply["cluster"] == cluster) {
       return reply;
     }
   }
+  return std::nullopt;
+}
+
+Json reply_to(const Json& question, const std::string& script) {
+  const Names words{"sbatch", "--test-only", fmt::format("--job-name={}", kQuestionMark),
+                    "--comment=" + message_text(question)};
+  // sbatch would go on to wait for a sibling that hangs.
+  const auto has_reply = [&](const std::string& said) { return reply_of(question["cluster"], said).has_value(); };
+  const auto ended = run_process(
+      {.words = words, .input = script, .environment = environment_for_sbatch(), .has_said_enough = has_reply});
+  if (!ended) {
+    throw Unanswered(ended.error().text(), false);
+  }
+  if (auto reply = reply_of(question["cluster"], ended->err)) {
+    return std::move(*reply);
+  }
   throw Unanswered(fmt::format("tollgate in the controller gave no answer, and `tollgate doctor` tells its admins why; "
                                "sbatch said: {}",
-                               ended->was_too_slow ? "nothing" : join(lines, " ")),
+                               ended->was_too_slow ? "nothing" : join(split(ended->err, '\n'), " ")),
                    true);
 }
 

@@ -20,6 +20,8 @@
 namespace tollgate {
 namespace {
 
+constexpr std::chrono::milliseconds kTimeToLinger{500};
+
 /// Standard input, output and error.
 using Streams = std::array<Descriptor, 3>;
 
@@ -87,7 +89,7 @@ Result<EndedProcess> run_process(const ProcessCall& call) {
   if (!pid) {
     return pid.error();
   }
-  const auto deadline = std::chrono::steady_clock::now() + call.limit;
+  const auto began = std::chrono::steady_clock::now();
   EndedProcess ended;
   int status = 0;
   rusage usage{};
@@ -95,8 +97,10 @@ Result<EndedProcess> run_process(const ProcessCall& call) {
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
     is_running = ::wait4(*pid, &status, WNOHANG, &usage) == 0;
     ended.wrote_too_much = size_written_to(out) + size_written_to(err) > call.most_output;
-    ended.was_too_slow = ended.was_too_slow || (is_running && std::chrono::steady_clock::now() > deadline);
-    if (is_running && (ended.wrote_too_much || ended.was_too_slow)) {
+    const auto age = std::chrono::steady_clock::now() - began;
+    ended.was_too_slow = ended.was_too_slow || (is_running && age > call.limit);
+    const bool lingers = call.has_said_enough && age > kTimeToLinger && call.has_said_enough(all_written_to(err));
+    if (is_running && (ended.wrote_too_much || ended.was_too_slow || lingers)) {
       ::kill(*pid, SIGKILL);
     }
   }

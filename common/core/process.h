@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,8 @@ struct ProcessCall {
   std::optional<Names> environment = std::nullopt;
   /// It is stopped once it has written more than this.
   std::size_t most_output = SIZE_MAX;
+  /// It is stopped if it still runs after half a second, and this holds for its standard error.
+  std::function<bool(const std::string&)> has_said_enough = nullptr;
 };
 
 struct EndedProcess {

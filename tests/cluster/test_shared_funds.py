@@ -1,5 +1,7 @@
 """Three clusters spend the same awards, through one ledger."""
 
+import os
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -152,3 +154,10 @@ def test_in_a_federation_balance_answers_for_the_local_cluster_and_doctor_names_
         assert [member.balance_row(account)["granted"] for _ in range(10)] == [granted] * 10
     (fault,) = [it for it in alpha.json("doctor")["findings"] if it["id"] == "shared-ledger"]
     assert "gamma" in str(fault) and "beta" not in str(fault)
+
+    hung = beta.controller.pid()
+    os.kill(hung, signal.SIGSTOP)
+    try:
+        assert "only your own runs" in alpha.run("timeout 40 tollgate report", user="alice").stderr
+    finally:
+        os.kill(hung, signal.SIGCONT)
