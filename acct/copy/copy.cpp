@@ -150,6 +150,7 @@ Copied copy_ledger(Ledger& source, Ledger& target, const CopyOptions& options) {
   const Transaction reading(source.database(), Transaction::Kind::read);
   Transaction writing(target.database(), options.dry_run ? Transaction::Kind::read : Transaction::Kind::write);
   const bool is_empty = target.periods().empty() &&
+                        target.database().prepare("SELECT count(*) FROM contacts").scalar() == 0 &&
                         std::ranges::all_of(std::array{"entries", "grants", "accounts"},
                                             [&](const char* table) { return target.database().last_id(table) == 0; });
   Copied copied;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "acct/budget/grant_fields.h"
@@ -21,6 +22,14 @@ std::size_t hash_of_run(std::string_view job, Instant start) {
 bool charge_the_same(const Entry& one, const Entry& other) {
   return one.run.account == other.run.account && one.posting.amount == other.posting.amount &&
          one.posting.unit == other.posting.unit && one.posting.kind == other.posting.kind;
+}
+
+bool is_change(const GrantEntry& entry) {
+  return entry.grant.kind == Grant::Kind::amendment || entry.grant.kind == Grant::Kind::undo;
+}
+
+bool give_the_same(const GrantTerms& one, const GrantTerms& other) {
+  return one.is_undone == other.is_undone && (one.is_undone || is_same_grant(one.grant, other.grant));
 }
 
 class Merger {
@@ -114,10 +123,33 @@ class Merger {
         added.push_back(std::move(entry));
       }
     }
+    std::set<std::int64_t> changed_in_target;
+    for (const auto& [made, entry] : unmatched) {
+      if (is_change(*entry)) {
+        changed_in_target.insert(entry->grant.refers);
+      }
+    }
+    compare_changes(known, entries, numbers, changed_in_target);
     compare_awards(known, entries, numbers, added);
     copied_.grants = std::ssize(added);
     if (writes()) {
       write_grants(target_, added);
+    }
+  }
+
+  /// The source's changes to a grant are added last, so they would overrule those that only the target has.
+  void compare_changes(const std::vector<GrantEntry>& known, const std::vector<GrantEntry>& entries,
+                       const std::map<std::int64_t, std::int64_t>& numbers, std::set<std::int64_t> changed_in_target) {
+    const auto in_source = latest_terms(entries);
+    const auto in_target = latest_terms(known);
+    for (const GrantEntry& entry : entries) {
+      const std::int64_t from = entry.grant.refers;
+      const std::int64_t to = numbers.at(from);
+      if (is_change(entry) && numbers.at(entry.grant.number) > std::ssize(known) && changed_in_target.erase(to) > 0 &&
+          !give_the_same(in_source.at(from), in_target.at(to))) {
+        clash(fmt::format("grant {} in FROM is grant {} in TO, and each has changed it; amend or undo one to match",
+                          from, to));
+      }
     }
   }
 

@@ -160,6 +160,14 @@ def test_two_clusters_ledgers_add_up(here, centre):
     assert [(entry["cluster"], entry["job"]) for entry in billed] == [("beta", "9")]
 
 
+def test_a_ledger_that_has_only_contacts_keeps_them(here):
+    add_runs(here, "./a.db", "alpha", {})
+    here.write("contacts.csv", "account,contact\nphysics,pi@example.org\n")
+    enter(here, "l.db", "accounts --file contacts.csv")
+    assert here.json("copy ./a.db l.db")["entries"] == 1
+    assert here.sql("SELECT address FROM contacts") == "pi@example.org"
+
+
 def test_a_later_copy_adds_what_is_new(here):
     keep_books(here, "./a.db", "alpha", "physics")
     keep_books(here, "l.db", "beta", "law")
@@ -168,6 +176,23 @@ def test_a_later_copy_adds_what_is_new(here):
     enter(here, "./a.db", *later, "transfer --account physics --to-account physics-lab --amount 5")
     assert here.json("copy ./a.db l.db")["entries"] == 2
     assert balances(here, "./a.db").items() < balances(here, "l.db").items()
+
+
+@pytest.mark.parametrize("change", ["--amend 2 --amount 700", "--undo 2 --force"])
+def test_a_later_copy_does_not_overrule_a_change_to_a_grant(here, change):
+    enter(here, "l.db", "grant --account law --amount 50 --from 2025-01")
+    enter(here, "./a.db", "grant --account physics --amount 1000 --from 2025-01")
+    here.run("copy ./a.db l.db")
+    enter(here, "./a.db", "grant --amend 1 --amount 1400", "grant --amend 1 --amount 1500")
+    enter(here, "l.db", f"grant {change}")
+    before = balances(here, "l.db")
+    assert here.json("copy ./a.db l.db", 1)["clashes"] == [
+        "grant 1 in FROM is grant 2 in TO, and each has changed it; amend or undo one to match"
+    ]
+    here.set_clock(JUNE + 60)
+    enter(here, "./a.db", f"grant {change.replace('2', '1')}")
+    assert here.json("copy ./a.db l.db")["grants"] == 3
+    assert balances(here, "l.db") == before
 
 
 def test_clashes_are_listed_and_nothing_is_copied(here):
