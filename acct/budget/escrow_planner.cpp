@@ -28,8 +28,7 @@ class AllowancePlanner {
     bool fits = true;
     for (const auto& [pot, amount] : want.amounts) {
       without_it[pot] = amount_in(targets_, pot);
-      fits = fits && room_in(pot, &AllowanceRow::allowed) >= amount;
-      targets_[pot] += amount;
+      fits = fits && raise_target(pot, amount);
     }
     if (fits) {
       return;
@@ -46,18 +45,10 @@ class AllowancePlanner {
     if (need_of_others(account) != Need::none || (own_need != needs_.end() && own_need->first.account == account)) {
       return;
     }
-    const std::int64_t kinds_of_partition = std::ssize(facts_.book_of(account).partitions()) + 1;
-    std::vector<std::pair<Pot, Fraction>> free;
-    for (const Pot& pot : pots_of(account)) {
-      free.emplace_back(pot, room_in(pot, &AllowanceRow::held) / (pot.user.empty() ? kinds_of_partition : 1));
-    }
-    for (const auto& [pot, amount] : free) {
-      const Fraction room = room_in(pot, &AllowanceRow::allowed);
-      const Fraction even_part = amount / (facts_.clusters + 1);
-      const Fraction spare = amount_in(facts_.offers, pot) - amount_in(targets_, pot);
-      // It stays while it is near enough, so that not every charge changes it.
-      const bool stays = spare >= 0 && spare * 2 >= even_part && spare <= std::min(amount / facts_.clusters, room);
-      targets_[pot] += stays ? spare : in_thousandths(std::min(even_part, room));
+    try {
+      add_even_parts(account);
+    } catch (const ArithmeticError&) {
+      return;  // one account's odd sums must not hold up the others' allowances
     }
   }
 
@@ -87,6 +78,33 @@ class AllowancePlanner {
   }
 
  private:
+  /// False if there is no room, or if the sums are too large to tell.
+  bool raise_target(const Pot& pot, const Fraction& amount) {
+    try {
+      const bool fits = room_in(pot, &AllowanceRow::allowed) >= amount;
+      targets_[pot] += amount;
+      return fits;
+    } catch (const ArithmeticError&) {
+      return false;
+    }
+  }
+
+  void add_even_parts(const std::string& account) {
+    const std::int64_t kinds_of_partition = std::ssize(facts_.book_of(account).partitions()) + 1;
+    std::vector<std::pair<Pot, Fraction>> free;
+    for (const Pot& pot : pots_of(account)) {
+      free.emplace_back(pot, room_in(pot, &AllowanceRow::held) / (pot.user.empty() ? kinds_of_partition : 1));
+    }
+    for (const auto& [pot, amount] : free) {
+      const Fraction room = room_in(pot, &AllowanceRow::allowed);
+      const Fraction even_part = amount / (facts_.clusters + 1);
+      const Fraction spare = amount_in(facts_.offers, pot) - amount_in(targets_, pot);
+      // It stays while it is near enough, so that not every charge changes it.
+      const bool stays = spare >= 0 && spare * 2 >= even_part && spare <= std::min(amount / facts_.clusters, room);
+      targets_[pot] += stays ? spare : in_thousandths(std::min(even_part, room));
+    }
+  }
+
   Need need_of_others(const std::string& account) {
     Need need = Need::none;
     for (const auto& [key, row] : facts_.table.of(account)) {

@@ -194,5 +194,18 @@ TEST_CASE("shared funds are never promised twice, and no job that fits them wait
   }
 }
 
+TEST_CASE("an account whose funds are too odd to share out holds up no other") {
+  SimulatedCentre centre;
+  centre.office.grant({.account = "odd", .amount = 100'000'000, .from = utc("2025-01-01")});
+  const Fraction crumb = or_throw(parse_fraction("1/100000000000000000000000000001"));
+  enter_debits(centre.office.ledger, {{"odd", "", kNow, crumb, "SU", "jobs", "", "run"}}, "olga", false);
+  SimulatedCluster& cluster = centre.clusters.front();
+  cluster.waiting.push_back({"lab", "alice", kOfLab});
+  for (int round = 0; round < 25; ++round) {
+    centre.take_calm_round();
+  }
+  CHECK(cluster.running.size() == 1);
+}
+
 }  // namespace
 }  // namespace tollgate::acct
