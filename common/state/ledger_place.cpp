@@ -40,9 +40,11 @@ Result<> check_ledger_name(std::string_view ledger) {
                  "put that in the file ~/.pgpass, or the one that PGPASSFILE names"};
   }
   // These would be taken for the names of files.
-  const bool is_other_address = scheme != std::string_view::npos || ledger.starts_with("postgresql:") ||
-                                ledger.starts_with("host=") || ledger.starts_with("service=") ||
-                                ledger.find("dbname=") != std::string_view::npos;
+  const std::size_t slash = ledger.find('/');
+  const bool lacks_scheme = slash != std::string_view::npos && ledger.find('@') < slash;
+  const bool is_other_address = scheme != std::string_view::npos || lacks_scheme || ledger.starts_with("postgresql:") ||
+                                ledger.starts_with("postgres:") || ledger.starts_with("host=") ||
+                                ledger.starts_with("service=") || ledger.find("dbname=") != std::string_view::npos;
   if (is_other_address && !is_on_server(ledger)) {
     return Error{"a ledger is a file, or an address that starts with postgresql://"};
   }

@@ -53,7 +53,8 @@ def collectors(here, names, receivers):
             conf = here.write(f"{name}/slurm.conf", f"ClusterName={name}\nStateSaveLocation={here.folder / name}\n")
             (here.folder / name / "tollgate").mkdir()
             here.environment = here.environment | {"SLURM_CONF": str(conf)}
-            services[name] = here.start("collect --policy prices.yaml --ledger l.db --receivers receivers.yaml")
+            options = f"--journal {name} --receivers receivers.yaml"
+            services[name] = here.start(f"collect --policy prices.yaml --ledger l.db {options}")
         wait_until(lambda: set(names) <= set(here.sql("SELECT name FROM clusters").split()), "the collectors to join")
         yield services
     finally:
@@ -237,8 +238,11 @@ def test_a_wrong_address_is_named_with_its_cause(here):
             message = here.run(f"report --ledger {address}", 2).stderr
             assert address in message and cause in message and message.count("\n") == 1
     import_rows(here, {})
-    for address in ("mysql://127.0.0.1/centre", "postgresql:/127.0.0.1/centre", "'host=127.0.0.1 dbname=centre'"):
-        assert "starts with postgresql://" in here.run(f"copy l.db {address}", 2).stderr
+    others = ["mysql://127.0.0.1/centre", "postgresql:/127.0.0.1/centre", "'host=127.0.0.1 dbname=centre'"]
+    others += ["tollgate@127.0.0.1/centre", f"tollgate:{SECRET}@127.0.0.1/centre", f"postgres:/a:{SECRET}@127.0.0.1/b"]
+    for address in others:
+        message = here.run(f"copy l.db {address}", 2).stderr
+        assert "starts with postgresql://" in message and SECRET not in message
     postgres().sql(
         "CREATE DATABASE latin OWNER tollgate ENCODING LATIN1 LC_CTYPE 'C' LC_COLLATE 'C' TEMPLATE template0"
     )
