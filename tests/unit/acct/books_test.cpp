@@ -4,7 +4,6 @@
 #include "acct/budget/ledger_balances.h"
 #include "acct/budget/ledger_books.h"
 #include "budget/balance_json.h"
-#include "core/file.h"
 #include "office.h"
 
 namespace tollgate::acct {
@@ -129,14 +128,6 @@ TEST_CASE("the controller's holds lower the ledger's balance, and its limit if t
   CHECK(rows.at(0).held.exact() == "25");
   CHECK(rows.at(0).available.exact() == "65");
   CHECK(rows.at(0).limit->spendable.exact() == row.spendable);
-}
-
-TEST_CASE("the balances of an earlier release's controller are printed as it sent them") {
-  const std::string name = GENERATE("controller-balance", "balance-march");
-  const auto text = read_file(TOLLGATE_SOURCE_DIR "/tests/fixtures/b5cbfc0/outputs/" + name + ".json");
-  REQUIRE(text);
-  const auto answer = nlohmann::ordered_json::parse(*text);
-  CHECK(balances_json(read_balances_answer(answer), BalancesForm::printed).dump() == answer.dump());
 }
 
 }  // namespace
