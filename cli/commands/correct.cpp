@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "acct/ledger/corrections.h"
 #include "cli/support/accounting.h"

@@ -16,21 +16,13 @@
 #include "cli/support/decisions.h"
 #include "core/descriptor.h"
 #include "core/file.h"
+#include "core/process.h"
 
 namespace tollgate::cli::compare {
 namespace {
 
 constexpr unsigned kSecondsForClient = 60;
 constexpr int kCannotRun = 127;
-
-std::vector<char*> pointers_to(Names& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) {
-    pointers.push_back(word.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 /// The caller's SBATCH_ variables and the like would change the request.
 Names environment_for(const std::string& user) {
@@ -113,8 +105,8 @@ void Sender::keep_key_good() {
 std::string Sender::output_of_client(const std::string& user, const std::string& program, Names words) const {
   const Identity& identity = users_.at(user);
   Names environment = environment_for(user);
-  const std::vector<char*> argv = pointers_to(words);
-  const std::vector<char*> envp = pointers_to(environment);
+  const std::vector<char*> argv = null_ended(words);
+  const std::vector<char*> envp = null_ended(environment);
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
     throw Failure(file_error("run", program).text());

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include "acct/ledger/clusters.h"
 #include "acct/ledger/ledger.h"

@@ -1,15 +1,12 @@
 #include "cli/support/refusals.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <deque>
 
 #include "cli/support/decisions.h"
 #include "cli/support/output.h"
-#include "core/file.h"
 #include "state/decision_files.h"
 #include "state/decision_filter.h"
 
@@ -58,35 +55,23 @@ class LatestLines {
 
 /// Gives the end of the newest segment that it leaves out, if there is one.
 Result<std::optional<Instant>> read_recent_lines(const std::filesystem::path& log, const LogLines::Visit& visit) {
-  // It is opened first and read last, so that it is read even if it becomes a segment meanwhile.
-  LogLines newest(log);
-  if (!newest.is_open() && (errno != ENOENT || ::access((log.parent_path() / ".").c_str(), F_OK) != 0)) {
-    return file_error("read", log);
-  }
-  const auto segments = list_log_segments(log);
-  if (!segments) {
-    return segments.error();
-  }
-  auto first = segments->end();
-  for (std::uint64_t bytes = 0; first != segments->begin() && bytes < kMostBytesSearched; bytes += first->size) {
-    --first;
-  }
-  for (auto segment = first; segment != segments->end(); ++segment) {
-    LogLines file(segment->path);
-    if (!file.is_open() && errno != ENOENT) {
-      return file_error("read", segment->path);
+  std::optional<Instant> left_out;
+  const auto choose = [&](const std::vector<LogSegment>& segments) {
+    auto first = segments.end();
+    for (std::uint64_t bytes = 0; first != segments.begin() && bytes < kMostBytesSearched; bytes += first->size) {
+      --first;
     }
-    if (!file.is_open() || (newest.is_open() && file.is_same_file(newest))) {
-      continue;
+    if (first != segments.begin()) {
+      left_out = std::prev(first)->closed;
     }
-    if (const Result<> read = file.read_all(visit); !read) {
-      return read.error();
-    }
-  }
-  if (const Result<> read = newest.is_open() ? newest.read_all(visit) : Result<>(); !read) {
+    std::vector<std::filesystem::path> paths;
+    std::transform(first, segments.end(), std::back_inserter(paths), [](const LogSegment& it) { return it.path; });
+    return paths;
+  };
+  if (const Result<> read = read_log_lines(log, choose, visit); !read) {
     return read.error();
   }
-  return first == segments->begin() ? std::nullopt : std::optional(std::prev(first)->closed);
+  return left_out;
 }
 
 /// A refusal for a fault of tollgate's has only an error, which its owner may not see.

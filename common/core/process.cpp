@@ -23,15 +23,6 @@ namespace {
 /// Standard input, output and error.
 using Streams = std::array<Descriptor, 3>;
 
-std::vector<char*> null_ended(Names& texts) {
-  std::vector<char*> pointers;
-  for (std::string& text : texts) {
-    pointers.push_back(text.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 /// posix_spawn copies no memory, so it holds up no other thread of a large caller.
 Result<pid_t> start_process(Names words, Names environment, const Streams& streams) {
   posix_spawn_file_actions_t actions;
@@ -74,6 +65,15 @@ std::chrono::microseconds duration_of(const timeval& time) {
 }
 
 }  // namespace
+
+std::vector<char*> null_ended(Names& texts) {
+  std::vector<char*> pointers;
+  for (std::string& text : texts) {
+    pointers.push_back(text.data());
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 Result<EndedProcess> run_process(const ProcessCall& call) {
   const Streams streams{Descriptor(::memfd_create("stdin", MFD_CLOEXEC)),

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/result.h"
 #include "core/text.h"
@@ -33,6 +34,9 @@ struct EndedProcess {
   /// Its output is left out then.
   bool wrote_too_much = false;
 };
+
+/// As execve takes them. They point into `texts`.
+[[nodiscard]] std::vector<char*> null_ended(Names& texts);
 
 /// An error only if it could not be started.
 Result<EndedProcess> run_process(const ProcessCall& call);

@@ -11,8 +11,6 @@
 // The controller's jobs, for budgets.
 namespace tollgate::slurm {
 
-using QueuedJob = tg_queued_job;
-
 /// Holds the jobs, and all that ClusterLock does. Never to be made in a hook.
 class JobLock {
  public:

@@ -87,6 +87,30 @@ Result<> LogLines::read_all(const Visit& visit) {
   return has_more ? Result<>() : has_more.error();
 }
 
+Result<> read_log_lines(const std::filesystem::path& log, const ChooseOlder& choose, const LogLines::Visit& visit) {
+  LogLines newest(log);
+  if (!newest.is_open() && (errno != ENOENT || ::access((log.parent_path() / ".").c_str(), F_OK) != 0)) {
+    return file_error("read", log);
+  }
+  const auto segments = list_log_segments(log);
+  if (!segments) {
+    return segments.error();
+  }
+  for (const std::filesystem::path& path : choose(*segments)) {
+    LogLines file(path);
+    if (!file.is_open() && errno != ENOENT) {
+      return file_error("read", path);
+    }
+    if (newest.is_open() && file.is_same_file(newest)) {
+      break;
+    }
+    if (Result<> read = file.is_open() ? file.read_all(visit) : Result<>(); !read) {
+      return read;
+    }
+  }
+  return newest.is_open() ? newest.read_all(visit) : Result<>();
+}
+
 Result<std::vector<LostDecisions>> read_losses(const std::filesystem::path& log) {
   std::vector<LostDecisions> losses;
   if (::access(losses_path(log).c_str(), F_OK) != 0 && errno == ENOENT) {

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,6 +47,12 @@ class LogLines {
   Descriptor file_;
   std::string buffer_;
 };
+
+/// Gives the older files to read, the oldest first.
+using ChooseOlder = std::function<std::vector<std::filesystem::path>(const std::vector<LogSegment>&)>;
+
+/// Visits the lines of the chosen files and then those of `log`, each once, even if `log` becomes a segment meanwhile.
+Result<> read_log_lines(const std::filesystem::path& log, const ChooseOlder& choose, const LogLines::Visit& visit);
 
 /// Decisions of one user and one day in UTC that the log never got, or gave up early to stay within its size.
 struct LostDecisions {

@@ -1,12 +1,8 @@
 #include "state/decision_reader.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <utility>
 
-#include "core/file.h"
 #include "state/decision_files.h"
 
 namespace tollgate {
@@ -47,17 +43,8 @@ class DecisionScan {
  public:
   DecisionScan(const DecisionQuery& query, const DecisionVisit& visit) : query_(&query), visit_(&visit) {}
 
-  Result<> read(LogLines& file) {
-    Result<bool> has_more = true;
-    while (has_more && *has_more) {
-      has_more = file.read_some([this](std::string_view line) { take(line); });
-    }
-    return has_more ? Result<>() : has_more.error();
-  }
-
   [[nodiscard]] std::uint64_t unreadable() const { return unreadable_; }
 
- private:
   void take(std::string_view line) {
     if (!may_be_asked_for(line, *query_)) {
       return;
@@ -77,6 +64,7 @@ class DecisionScan {
     }
   }
 
+ private:
   const DecisionQuery* query_;
   const DecisionVisit* visit_;
   BriefDecisions brief_;
@@ -87,35 +75,17 @@ class DecisionScan {
 
 Result<std::uint64_t> read_decisions(const std::filesystem::path& log, const DecisionQuery& query,
                                      const DecisionVisit& visit) {
-  // It is opened first and read last, so that it is read even if it becomes a segment meanwhile.
-  LogLines newest(log);
-  if (!newest.is_open() && (errno != ENOENT || ::access((log.parent_path() / ".").c_str(), F_OK) != 0)) {
-    return file_error("read", log);
-  }
-  const auto segments = list_log_segments(log);
-  if (!segments) {
-    return segments.error();
-  }
-  std::vector<std::filesystem::path> older = rotated_logs(log);
-  for (const LogSegment& segment : *segments) {
-    if (segment.closed >= query.from) {
-      older.push_back(segment.path);
+  const auto choose = [&](const std::vector<LogSegment>& segments) {
+    std::vector<std::filesystem::path> older = rotated_logs(log);
+    for (const LogSegment& segment : segments) {
+      if (segment.closed >= query.from) {
+        older.push_back(segment.path);
+      }
     }
-  }
+    return older;
+  };
   DecisionScan scan(query, visit);
-  for (const std::filesystem::path& path : older) {
-    LogLines file(path);
-    if (!file.is_open() && errno != ENOENT) {
-      return file_error("read", path);
-    }
-    if (newest.is_open() && file.is_same_file(newest)) {
-      break;
-    }
-    if (const Result<> read = file.is_open() ? scan.read(file) : Result<>(); !read) {
-      return read.error();
-    }
-  }
-  const Result<> read = newest.is_open() ? scan.read(newest) : Result<>();
+  const Result<> read = read_log_lines(log, choose, [&](std::string_view line) { scan.take(line); });
   return read ? Result(scan.unreadable()) : read.error();
 }
 

@@ -1,6 +1,5 @@
 #include "job_submit/output/recorder.h"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

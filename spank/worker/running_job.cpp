@@ -4,7 +4,6 @@
 #include <pwd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/instant.h"
 #include "model/request.h"

@@ -1,7 +1,6 @@
 #include "policy/fields/fields.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "model/hostlist.h"
 #include "policy/fields/job_view.h"

@@ -1,7 +1,5 @@
 #include "policy/fields/job_view.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "core/work.h"

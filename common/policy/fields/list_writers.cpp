@@ -1,7 +1,6 @@
 // Writers of GPUs and of the fields that hold lists.
 #include <algorithm>
 #include <iterator>
-#include <span>
 
 #include "core/work.h"
 #include "forecast/node_pool.h"
