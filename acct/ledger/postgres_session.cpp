@@ -25,8 +25,9 @@ constexpr std::string_view kLacksPrivilege = "42501";
 constexpr const char* kSessionSettings = R"sql(
 SELECT pg_backend_pid(), set_config(name, value, false) FROM pg_settings JOIN (VALUES
   ('lock_timeout', '10s'), ('idle_in_transaction_session_timeout', '20s'), ('tcp_keepalives_idle', '10'),
-  ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), ('standard_conforming_strings', 'on'),
-  ('default_transaction_isolation', 'read committed'), ('enable_seqscan', 'off'), ('jit', 'off')
+  ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), ('tcp_user_timeout', '25s'),
+  ('standard_conforming_strings', 'on'), ('default_transaction_isolation', 'read committed'),
+  ('enable_seqscan', 'off'), ('jit', 'off')
 ) AS ours (name, value) USING (name))sql";
 
 /// Without libpq's indented lines, which only guess at a cause.

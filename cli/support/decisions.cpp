@@ -61,7 +61,11 @@ std::filesystem::path log_argument(const Arguments& arguments) {
     }
     return *named;
   }
-  return StateFolder(state_save_location(read_slurm_conf())).decision_log();
+  try {
+    return StateFolder(state_save_location(read_slurm_conf())).decision_log();
+  } catch (const Failure& failure) {
+    throw Failure(fmt::format("{}; away from Slurm, name a decision log with --log", failure.what()));
+  }
 }
 
 std::optional<Instant> moment_argument(const Arguments& arguments, std::string_view option, const TimeZone& zone,
