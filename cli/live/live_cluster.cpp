@@ -134,18 +134,23 @@ Partition live_partition(const SlurmRecord& record, std::vector<NodeGroup> nodes
       .qos = record.text("QoS") == "N/A" ? "" : to_lower(record.text("QoS"))};
 }
 
+/// A word that is not among `words` stands for the first.
+template <typename Enum>
+Enum choice_in(const std::string& word, const Names& words) {
+  const auto found = std::ranges::find(words, to_lower(word));
+  return static_cast<Enum>(found != words.end() ? found - words.begin() : 0);
+}
+
 Restrictions live_restrictions(const SlurmRecord& config) {
   const Names enforced = split(config.text("AccountingStorageEnforce"), ',');
   return {.enforces_qos = contains(enforced, "qos"),
           .enforces_safe = contains(enforced, "safe"),
-          .needs_all_partitions = config.text("EnforcePartLimits") == "ALL",
+          .enforce_part_limits = choice_in<EnforcePartLimits>(config.text("EnforcePartLimits"), kEnforcePartLimits),
           .max_array_size = config.number("MaxArraySize")};
 }
 
 PartitionRestrictions live_partition_restrictions(const SlurmRecord& record) {
-  const auto state = std::ranges::find(kPartitionStates, to_lower(record.text("State")));
-  return {.state = state != kPartitionStates.end() ? static_cast<PartitionState>(state - kPartitionStates.begin())
-                                                   : PartitionState::up,
+  return {.state = choice_in<PartitionState>(record.text("State"), kPartitionStates),
           .hidden = record.text("Hidden") == "YES",
           .root_only = record.text("RootOnly") == "YES",
           .needs_reservation = record.text("ReqResv") == "YES",

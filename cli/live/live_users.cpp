@@ -113,8 +113,8 @@ Association add_association(ClusterFile& facts, const SlurmRecord& record, const
     if (name != association.account && name != kRootAccount) {
       restrictions.parents.push_back(name);
     }
-    if (!association.walls.grp_wall) {
-      association.walls.grp_wall = wall_in(account->text("GrpWall"));
+    if (const auto wall = wall_in(account->text("GrpWall"))) {
+      association.walls.grp_wall = std::min(association.walls.grp_wall.value_or(*wall), *wall);
     }
     for (const LimitKind& kind : kLimitKinds) {
       if (kind.is_of_group()) {

@@ -47,6 +47,40 @@ std::optional<std::string> rule_behind_change(const SimulationResult& result, st
   return rewrites.back().rule;
 }
 
+/// What a node has of "cpus", "memory" or "gpus", for a job with that type of GPU.
+std::int64_t capacity_of(const NodeShape& shape, std::string_view total, const std::optional<std::string>& gpu) {
+  if (total == "memory") {
+    return shape.memory - shape.mem_spec_limit;
+  }
+  if (total != "gpus") {
+    return shape.cpus;
+  }
+  std::int64_t gpus = 0;
+  for (const TresItem& item : shape.gres) {
+    gpus += item.is_gpu() && item.type == gpu ? item.count : 0;
+  }
+  return gpus;
+}
+
+/// The most CPUs, up to `limit`, that some of these nodes have together.
+std::int64_t cpus_of_whole_nodes(const std::vector<const NodeGroup*>& groups, std::int64_t limit) {
+  std::vector<bool> is_sum(static_cast<std::size_t>(limit) + 1);
+  is_sum.front() = true;
+  std::size_t most = 0;
+  for (const NodeGroup* group : groups) {
+    const auto cpus = static_cast<std::size_t>(group->shape.cpus);
+    std::vector<std::size_t> nodes_used(is_sum.size());
+    for (std::size_t sum = cpus; sum < is_sum.size(); ++sum) {
+      if (!is_sum[sum] && is_sum[sum - cpus] && nodes_used[sum - cpus] < group->names.size()) {
+        is_sum[sum] = true;
+        nodes_used[sum] = nodes_used[sum - cpus] + 1;
+        most = std::max(most, sum);
+      }
+    }
+  }
+  return static_cast<std::int64_t>(most);
+}
+
 class ReachSearch {
  public:
   ReachSearch(const JobKind& kind, const Partition& partition, const Survey& found)
@@ -58,6 +92,11 @@ class ReachSearch {
     }
     Names without_tasks = lean;
     std::erase_if(without_tasks, [](const std::string& word) { return option_name(word) == "--ntasks"; });
+    for (const NodeGroup& group : partition.node_groups) {
+      if (!kind.gpu || capacity_of(group.shape, "gpus", kind.gpu) > 0) {
+        groups_.push_back(&group);
+      }
+    }
     bases_ = {lean, without_tasks, kind.plain.command};
     least_nodes_ = std::max<std::int64_t>(amount_of("nodes", kind.plain.job, partition, submitter_), 1);
   }
@@ -103,25 +142,37 @@ class ReachSearch {
     if (const auto each = most_on_one_node(field)) {
       return capped_product(*each, most_found("nodes").value_or(1));
     }
-    std::map<std::string_view, std::int64_t> most;
-    for (const NodeGroup& group : partition_.node_groups) {
-      const NodeShape& shape = group.shape;
-      std::int64_t gpus = 0;
-      for (const TresItem& item : shape.gres) {
-        gpus += item.is_gpu() && item.type == kind_.gpu ? item.count : 0;
-      }
-      if (kind_.gpu && gpus == 0) {
-        continue;
-      }
-      most["nodes"] += std::ssize(group.names);
-      most["gpus_per_node"] = std::max(most["gpus_per_node"], gpus);
-      most["cpus_per_node"] = std::max(most["cpus_per_node"], shape.cpus);
-      most["memory_per_node"] = std::max(most["memory_per_node"], shape.memory - shape.mem_spec_limit);
+    if (field != "nodes" && !field.ends_with("_per_node")) {
+      return std::nullopt;
     }
-    return most.contains(field) ? std::optional(most.at(field)) : std::nullopt;
+    const std::string_view total = field.substr(0, field.find("_per_node"));
+    std::int64_t most = 0;
+    for (const NodeGroup* group : groups_) {
+      most = field == "nodes" ? most + std::ssize(group->names)
+                              : std::max(most, capacity_of(group->shape, total, kind_.gpu));
+    }
+    return most > 0 ? std::optional(most) : std::nullopt;
   }
 
-  /// A total is spread over as few nodes as can hold it.
+  /// To spread a total over: as few as can hold it, and as many as it takes if some of them are small.
+  [[nodiscard]] std::set<std::int64_t> node_counts_for(std::string_view total, std::int64_t count,
+                                                       std::int64_t on_one) const {
+    std::vector<std::int64_t> counts{divide_up(count, on_one)};
+    for (const NodeGroup* group : groups_) {
+      counts.push_back(
+          divide_up(count, std::clamp<std::int64_t>(capacity_of(group->shape, total, kind_.gpu), 1, on_one)));
+    }
+    // Each node gets the same memory, so one more may divide the total better.
+    if (total == "memory") {
+      counts.insert(counts.end(), {counts.front() + 1, counts.front() + 2});
+    }
+    std::set<std::int64_t> allowed;
+    for (const std::int64_t nodes : counts) {
+      allowed.insert(std::max(least_nodes_, std::min(nodes, most_found("nodes").value_or(kCountless))));
+    }
+    return allowed;
+  }
+
   [[nodiscard]] std::vector<Names> ways_to_ask(const Measure& measure, std::int64_t count) const {
     const std::string option = option_for(measure, count, kind_.gpu.value_or(""));
     if (measure.field == "cpus_per_node") {
@@ -131,19 +182,17 @@ class ReachSearch {
     if (!on_one) {
       return {{option}};
     }
-    const std::int64_t nodes =
-        std::max(least_nodes_, std::min(divide_up(count, *on_one), most_found("nodes").value_or(kCountless)));
-    const std::string spread = fmt::format("--nodes={}", nodes);
-    const std::int64_t each = divide_up(count, nodes);
-    if (measure.field == "memory") {
-      return {{spread, option_for(measure, each, "")}};
-    }
-    std::vector<Names> ways{{spread, option}};
-    if (!measure.needs_gpu) {
-      ways.push_back({spread, option, fmt::format("--ntasks-per-node={}", each)});
-    }
-    if (measure.field == "cpus") {
-      ways.push_back({spread, fmt::format("--ntasks={}", nodes), fmt::format("--cpus-per-task={}", each)});
+    std::vector<Names> ways;
+    for (const std::int64_t nodes : node_counts_for(measure.field, count, *on_one)) {
+      const std::string spread = fmt::format("--nodes={}", nodes);
+      const std::int64_t each = divide_up(count, nodes);
+      ways.push_back({spread, measure.field == "memory" ? option_for(measure, each, "") : option});
+      if (measure.field == "cpus" || measure.field == "tasks") {
+        ways.push_back({spread, option, fmt::format("--ntasks-per-node={}", each)});
+      }
+      if (measure.field == "cpus") {
+        ways.push_back({spread, fmt::format("--ntasks={}", nodes), fmt::format("--cpus-per-task={}", each)});
+      }
     }
     return ways;
   }
@@ -197,6 +246,11 @@ class ReachSearch {
                    passes);
   }
 
+  [[nodiscard]] bool gives_all_cpus_of_unlike_nodes() const {
+    const auto keeps_cores = [](const NodeGroup* group) { return group->shape.core_spec_count > 0; };
+    return partition_.exclusive && groups_.size() > 1 && std::ranges::none_of(groups_, keeps_cores);
+  }
+
   void search(const Measure& measure) {
     std::map<std::int64_t, Attempt> attempts;
     const auto at = [&](std::int64_t count) -> const Attempt& {
@@ -210,6 +264,10 @@ class ReachSearch {
     const auto most = most_passing(measure, passes);
     if (most) {
       reach.most = {*most, at(*most + 1).by};
+    }
+    // The forecast's least need not be a sum of nodes that differ.
+    if (most && measure.field == "cpus" && gives_all_cpus_of_unlike_nodes()) {
+      reach.most->amount = cpus_of_whole_nodes(groups_, *most);
     }
     // More nodes would hold more of a total, so what limits them limits it.
     if (const auto nodes = found_.find("nodes");
@@ -238,6 +296,8 @@ class ReachSearch {
   const Partition& partition_;
   const Policy& policy_;
   const Submitter& submitter_;
+  /// The partition's nodes that can run this kind of job.
+  std::vector<const NodeGroup*> groups_;
   /// The jobs that each figure is tried on.
   std::vector<Names> bases_;
   /// What joins them once its own total has been searched.

@@ -72,8 +72,7 @@ void keep_ordinary_user(ClusterFile& facts) {
     facts.restrictions.associations[{name, account, ""}] = inherited;
   }
   facts.users = {user};
-  // A QOS that the policy gives to a job is taken to be its owner's.
-  facts.restrictions.enforces_qos = false;
+  facts.restrictions.grants_any_association = true;
 }
 
 std::string option_name(std::string_view option) { return std::string(option.substr(0, option.find('='))); }

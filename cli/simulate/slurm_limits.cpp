@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "forecast/bounds.h"
 #include "model/defaults.h"
 
 namespace tollgate::cli {
@@ -97,7 +98,7 @@ void add_limits_of(const std::vector<LimitHolder>& holders, bool tests_ahead, st
     for (const LimitKind& kind : kLimitKinds) {
       if (const auto found = holder.limits.find(kind.key); found != holder.limits.end()) {
         for (const auto& [tres, amount] : found->second) {
-          add(kind, tres, amount.to_integer());
+          add(kind, tres, std::min<Fraction>(amount, kCountless).to_integer());
         }
       }
     }

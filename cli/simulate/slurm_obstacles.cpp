@@ -120,7 +120,7 @@ class SlurmChecks {
     holding_ = holding_of(job_, forecast);
     Request timed = job_;
     timed.qos = qos_;
-    timed.time_limit = time_limit();
+    timed.time_limit = filled_time().value_or(effective_time(job_, facts_.cluster, owner_, partition_));
     minutes_ = timed.time_min.value_or(timed.time_limit.value_or(kUnlimitedTime)).count();
 
     check_account();
@@ -128,7 +128,7 @@ class SlurmChecks {
     check_reservation();
     check_time_is_given();
     for (const SlurmLimit& limit : limits_.all) {
-      check(limit, forecast.fits);
+      check(limit, forecast);
     }
     check_licenses();
     for (const Obstacle& obstacle : obstacles_in(seen, timed, forecaster, owner_)) {
@@ -163,21 +163,27 @@ class SlurmChecks {
     return seen;
   }
 
-  /// Slurm gives a job with no time the most that its QOS and association allow, even if that is over MaxTime.
-  [[nodiscard]] std::chrono::minutes time_limit() const {
+  /// Slurm gives a job with no time the most that its QOS allow, or else its association, even if that is over MaxTime.
+  /// With DenyOnLimit it is the least of them all.
+  [[nodiscard]] std::optional<std::chrono::minutes> filled_time() const {
     const Partition* first = first_partition(job_, facts_.cluster);
-    std::optional<std::int64_t> filled;
+    if (job_.time_limit || (first != nullptr && first->default_time)) {
+      return std::nullopt;
+    }
+    std::optional<std::chrono::minutes> filled;
+    bool is_from_qos = false;
     for (const SlurmLimit& limit : limits_.all) {
       const Fraction each = limit.counted == Counted::wall ? 1 : count_of(holding_.least, limit.tres);
-      const bool fills = limit.counted == Counted::wall || (limit.counted == Counted::minutes && limits_.denies);
+      const bool is_of_qos = limit.by.starts_with("qos ");
+      const bool fills = limits_.denies ? limit.counted == Counted::wall || limit.counted == Counted::minutes
+                                        : limit.counted == Counted::wall && (is_of_qos || !is_from_qos);
       if (fills && each > 0 && limit.amount >= each) {
-        filled = std::min(filled.value_or(kCountless), (limit.amount / each).to_integer());
+        const Fraction most = std::min<Fraction>(limit.amount / each, filled.value_or(kUnlimitedTime).count());
+        filled = std::chrono::minutes(most.to_integer());
+        is_from_qos = is_of_qos;
       }
     }
-    if (job_.time_limit || !filled || (first != nullptr && first->default_time)) {
-      return effective_time(job_, facts_.cluster, owner_, partition_);
-    }
-    return std::chrono::minutes(*filled);
+    return filled;
   }
 
   /// A cluster file need not list the owner, or anyone's accounts.
@@ -188,7 +194,7 @@ class SlurmChecks {
   }
 
   void check_account() {
-    if (!facts_.cluster.enforces_associations || !knows_associations() ||
+    if (!facts_.cluster.enforces_associations || facts_.restrictions.grants_any_association || !knows_associations() ||
         association_of_job(job_, facts_.cluster, owner_)) {
       return;
     }
@@ -202,7 +208,8 @@ class SlurmChecks {
 
   void check_qos() {
     const auto association = association_of_job(job_, facts_.cluster, owner_);
-    if (association && facts_.restrictions.enforces_qos && !contains(association->qos, qos_) &&
+    const bool is_enforced = facts_.restrictions.enforces_qos && !facts_.restrictions.grants_any_association;
+    if (association && is_enforced && !contains(association->qos, qos_) &&
         !(owner_.is_operator() && contains(facts_.qos, qos_))) {
       found_.push_back(no_access_since(fmt::format("the user may not use the QOS `{}` with the account `{}`",
                                                    printable(qos_), printable(association->account)),
@@ -218,6 +225,7 @@ class SlurmChecks {
     const Names named = entries_of(job_.reservation.value_or(""));
     if (named.empty() && facts_.restrictions.of_partition(partition_.name).needs_reservation) {
       found_.push_back(no_access_since("the partition takes only jobs in a reservation", partition_, "partition"));
+      found_.back().bars_all_partitions = true;
     }
     if (named.empty() && facts_.restrictions.of_qos(qos_).needs_reservation) {
       found_.push_back(no_access_since(fmt::format("the QOS `{}` is only for jobs in a reservation", printable(qos_)),
@@ -262,6 +270,11 @@ class SlurmChecks {
     return limits_.denies ? std::max<Fraction>(scaled, minutes_) : scaled;
   }
 
+  /// Slurm raises a job to a partition's MinNodes if its range allows, but EnforcePartLimits refuses it first.
+  [[nodiscard]] std::optional<std::int64_t> nodes_against_minimum() const {
+    return facts_.restrictions.enforce_part_limits == EnforcePartLimits::no ? job_.max_nodes : job_.min_nodes;
+  }
+
   [[nodiscard]] Fraction counted_for(const SlurmLimit& limit) const {
     const Fraction held = count_of(holding_.least, limit.tres);
     switch (limit.counted) {
@@ -271,7 +284,8 @@ class SlurmChecks {
       case Counted::held_per_node:
         return (held / std::max<Fraction>(count_of(holding_.most, "node"), 1)).floor();
       case Counted::least_held:
-        return limit.by == "partition" ? job_.max_nodes.value_or(limit.amount) : count_of(holding_.most, limit.tres);
+        return limit.by == "partition" ? nodes_against_minimum().value_or(limit.amount)
+                                       : count_of(holding_.most, limit.tres);
       case Counted::minutes:
         return held * counted_minutes();
       case Counted::wall:
@@ -306,12 +320,23 @@ class SlurmChecks {
     return {};
   }
 
-  void check(const SlurmLimit& limit, bool fits) {
-    const bool is_of_node =
-        limit.counted == Counted::held_per_node && (limit.by == "partition" || limit.by == "cluster");
-    // The forecast knows when MaxCPUsPerNode holds, and MaxMemPerNode is for what a job asks.
-    const bool is_waived = is_of_node && (limit.tres == "cpu" ? fits : !job_.memory);
-    if (limit.is_soft || is_waived || (!limit.tres.empty() && !Holding::knows(limit.tres))) {
+  [[nodiscard]] bool is_tested(const SlurmLimit& limit, const Forecast& forecast) const {
+    if (limit.is_soft || (!limit.tres.empty() && !Holding::knows(limit.tres))) {
+      return false;
+    }
+    // Slurm holds no wall limit against a time that it has filled in from another.
+    if (limit.counted == Counted::wall) {
+      return limit.amount == 0 || !filled_time();
+    }
+    if (limit.counted != Counted::held_per_node || (limit.by != "partition" && limit.by != "cluster")) {
+      return true;
+    }
+    // The forecast holds a part of a node to MaxCPUsPerNode, and MaxMemPerNode is for what a job asks.
+    return limit.tres == "cpu" ? !forecast.fits || forecast.whole_nodes : job_.memory.has_value();
+  }
+
+  void check(const SlurmLimit& limit, const Forecast& forecast) {
+    if (!is_tested(limit, forecast)) {
       return;
     }
     const bool is_minimum = limit.counted == Counted::least_held;
@@ -366,7 +391,9 @@ std::optional<SlurmObstacle> closure_of(const Partition& partition, const Cluste
     return std::nullopt;
   }
   if (restrictions.root_only) {
-    return closed_since("the partition is only for root");
+    SlurmObstacle closure = closed_since("the partition is only for root");
+    closure.bars_all_partitions = true;
+    return closure;
   }
   const Names groups = owner.groups().value_or(Names());
   if (!restrictions.allow_groups.empty() &&
@@ -394,8 +421,9 @@ std::vector<SlurmObstacle> slurm_obstacles_in(const Partition& partition, const 
   }
   for (SlurmObstacle& obstacle : found) {
     const bool is_tested_at_once = obstacle.by == "partition" && state == PartitionState::up;
-    obstacle.bars_all_partitions = !is_struck_off && (obstacle.bars_all_partitions ||
-                                                      (facts.restrictions.needs_all_partitions && is_tested_at_once));
+    obstacle.bars_all_partitions =
+        !is_struck_off && (obstacle.bars_all_partitions ||
+                           (facts.restrictions.enforce_part_limits == EnforcePartLimits::all && is_tested_at_once));
   }
   return found;
 }

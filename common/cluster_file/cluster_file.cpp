@@ -190,10 +190,18 @@ class ClusterFileReader {
                     with_limit_keys({"limit_factor", "usage_factor"}, LimitKind::Of::qos))) {
         QosRestrictions& restrictions = file_.restrictions.qos[name_of(qos)];
         restrictions.limits = read_limits(qos.value);
-        restrictions.limit_factor = yaml_.number(qos.value.find("limit_factor"));
-        restrictions.usage_factor = yaml_.number(qos.value.find("usage_factor")).value_or(1);
+        restrictions.limit_factor = factor(qos.value.find("limit_factor"));
+        restrictions.usage_factor = factor(qos.value.find("usage_factor")).value_or(1);
       }
     }
+  }
+
+  std::optional<Fraction> factor(const YamlNode* node) {
+    const auto number = yaml_.number(node);
+    if (number && *number < 0) {
+      yaml_.error(node->span, "a factor cannot be negative");
+    }
+    return number;
   }
 
   LimitTable read_limits(const YamlNode& owner) {
@@ -220,8 +228,9 @@ class ClusterFileReader {
       Restrictions& restrictions = file_.restrictions;
       restrictions.enforces_qos = yaml_.boolean(settings->find("enforce_qos")).value_or(cluster.enforces_associations);
       restrictions.enforces_safe = yaml_.boolean(settings->find("enforce_safe")).value_or(false);
-      restrictions.needs_all_partitions =
-          yaml_.choice<int>(settings->find("enforce_part_limits"), {"all", "any", "no"}) == 0;
+      restrictions.enforce_part_limits =
+          yaml_.choice<EnforcePartLimits>(settings->find("enforce_part_limits"), kEnforcePartLimits)
+              .value_or(EnforcePartLimits::no);
       restrictions.max_array_size = yaml_.count(settings->find("max_array_size"));
       over_time_ = over_time(*settings);
       cluster.has_gate = yaml_.boolean(settings->find("gate")).value_or(false);

@@ -147,12 +147,18 @@ struct PartitionRestrictions {
 /// A user, an account and a partition. The user is empty for an account itself.
 using AssociationKey = std::tuple<std::string, std::string, std::string>;
 
+/// In how many of its partitions a job must be within the limits when it is submitted.
+enum class EnforcePartLimits : std::uint8_t { no, any, all };
+/// In the order of EnforcePartLimits.
+inline const Names kEnforcePartLimits{"no", "any", "all"};
+
 struct Restrictions {
   /// AccountingStorageEnforce has `qos`, and `safe`.
   bool enforces_qos = true;
   bool enforces_safe = false;
-  /// EnforcePartLimits=ALL.
-  bool needs_all_partitions = false;
+  EnforcePartLimits enforce_part_limits = EnforcePartLimits::no;
+  /// For a made-up user: any account or QOS that the policy gives to a job is taken to be its owner's.
+  bool grants_any_association = false;
   std::optional<std::int64_t> max_array_size;
 
   /// What has no restrictions may be left out.

@@ -83,9 +83,8 @@ void emit_settings(YAML::Emitter& out, const Cluster& cluster, const Restriction
   emit_unless(out, "enforce_limits", cluster.enforces_limits, cluster.enforces_associations);
   emit_unless(out, "enforce_qos", restrictions.enforces_qos, cluster.enforces_associations);
   emit_unless(out, "enforce_safe", restrictions.enforces_safe, false);
-  if (restrictions.needs_all_partitions) {
-    emit_key(out, "enforce_part_limits", "all");
-  }
+  emit_unless(out, "enforce_part_limits",
+              kEnforcePartLimits.at(static_cast<std::size_t>(restrictions.enforce_part_limits)), "no");
   emit_count(out, "max_array_size", restrictions.max_array_size);
   emit_unless(out, "gate", cluster.has_gate, false);
   emit_unless(out, "not_modelled", cluster.not_modelled, {});

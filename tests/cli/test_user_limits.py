@@ -164,7 +164,10 @@ def cpus(**counts):
         ({"account": "grp_tres: cpu=3", "more": cpus(normal=5)}, (3, "association")),
         ({"account": "max_tres: cpu=3", "more": "qos_limits: {normal: {limit_factor: 2}}"}, (6, "association")),
         ({"gpu": "qos: part", "more": cpus(normal=5, part=7)}, (7, "qos part")),
-        ({"gpu": "qos: part", "more": cpus(normal=5, part=7) + "qos_flags: {normal: [OverPartQOS]}"}, (5, "qos normal")),
+        (
+            {"gpu": "qos: part", "more": cpus(normal=5, part=7) + "qos_flags: {normal: [OverPartQOS]}"},
+            (5, "qos normal"),
+        ),
         ({"gpu": "qos: part", "more": cpus(part=50) + "qos_flags: {part: [Relative]}"}, (8, "qos part")),
         ({"gpu": "max_cpus_per_node: 9"}, (9, "partition")),
         ({"more": cpus(normal=5), "settings": "enforce_limits: false"}, (16, "hardware")),

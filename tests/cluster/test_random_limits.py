@@ -22,7 +22,7 @@ from minislurm.notation import expand_hosts, mebibytes
 SETUPS = int(os.environ.get("TOLLGATE_SETUPS", 10))
 ENFORCEMENT = {
     "usual": ["AccountingStorageEnforce=associations,limits,qos"],
-    "strict": ["AccountingStorageEnforce=associations,limits,qos,safe", "EnforcePartLimits=ALL"],
+    "strict": ["AccountingStorageEnforce=associations,limits,qos,safe", "EnforcePartLimits=ANY"],
 }
 YEAR = 365 * 1440
 WATCHED = "id: watched, mode: audit, limit: {time: 1m}"
@@ -91,7 +91,11 @@ class Kind:
     def __init__(self, partition, entry, nodes):
         self.limits, self.gpu = entry["limits"], entry["gpu"]
         self.plain = {"--partition": partition, **dict(option.split("=", 1) for option in entry["options"])}
-        self.node_counts = range(self._least("nodes"), nodes + 1)
+        counts = range(self._least("nodes"), len(nodes) + 1)
+        self.spreads = [(count, None) for count in counts]
+        # Where nodes differ, the ones that Slurm picks may put a job over a limit.
+        if len({name[0] for name in nodes}) > 1:
+            self.spreads += [(count, ",".join(it)) for count in counts for it in (nodes[:count], nodes[-count:])]
 
     def _least(self, field):
         return self.limits.get(field, {}).get("least", 1)
@@ -120,11 +124,16 @@ class Kind:
         """Ways to ask for that much, with little of all else."""
         lean = self.plain | {"--time": self._least("time"), "--mem": 1}
         bases = [lean, lean | {"--ntasks": None}]
-        node_counts = self.node_counts if field in ("cpus", "gpus", "memory") else self.node_counts[:1]
+        is_total = field in ("cpus", "gpus", "memory")
+        spreads = [it for it in self.spreads if is_total or it[0] == self.spreads[0][0]]
         found = []
-        for nodes, base in itertools.product(node_counts, bases):
+        for (nodes, named), base in itertools.product(spreads, bases):
             for asking in self._asking(field, count, nodes):
-                job = {name: it for name, it in (base | {"--nodes": nodes} | asking).items() if it is not None}
+                job = {
+                    name: it
+                    for name, it in (base | {"--nodes": nodes, "--nodelist": named} | asking).items()
+                    if it is not None
+                }
                 if job not in found:
                     found.append(job)
         return found
@@ -210,7 +219,7 @@ class Trial:
         for name, keys in self.setup.partitions.items():
             for gpu in [None, *GPU_TYPES[keys["Nodes"]]]:
                 if entry := entries.get((name, gpu)):
-                    self.check_kind(Kind(name, entry, len(expand_hosts(keys["Nodes"]))))
+                    self.check_kind(Kind(name, entry, expand_hosts(keys["Nodes"])))
                 elif "Hidden" not in keys:
                     self.check_closed(name, gpu)
         return "\n".join([str(self.setup), *self.faults]) if self.faults else None

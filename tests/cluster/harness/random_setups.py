@@ -104,7 +104,10 @@ class Setup:
                 "MaxSubmitJobsPerUser": self._random.randint(2, 15),
                 "Flags": ",".join(self._random.sample(flags, 2)),
             }
-            rare = {"MinTRES": self._random.choice(["cpu=2", "gres/gpu=1"]), "LimitFactor": self._random.choice([2, 0.5])}
+            rare = {
+                "MinTRES": self._random.choice(["cpu=2", "gres/gpu=1"]),
+                "LimitFactor": self._random.choice([2, 0.5]),
+            }
             yield " ".join([f"add qos {name}", *_words(self._some(limits, 0.18) | self._some(rare, 0.08))])
 
     def _association_limits(self):
