@@ -220,6 +220,10 @@ class ReachSearch {
         }
       }
     }
+    // Lifting any other limit would not help a job that no nodes can hold.
+    if (contains(fewest, kByHardware)) {
+      return {.by = std::string(kByHardware)};
+    }
     return {.by = fewest.empty() ? "cluster" : fewest.front()};
   }
 

@@ -272,7 +272,8 @@ class SlurmChecks {
 
   /// Slurm raises a job to a partition's MinNodes if its range allows, but EnforcePartLimits refuses it first.
   [[nodiscard]] std::optional<std::int64_t> nodes_against_minimum() const {
-    return facts_.restrictions.enforce_part_limits == EnforcePartLimits::no ? job_.max_nodes : job_.min_nodes;
+    return facts_.restrictions.enforce_part_limits == EnforcePartLimits::no ? job_.max_nodes
+                                                                            : job_.min_nodes.value_or(1);
   }
 
   [[nodiscard]] Fraction counted_for(const SlurmLimit& limit) const {

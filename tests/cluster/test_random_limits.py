@@ -16,7 +16,7 @@ from harness.cli import tollgate
 from harness.policies import install_policy, rules_policy
 from harness.random_requests import SEED
 from harness.random_setups import GPU_TYPES, NODES, Setup
-from minislurm import JobRecord, run, submitted_job, wait_until
+from minislurm import JobRecord, TimedOut, run, submitted_job, wait_until
 from minislurm.notation import expand_hosts, mebibytes
 
 SETUPS = int(os.environ.get("TOLLGATE_SETUPS", 10))
@@ -65,7 +65,7 @@ def allocated(user, options):
 
 
 def submitted(user, options):
-    """The same through sbatch, which waits for the scheduler."""
+    """The same through sbatch, for a job that is either refused or started. Only backfill may start it."""
     tasks = options.get("--array")
     array = {"--array": f"0-{tasks - 1}%1"} if tasks else {}
     result = run("sbatch", *words(options | array), "-o/dev/null", "--wrap=exec sleep 60", user=user, check=False)
@@ -73,16 +73,13 @@ def submitted(user, options):
         return result.stderr
     job = submitted_job(result)
 
-    def outcome():
-        records = job.records()
-        if started := [record for record in records if record.cpus_by_node]:
-            return measured(started[0]) | {"array_size": tasks}
-        return records[0]["Reason"] not in ("None", "JobArrayTaskLimit") and records[0]["Reason"]
-
-    found = wait_until(outcome, "the scheduler")
-    run("scancel", job.id)
-    wait_for_empty_queue()
-    return found
+    try:
+        return measured(job.started()) | {"array_size": tasks}
+    except TimedOut:
+        return job.record()["Reason"]
+    finally:
+        run("scancel", job.id)
+        wait_for_empty_queue()
 
 
 class Kind:
@@ -93,6 +90,7 @@ class Kind:
         self.plain = {"--partition": partition, **dict(option.split("=", 1) for option in entry["options"])}
         counts = range(self._least("nodes"), len(nodes) + 1)
         self.spreads = [(count, None) for count in counts]
+        self.on_smallest_nodes = {"--exclude": "t1"} if {"c1", "t1"} <= set(nodes) else {}
         # Where nodes differ, the ones that Slurm picks may put a job over a limit.
         if len({name[0] for name in nodes}) > 1:
             self.spreads += [(count, ",".join(it)) for count in counts for it in (nodes[:count], nodes[-count:])]
@@ -186,7 +184,7 @@ class Trial:
             self.fault(f"a job starts under {field} {limit}")
 
     def check_kind(self, kind):
-        if not self.first_to_start([kind.plain]):
+        if not self.first_to_start([kind.plain | kind.on_smallest_nodes]):
             self.fault("the plain job does not start")
             return
         if "time" not in kind.limits and not self.first_to_start(kind.jobs("time", YEAR)):
