@@ -163,6 +163,12 @@ class SlurmChecks {
     return seen;
   }
 
+  /// For DenyOnLimit, Slurm counts the CPUs that a job asks for, before any are rounded to cores or nodes.
+  [[nodiscard]] Fraction at_submission(const TresCounts& held, const std::string& tres) const {
+    const Fraction count = count_of(held, tres);
+    return limits_.denies && tres == "cpu" ? std::min<Fraction>(count, job_.min_cpus.value_or(1)) : count;
+  }
+
   /// Slurm gives a job with no time the most that its QOS allow, or else its association, even if that is over MaxTime.
   /// With DenyOnLimit it is the least of them all.
   [[nodiscard]] std::optional<std::chrono::minutes> filled_time() const {
@@ -173,7 +179,7 @@ class SlurmChecks {
     std::optional<std::chrono::minutes> filled;
     bool is_from_qos = false;
     for (const SlurmLimit& limit : limits_.all) {
-      const Fraction each = limit.counted == Counted::wall ? 1 : count_of(holding_.least, limit.tres);
+      const Fraction each = limit.counted == Counted::wall ? 1 : at_submission(holding_.least, limit.tres);
       const bool is_of_qos = limit.by.starts_with("qos ");
       const bool fills = limits_.denies ? limit.counted == Counted::wall || limit.counted == Counted::minutes
                                         : limit.counted == Counted::wall && (is_of_qos || !is_from_qos);
@@ -286,7 +292,7 @@ class SlurmChecks {
         return (held / std::max<Fraction>(count_of(holding_.most, "node"), 1)).floor();
       case Counted::least_held:
         return limit.by == "partition" ? nodes_against_minimum().value_or(limit.amount)
-                                       : count_of(holding_.most, limit.tres);
+                                       : at_submission(holding_.most, limit.tres);
       case Counted::minutes:
         return held * counted_minutes();
       case Counted::wall:

@@ -180,6 +180,37 @@ def test_the_limit_that_holds_is_shown(here, keys, expected):
     assert most(here, "cpus") == expected
 
 
+def test_a_total_takes_in_nodes_that_differ(here):
+    set_up(here, more=cpus(high=50))
+    cluster = (here.folder / "cluster.yaml").read_text().replace('nodes: "c[1-4]"', 'nodes: "c[1-4],big"')
+    cluster = cluster.replace("nodes:\n", "nodes:\n  - {names: big, sockets: 2, cores_per_socket: 12, memory: 64G}\n")
+    here.write("cluster.yaml", cluster)
+    assert most(here, "cpus", partition="cpu") == (88, "hardware")
+    here.write("cluster.yaml", cluster.replace("default: true", "exclusive: true"))
+    assert most(here, "cpus", "--qos high", "cpu") == (48, "qos high")
+
+
+@pytest.mark.parametrize(
+    "keys, options, reason",
+    [
+        ({"cpu": "min_nodes: 2"}, "-p cpu", None),
+        ({"cpu": "min_nodes: 2", "settings": "enforce_part_limits: any"}, "-p cpu", "MinNodes"),
+        ({"cpu": "max_cpus_per_node: 8"}, "-p cpu --exclusive", "MaxCPUsPerNode"),
+        ({"gpu": "allow_qos: [high]"}, "-p cpu,gpu", None),
+        ({"gpu": "allow_qos: [high]", "settings": "enforce_part_limits: all"}, "-p cpu,gpu", "QOS `normal`"),
+        ({"gpu": "root_only: true"}, "-p cpu,gpu", "only for root"),
+        ({"account": "max_tres_mins: cpu=100, grp_wall: 1h", "more": "qos_max_wall: {normal: 2h}"}, "", "TRESMins"),
+        ({"account": "max_tres_mins: cpu=100", "more": "qos_flags: {normal: [DenyOnLimit]}"}, "", None),
+        ({"account": "max_tres_mins: cpu=99", "more": "qos_flags: {normal: [DenyOnLimit]}"}, "--exclusive", "TRESMins"),
+    ],
+)
+def test_explain_says_when_slurm_will_not_run_a_job(here, keys, options, reason):
+    set_up(here, **keys)
+    explained = here.explain(f"-- sbatch {options}")
+    assert explained["cannot_run"] == bool(reason)
+    assert not reason or reason in explained["notes"][0]
+
+
 def test_a_minimum_is_shown_with_its_source(here):
     set_up(here, cpu="min_nodes: 2, max_nodes: 3")
     nodes = limits(here)["cpu"]["limits"]["nodes"]

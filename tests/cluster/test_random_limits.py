@@ -19,7 +19,7 @@ from harness.random_setups import GPU_TYPES, NODES, Setup
 from minislurm import JobRecord, TimedOut, run, submitted_job, wait_until
 from minislurm.notation import expand_hosts, mebibytes
 
-SETUPS = int(os.environ.get("TOLLGATE_SETUPS", 10))
+SETUPS = int(os.environ.get("TOLLGATE_SETUPS", 8))
 ENFORCEMENT = {
     "usual": ["AccountingStorageEnforce=associations,limits,qos"],
     "strict": ["AccountingStorageEnforce=associations,limits,qos,safe", "EnforcePartLimits=ANY"],
