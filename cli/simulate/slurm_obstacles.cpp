@@ -132,7 +132,9 @@ class SlurmChecks {
     }
     check_licenses();
     for (const Obstacle& obstacle : obstacles_in(seen, timed, forecaster, owner_)) {
-      add(obstacle);
+      if (obstacle.kind != Obstacle::Kind::nodes || !is_misfit_told_) {
+        add(obstacle);
+      }
     }
     return std::move(found_);
   }
@@ -356,6 +358,7 @@ class SlurmChecks {
     obstacle.is_of_access = limit.amount == 0 && contains({"", "cpu", "node"}, limit.tres);
     obstacle.bars_all_partitions = limits_.denies && limit.by != "partition";
     obstacle.fix = fix_for(limit);
+    is_misfit_told_ = is_misfit_told_ || (limit.by == "partition" && limit.tres != "mem");
   }
 
   void add(const Obstacle& obstacle) {
@@ -383,6 +386,8 @@ class SlurmChecks {
   Holding holding_;
   std::int64_t minutes_ = 0;
   std::vector<SlurmObstacle> found_;
+  /// The job breaks one of the partition's limits that the forecast, too, counts as not fitting.
+  bool is_misfit_told_ = false;
 };
 
 }  // namespace
