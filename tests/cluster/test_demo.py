@@ -17,6 +17,8 @@ def test_capellas_tour_shows_a_job_a_refusal_a_seventh_and_a_new_price(clusters,
         "tollgate receipt for job",
         "PENDING tollgate: [cores-per-node]",
         "PENDING tollgate: waits for funds: account physics is",
+        "7 entries and 2 grants copied and read back",
+        "Account physics is 42 GPU-hour short",
     ):
         assert words in output
     itemised, report = output.split("tollgate report --job")[1].split("tollgate report --by")

@@ -49,7 +49,7 @@ class Shared:
         show(f"sbatch {there} {self.options} --wrap 'sleep 600'", _USER)
         wait_until(lambda: self.sibling in run("tollgate", "balance", "--json", user=_USER).stdout, "the job's hold")
         job = submitted_job(show(f"sbatch {self.options} --wrap 'sleep 600'", _USER))
-        wait_until(lambda: "is short" in job.record()["Reason"], "the job to wait")
+        wait_until(lambda: "is short" in run("squeue", f"--jobs={job.id}", "--format=%r").stdout, "the job to wait")
         show("squeue --clusters=all --format='%i %T %r'", _USER)
         show("tollgate balance", _USER)
         show("tollgate clusters")
