@@ -122,6 +122,10 @@ class SlurmChecks {
     timed.qos = qos_;
     timed.time_limit = filled_time().value_or(effective_time(job_, facts_.cluster, owner_, partition_));
     minutes_ = timed.time_min.value_or(timed.time_limit.value_or(kUnlimitedTime)).count();
+    // Against TRES minutes, a job that nothing gives a time counts as endless, whatever the partition's MaxTime.
+    if (!job_.time_limit && !job_.time_min && !partition_.default_time && !filled_time()) {
+      minutes_ = kUnlimitedTime.count();
+    }
 
     check_account();
     check_qos();

@@ -198,6 +198,7 @@ def test_a_total_takes_in_nodes_that_differ(here):
         ({"cpu": "max_cpus_per_node: 8"}, "-p cpu --exclusive", "MaxCPUsPerNode"),
         ({"gpu": "allow_qos: [high]"}, "-p cpu,gpu", None),
         ({"gpu": "allow_qos: [high]", "settings": "enforce_part_limits: all"}, "-p cpu,gpu", "QOS `normal`"),
+        ({"account": "max_tres_mins: cpu=9000"}, "", "TRESMins"),
         ({"gpu": "root_only: true"}, "-p cpu,gpu", "only for root"),
         ({"account": "max_tres_mins: cpu=100, grp_wall: 1h", "more": "qos_max_wall: {normal: 2h}"}, "", "TRESMins"),
         ({"account": "max_tres_mins: cpu=100", "more": "qos_flags: {normal: [DenyOnLimit]}"}, "", None),

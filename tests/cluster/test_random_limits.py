@@ -16,7 +16,7 @@ from harness.cli import tollgate
 from harness.policies import install_policy, rules_policy
 from harness.random_requests import SEED
 from harness.random_setups import GPU_TYPES, NODES, Setup
-from minislurm import JobRecord, TimedOut, run, submitted_job, wait_until
+from minislurm import JobRecord, TimedOut, paths, run, submitted_job, wait_until
 from minislurm.notation import expand_hosts, mebibytes
 
 SETUPS = int(os.environ.get("TOLLGATE_SETUPS", 8))
@@ -250,6 +250,9 @@ def test_slurm_starts_a_job_at_each_limit_and_none_past_it(clusters, enforcement
     for setup in setups:
         setup.create_partitions()
         install_policy(cluster, rules_policy(WATCHED, *setup.rules) + f"# {setup.user}\n")
+        # New partitions make the controller load the old policy again.
+        policy = json.loads(tollgate("check", "--json", paths.POLICY).stdout)["hash"]
+        wait_until(lambda: f"(hash {policy}," in cluster.controller.log.text(), "the policy")
         faults.append(Trial(setup, counts).run(tmp_path))
         setup.delete_partitions()
     print(f"seed {SEED}, {len(setups)} set-ups: {dict(counts)}")
