@@ -101,6 +101,8 @@ std::string amount_words(const SlurmLimit& limit) {
   return limit.tres.empty() ? amount : printable(limit.tres) + "=" + amount;
 }
 
+bool is_wall_of_qos(const SlurmLimit& limit) { return limit.counted == Counted::wall && limit.by.starts_with("qos "); }
+
 /// Slurm's checks of one job, with one QOS, in one partition.
 class SlurmChecks {
  public:
@@ -176,23 +178,20 @@ class SlurmChecks {
   }
 
   /// Slurm gives a job with no time the most that its QOS allow, or else its association, even if that is over MaxTime.
-  /// With DenyOnLimit it is the least of them all.
+  /// With DenyOnLimit it is the least of them all. An association's GrpWall is taken for that of an account above it.
   [[nodiscard]] std::optional<std::chrono::minutes> filled_time() const {
     const Partition* first = first_partition(job_, facts_.cluster);
     if (job_.time_limit || (first != nullptr && first->default_time)) {
       return std::nullopt;
     }
     std::optional<std::chrono::minutes> filled;
-    bool is_from_qos = false;
     for (const SlurmLimit& limit : limits_.all) {
       const Fraction each = limit.counted == Counted::wall ? 1 : at_submission(holding_.least, limit.tres);
-      const bool is_of_qos = limit.by.starts_with("qos ");
       const bool fills = limits_.denies ? limit.counted == Counted::wall || limit.counted == Counted::minutes
-                                        : limit.counted == Counted::wall && (is_of_qos || !is_from_qos);
+                                        : limit.counted == Counted::wall && (is_wall_of_qos(limit) || !filled);
       if (fills && each > 0 && limit.amount >= each) {
         const Fraction most = std::min<Fraction>(limit.amount / each, filled.value_or(kUnlimitedTime).count());
         filled = std::chrono::minutes(most.to_integer());
-        is_from_qos = is_of_qos;
       }
     }
     return filled;
@@ -337,9 +336,9 @@ class SlurmChecks {
     if (limit.is_soft || (!limit.tres.empty() && !Holding::knows(limit.tres))) {
       return false;
     }
-    // Slurm holds no wall limit against a time that it has filled in from another.
+    // Slurm holds no wall limit against a time that it has filled in from a QOS.
     if (limit.counted == Counted::wall) {
-      return limit.amount == 0 || !filled_time();
+      return limit.amount == 0 || !filled_time() || std::ranges::none_of(limits_.all, is_wall_of_qos);
     }
     if (limit.counted != Counted::held_per_node || (limit.by != "partition" && limit.by != "cluster")) {
       return true;
