@@ -23,7 +23,7 @@ Submitter asking_user(const Arguments& arguments, const Policy& policy) {
   const Simulation simulation = simulation_argument(arguments, policy, facts);
   if (arguments.has("--user") && !facts.users.empty() && facts.cluster.enforces_associations &&
       user_named(facts, simulation.user).default_account.empty()) {
-    throw Failure(fmt::format("--user: `{}` has no account on this cluster", printable(simulation.user)));
+    throw Failure(fmt::format("`{}` has no account on this cluster", printable(simulation.user)));
   }
   facts.users = {user_named(facts, simulation.user)};
   return {.facts = std::move(facts),
@@ -177,11 +177,12 @@ Exit run_limits(const Arguments& arguments) {
   for (const auto* list : {&found.partitions, &found.withheld}) {
     for (const PartitionSurvey& one : *list) {
       if (!submitter.facts.restrictions.of_partition(one.partition->name).hidden) {
-        reasons.push_back("\n  " + one.refusal);
+        reasons.push_back("\n  " + printable(one.refusal));
       }
     }
   }
-  throw bad_input(fmt::format("no partition takes a job of {}{}", printable(user), join(distinct(reasons), "")));
+  throw in_lines(
+      bad_input(fmt::format("no partition takes a job of {}{}", printable(user), join(distinct(reasons), ""))));
 }
 
 const Registered kLimits({"limits",

@@ -16,6 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::chrono::minutes kLongestWait{2};
+constexpr std::chrono::milliseconds kLongestPause{1000};
 
 /// A configless login node has no slurm.conf.
 std::string name_of_local_cluster() {
@@ -101,8 +102,8 @@ Json ask_controller(std::string_view name, Json details, const std::string& encl
       pieces += text_in(reply, "piece");
       ++piece;
     } else {
-      std::this_thread::sleep_for(pause);
-      pause = std::min(pause * 5 / 4, 1000ms);
+      std::this_thread::sleep_for(reply.contains("is_over_share") ? kLongestPause : pause);
+      pause = std::min(pause * 5 / 4, kLongestPause);
     }
     if (reply.value("is_last", false)) {
       return Json::parse(pieces);

@@ -26,8 +26,7 @@ class QuestionCall {
 
   std::string reply() {
     try {
-      const bool has_time = service_.questions.admits(caller_, current_instant()) || slurm::is_operator(caller_);
-      return (has_time ? answer() : std::nullopt).value_or(format_reply(cluster_, {{"wait", true}}));
+      return answer().value_or(format_reply(cluster_, {{"wait", true}}));
     } catch (const std::exception& error) {
       return format_reply(cluster_, {{"error", error.what()}});
     }
@@ -78,6 +77,10 @@ class QuestionCall {
 bool answer_question(Service& service, const tg_request& message, std::uint32_t caller, char** reply) {
   if (message.name == nullptr || message.name != kQuestionMark) {
     return false;
+  }
+  if (!service.questions.admits(caller, current_instant()) && !slurm::is_operator(caller)) {
+    slurm::tell_user(reply, {format_reply(slurm::cluster_name(), {{"wait", true}, {"is_over_share", true}})});
+    return true;
   }
   const auto began = std::chrono::steady_clock::now();
   slurm::tell_user(reply, {QuestionCall(service, message, caller).reply()});

@@ -7,8 +7,9 @@ namespace {
 
 constexpr std::size_t kMostTickets = 128;
 constexpr std::ptrdiff_t kMostTicketsOfUser = 4;
-/// About what Slurm spends on a request outside the hook.
-constexpr std::chrono::microseconds kSlurmsPart{500};
+/// About what Slurm spends on a request outside the hook, and on those that an answering command makes.
+constexpr std::chrono::microseconds kSlurmsPart{2'000};
+constexpr std::chrono::microseconds kCommandsRequests{10'000};
 
 }  // namespace
 
@@ -34,6 +35,7 @@ std::optional<std::string> QuestionDesk::ask(std::uint32_t uid, const std::strin
     }
     if (tickets_.size() < kMostTickets && std::ranges::count(tickets_, uid, &Ticket::uid) < kMostTicketsOfUser) {
       tickets_.push_back({uid, ticket, std::make_shared<const Work>(make()), now});
+      hook_time_.spend(uid, static_cast<std::size_t>(kCommandsRequests.count()));
     }
     return std::nullopt;
   }

@@ -29,7 +29,7 @@ class QuestionDesk {
     std::string script;
   };
 
-  /// False while the user has had their share of the hook's time.
+  /// False while the user has had their share of slurmctld's time.
   [[nodiscard]] bool admits(std::uint32_t uid, Instant now);
   void note_hook_time(std::uint32_t uid, std::chrono::microseconds time);
 
@@ -54,8 +54,8 @@ class QuestionDesk {
 
   std::mutex mutex_;
   std::list<Ticket> tickets_;
-  /// In microseconds: a twenty-fifth of a core in the hook, and a tenth in commands.
-  UserQuota hook_time_{250'000, 40'000};
+  /// In microseconds: a twenty-fifth of a core in slurmctld, and a tenth in commands.
+  UserQuota hook_time_{1'000'000, 40'000};
   UserQuota command_time_{20'000'000, 100'000};
 };
 

@@ -21,9 +21,9 @@ def make_ledger():
     cost_of("tollgate", "accounts", "--ledger=ledger.db", "--file=tree.csv")
     cost_of("sqlite3", "ledger.db", "SELECT name FROM pragma_table_info('entries')")
     changed = {"id": "NULL", "job": "10000000 + value", "account": f"'p' || (value * 7919 % {AWARDS})"}
-    changed |= {name: f'"{name}" + value * 31000000 / {ROWS}' for name in ("start", "end")}
-    values = ", ".join(changed.get(name, f'"{name}"') for name in Path("output").read_text().split())
-    rows = f"SELECT {values} FROM generate_series(2, {ROWS}), (SELECT * FROM entries WHERE id = 1)"
+    changed |= {name: f'run."{name}" + value * 31000000 / {ROWS}' for name in ("start", "end")}
+    values = ", ".join(changed.get(name, f'run."{name}"') for name in Path("output").read_text().split())
+    rows = f"SELECT {values} FROM generate_series(2, {ROWS}), (SELECT * FROM entries WHERE id = 1) AS run"
     cost_of("sqlite3", "ledger.db", f"INSERT INTO entries {rows}")
     cost_of("sync")
 

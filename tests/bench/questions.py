@@ -47,7 +47,8 @@ def measure_flood(pid, question):
 
 def main():
     site = Site("capella")
-    with Cluster(site.facts(), site.policy(), extra_conf=[JOBCOMP]) as cluster:
+    policy = site.policy().replace("\n  receipts:", "\n  budgets: {when_short: allow}\n  receipts:")
+    with Cluster(site.facts(), policy, extra_conf=[JOBCOMP]) as cluster:
         bank = Bank()
         for question in QUESTIONS:
             compare(f"{question.split()[0]} / the target", answer_time(question), 1, "s", at_most=1)

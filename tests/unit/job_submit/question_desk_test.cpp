@@ -56,7 +56,7 @@ TEST_CASE_METHOD(Desk, "a user who has had their time waits until it has grown b
   CHECK(serve() == "next");
 
   CHECK(desk.admits(1, now));
-  desk.note_hook_time(1, 300ms);
+  desk.note_hook_time(1, 1050ms);
   CHECK_FALSE(desk.admits(1, now + 1s));
   CHECK(desk.admits(2, now + 1s));
   CHECK(desk.admits(1, now + 2s));
