@@ -121,8 +121,13 @@ def test_the_plugin_and_sacct_give_the_same_entries_and_totals(history):
 
 
 def test_feeding_both_into_one_ledger_twice_changes_nothing(history):
-    # sacct lists no job that was never eligible to start.
-    assert history.imported.collect()["added"] == 1 and history.imported.total(history.jobs.held) == 0
+    # sacct lists no job that its database has as never eligible to start. The journal adds just those, for nothing.
+    listed = history.imported.entries()
+    history.imported.collect()
+    added = {entry["job"]: entry for entry in history.imported.entries()[len(listed) :]}
+    assert history.jobs.held.id in added and len(history.imported.entries()) == len(listed) + len(added)
+    assert not added.keys() & {entry["job"] for entry in listed}, sacct("--allocations")
+    assert {(entry["start"], entry["exact"]) for entry in added.values()} == {(None, "0")}, sacct("--allocations")
     before = history.collected.entries(), history.imported.entries()
     few_columns = "JobIDRaw,State,Start,Elapsed,AllocTRES"
     for ledger in (history.collected, history.imported) * 2:

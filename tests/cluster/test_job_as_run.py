@@ -190,14 +190,16 @@ def test_a_byte_that_is_no_utf8_stops_no_pattern(under):
     assert_refused(run("sh", "/tmp/submit.sh", user="alice", check=False), "path")
 
 
-def test_explain_says_what_it_cannot_see_and_what_slurm_will_not_run(under):
+def test_explain_says_what_it_cannot_see_and_what_slurm_will_not_run(under, alice):
     under("id: size, limit: {nodes: 2}")
     run("sacctmgr", "--immediate", "modify", "qos", "normal", "set", "MaxWall=1-0")
     try:
         output = tollgate("explain", "--user=alice", "--", "sbatch", "-t", "2-0").stdout
+        alice.submit("-t 2-0", LONG).started()  # this cluster enforces no limits
     finally:
         run("sacctmgr", "--immediate", "modify", "qos", "normal", "set", "MaxWall=-1")
-    assert "over the MaxWall of the QOS `normal`" in output and "but Slurm will not run it." in output
+    assert output.endswith("Accepted.\n") and "MaxWall" not in output
+    assert "but Slurm will not run it." in tollgate("explain", "--user=alice", "--", "sbatch", "--mem=900G").stdout
     output = run("env", "SBATCH_TIMELIMIT=2-0", "tollgate", "explain", "--", "sbatch", "--clusters=other").stdout
     assert "SBATCH_TIMELIMIT is set here" in output and "may go to another cluster" in output
 

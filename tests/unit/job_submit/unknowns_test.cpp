@@ -197,6 +197,7 @@ TEST_CASE("an account that is made and moved within one second keeps its first p
 
 TEST_CASE("a job waits while the gate cannot check it") {
   const bool is_at_start = GENERATE(false, true);
+  CAPTURE(is_at_start);
   Testbed site;
   site.bank.grant("physics", 1000);
   const fake::Reply job = site.slurm.submit("alice", "-t5");
@@ -208,6 +209,9 @@ TEST_CASE("a job waits while the gate cannot check it") {
   site.slurm.on_allocation = nullptr;
   CHECK(site.running() == 0);
   CHECK_THAT(site.slurm.state.log, ContainsSubstring("the gate met an internal error"));
+  if (is_at_start) {  // Slurm holds a job whose start has failed
+    REQUIRE(site.slurm.set_priority("root", job.id, TG_UNLIMITED).accepted);
+  }
   site.run();
   CHECK(site.runs(job));
 }
