@@ -1,4 +1,4 @@
-"""`import` against sqlite3's .import, `report` against a GROUP BY, and `close`. docs/performance.md has the method."""
+"""`import` against sqlite3's .import, `report` against a GROUP BY, and `close`."""
 
 import json
 import os

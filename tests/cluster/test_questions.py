@@ -265,8 +265,10 @@ def test_a_command_that_answers_ends_with_the_process_that_started_it():
         wait_until(lambda: not Path(f"/proc/{child}").exists(), "the command to end")
 
 
-def test_a_caller_that_ignores_its_children_still_hears_that_slurm_failed():
-    words = ["env", "--ignore-signal=CHLD", "SLURM_DEBUG_FLAGS=nosuch", "tollgate", "snapshot"]
+def test_a_caller_that_ignores_its_children_still_hears_that_slurm_failed(tmp_path):
+    (tmp_path / "scontrol").write_text("#!/bin/sh\necho no >&2; exit 1\n")
+    (tmp_path / "scontrol").chmod(0o755)
+    words = ["env", "--ignore-signal=CHLD", f"PATH={tmp_path}", shutil.which("tollgate"), "snapshot"]
     assert "failed: " in run(*words, check=False).stderr
 
 
